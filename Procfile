@@ -1,0 +1,2 @@
+web: steersman-server web
+worker: steersman-server worker

@@ -1,0 +1,17 @@
+# The GitHub App that `steersman-server setup` creates, and that `doctor` compares yours with.
+name: Steersman
+description: Steer long-running agent pipelines from issue comments.
+public: false
+
+default_permissions:
+  issues: write # read comments; react, reply and label
+  pull_requests: write # the same on pull requests
+  metadata: read # renames, and who may write to a public repository
+
+default_events:
+  - issue_comment # directives
+  - issues # closed, reopened, transferred, labelled
+  - pull_request # the same, and pushes that void approvals
+  - pull_request_review # directives in reviews
+  - pull_request_review_comment # directives in diff comments
+  - repository # renamed, transferred, made public

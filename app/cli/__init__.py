@@ -1,0 +1,1 @@
+"""The `steersman-server` command."""

@@ -1,0 +1,1 @@
+"""Everything that reads from GitHub or writes to it."""

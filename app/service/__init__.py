@@ -1,0 +1,1 @@
+"""Load, decide, commit: the one path that every surface and worker takes."""

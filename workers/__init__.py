@@ -1,0 +1,1 @@
+"""RQ jobs, and what keeps them running."""
