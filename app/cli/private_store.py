@@ -1,0 +1,97 @@
+"""The Redis or Valkey that `up` runs when REDIS_URL is not set."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Self
+
+from app.settings.files import store_socket, store_url
+
+PROGRAMS = ("valkey-server", "redis-server")
+
+
+class StoreWontStart(Exception):
+    pass
+
+
+def find_program() -> str:
+    # Beside Python first: `script/bootstrap` puts one there when the one on PATH is missing or too old.
+    for folder in (Path(sys.executable).parent, None):
+        for name in PROGRAMS:
+            if found := shutil.which(name, path=folder):
+                return found
+    raise StoreWontStart(
+        "Neither valkey-server nor redis-server is on PATH. Install one (`apt install redis-server`, "
+        "`brew install valkey`, or `script/bootstrap` in a checkout), or set REDIS_URL."
+    )
+
+
+class PrivateStore:
+    """A store that only its owner can reach, and that has written to disk whatever it acknowledges."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.directory = data_dir.resolve() / "store"
+        self.socket = store_socket(data_dir)
+        self.url = store_url(data_dir)
+        self.log = self.directory / "store.log"
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def prepare(self) -> list[str]:
+        """Make the store's folders, and return the command that runs it."""
+        for folder in (self.directory, self.socket.parent):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            folder.chmod(0o700)
+        options = {
+            "port": "0",
+            "unixsocket": str(self.socket),
+            "unixsocketperm": "600",
+            "dir": str(self.directory),
+            "appendonly": "yes",
+            "appendfsync": "always",
+            "save": "",
+            "maxmemory-policy": "noeviction",
+            "logfile": str(self.log),
+            "loglevel": "warning",
+        }
+        return [find_program(), *(word for name, value in options.items() for word in (f"--{name}", value))]
+
+    def start(self, patience: float = 30) -> None:
+        """Start it, or start it again on the same data, and wait until it answers."""
+        self.process = subprocess.Popen(self.prepare(), stdin=subprocess.DEVNULL)
+        deadline = time.monotonic() + patience
+        while not self.answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise StoreWontStart(f"The private store did not start. See {self.log}.")
+            time.sleep(0.01)
+
+    def answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(1)
+            try:
+                connection.connect(str(self.socket))
+                connection.sendall(b"PING\r\n")
+                return connection.recv(64).startswith(b"+PONG")
+            except OSError:
+                return False
+
+    def kill(self) -> None:
+        """End it as a crash would."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()

@@ -1,0 +1,105 @@
+"""Every variable, declared once. A field's alias is its variable."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BeforeValidator as Read
+
+from app.core.rules import Rules
+from app.settings import values
+from app.settings.files import store_url
+from app.settings.rulebook import Rulebook
+
+AppId = Annotated[str, Read(values.shaped(r"[0-9]+", "is not a number. Copy the App ID from the App's page"))]
+Token = Annotated[
+    SecretStr, Read(values.shaped(r"[!-~]+", "has a space or a character outside ASCII. Copy it again"))
+]
+WebUrl = Annotated[str, Read(values.web_url)]
+FilePath = Annotated[Path, Read(values.path)]
+
+
+class Site(BaseModel):
+    """What is known before there is an App."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        arbitrary_types_allowed=True,
+        hide_input_in_errors=True,
+        defer_build=True,
+        alias_generator=lambda field: f"STEERSMAN_{field.upper()}",
+    )
+
+    data_dir: FilePath
+    host: str = "127.0.0.1"
+    port: int = Field(8080, alias="PORT", ge=1, le=65535)
+    public_url: WebUrl | None = None
+    github_api_url: Annotated[str, Read(values.github_api_url)] = "https://api.github.com"
+    authorized_users: Annotated[frozenset[str], Read(values.logins)] = frozenset()
+    api_token: Token | None = None
+
+    @property
+    def github_web_url(self) -> str:
+        url = urlsplit(self.github_api_url)
+        if url.path.endswith("/api/v3"):
+            return self.github_api_url.removesuffix("/api/v3")
+        return url._replace(netloc=url.netloc.removeprefix("api.")).geturl()
+
+    @property
+    def local_url(self) -> str:
+        """Where a browser or an orchestrator on this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+class Settings(Site):
+    app_id: AppId
+    private_key: Annotated[RSAPrivateKey, Read(values.rsa_key)] = Field(repr=False)
+    webhook_secret: SecretStr
+    webhook_secret_old: SecretStr | None = None
+    client_id: str | None = None
+    client_secret: Token | None = None
+
+    enabled: bool = True
+    directives_per_minute: int = Field(30, ge=0)
+    github_writes_per_minute: int = Field(80, ge=0)
+    github_writes_per_hour: int = Field(500, ge=0)
+    catch_up_seconds: float = Field(60, gt=0, le=86400)
+
+    outside_store_url: Annotated[str, Read(values.redis_url)] | None = Field(
+        None, alias="REDIS_URL", repr=False
+    )
+    settings_file: FilePath | None = None
+
+    telegram_token: Token | None = None
+    telegram_api_url: WebUrl = "https://api.telegram.org"
+
+    @cached_property
+    def webhook_secrets(self) -> tuple[str, ...]:
+        return tuple(s.get_secret_value() for s in (self.webhook_secret, self.webhook_secret_old) if s)
+
+    @property
+    def has_private_store(self) -> bool:
+        return self.outside_store_url is None
+
+    @property
+    def redis_url(self) -> str:
+        return self.outside_store_url or store_url(self.data_dir)
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        base = Rules(authorized_users=self.authorized_users, directives_per_minute=self.directives_per_minute)
+        if self.settings_file:
+            return Rulebook.read(self.settings_file, base)
+        return Rulebook.read_if_present(self.data_dir / "steersman.toml", base)
+
+    def rules_for(self, names: tuple[str, ...]) -> Rules:
+        """`names` are a repository's lower-case full names: the current one, then the former ones."""
+        return self.rulebook.rules_for(names)
+
+    @property
+    def everyone_listed(self) -> frozenset[str]:
+        return self.rulebook.everyone_listed

@@ -1,0 +1,105 @@
+"""The settings file: rules for all repositories, for an owner's, and for one."""
+
+import re
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from app.core.rules import Gate, Rules, Strict, Wake
+from app.settings.errors import SettingsError, closest
+from app.settings.files import is_absent, read_text
+
+REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
+
+
+class SettingsFile(Strict):
+    defaults: Rules = Rules()
+    repositories: dict[str, Rules] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class Rulebook:
+    def __init__(self, defaults: Rules, repositories: dict[str, Rules]) -> None:
+        self._defaults = defaults
+        self._repositories = repositories
+        self.everyone_listed = defaults.authorized_users.union(
+            *(rules.authorized_users for rules in repositories.values())
+        )
+        self.rules_for = lru_cache(maxsize=4096)(self._combine)
+
+    @classmethod
+    def read_if_present(cls, path: Path, base: Rules) -> Self:
+        return cls(base, {}) if is_absent(path) else cls.read(path, base)
+
+    @classmethod
+    def read(cls, path: Path, base: Rules) -> Self:
+        try:
+            file = SettingsFile.model_validate(tomllib.loads(read_text(path)))
+        except tomllib.TOMLDecodeError as error:
+            raise SettingsError(
+                f'{path} is not valid TOML: {error}. Names and text go in straight quotes, like "acme/api".'
+            ) from None
+        except RecursionError:
+            raise SettingsError(f"{path} is nested too deeply. Check that it is the right file.") from None
+        except ValidationError as error:
+            raise SettingsError(f"{path}: {_explain(error)}") from None
+
+        repositories: dict[str, Rules] = {}
+        for typed, rules in file.repositories.items():
+            name = typed.strip().lower()
+            if not REPOSITORY.fullmatch(name):
+                raise SettingsError(f'{path}: {typed!r} is not a repository. Write "acme/api" or "acme/*".')
+            if name in repositories:
+                raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
+            repositories[name] = rules
+        return cls(_overlay(base, file.defaults), repositories)
+
+    def _combine(self, names: tuple[str, ...]) -> Rules:
+        current_last = names[::-1]
+        owners = [f"{name.partition('/')[0]}/*" for name in current_last]
+        rules = self._defaults
+        for section in (*owners, *current_last):
+            if section in self._repositories:
+                rules = _overlay(rules, self._repositories[section])
+        return rules
+
+
+def _overlay(general: Rules, specific: Rules) -> Rules:
+    gates = dict(general.gates)
+    for phase, gate in specific.gates.items():
+        gates[phase] = gates[phase].stricter(gate) if phase in gates else gate
+    stated = {field: getattr(specific, field) for field in specific.model_fields_set}
+    return general.model_copy(update=stated | {"gates": gates})
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors()[0]
+    keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
+    where = ".".join(key if key.isidentifier() else repr(key) for key in keys)
+    match first["type"]:
+        case "extra_forbidden" if len(keys) == 1 and keys[0] in Rules.model_fields:
+            return f"{where} is outside any section. Put it under [defaults]."
+        case "extra_forbidden":
+            known = list(_table_at(keys[:-1]).model_fields)
+            guess = closest(keys[-1].lower(), known)
+            fix = f"Did you mean {guess}?" if guess else f"Use one of: {', '.join(known)}."
+            return f"{where} is not a setting. {fix}"
+        case "string_pattern_mismatch":
+            return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
+        case "frozen_set_type" | "tuple_type":
+            return f'{where} is not a list. Write it like ["one", "two"].'
+        case "model_type" | "dict_type":
+            return f"{where} is not a table. Write it like {{ key = value }}, or remove it."
+        case _:
+            return f"{where} is not valid. {first['msg']}."
+
+
+def _table_at(keys: list[str]) -> type[Strict]:
+    if not keys:
+        return SettingsFile
+    inside_rules = keys[1:] if keys[0] == "defaults" else keys[2:]
+    if not inside_rules:
+        return Rules
+    return Wake if inside_rules[0] == "wake" else Gate

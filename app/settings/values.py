@@ -1,0 +1,85 @@
+"""Turning what people type into values. Each complaint continues a sentence that opens with the variable."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from pydantic import TypeAdapter, ValidationError
+
+from app.core.rules import Login
+
+_login: TypeAdapter[str] = TypeAdapter(Login)
+
+
+def logins(typed: str) -> frozenset[str]:
+    found = set()
+    for position, word in enumerate(re.findall(r"[^\s,;]+", typed), start=1):
+        try:
+            found.add(_login.validate_python(word))
+        except ValidationError:
+            raise ValueError(
+                f"has an entry (number {position}) that is not a GitHub login. "
+                "List people one by one, such as maya,sam"
+            ) from None
+    return frozenset(found)
+
+
+def rsa_key(pem: str) -> RSAPrivateKey:
+    try:
+        key = load_pem_private_key(pem.replace("\\r", "").replace("\\n", "\n").encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, RSAPrivateKey):
+        raise ValueError(
+            "does not hold an unencrypted RSA private key. "
+            "Use the whole .pem file from the App's settings page, BEGIN and END lines included"
+        )
+    return key
+
+
+def _is_url(typed: str, schemes: tuple[str, ...]) -> bool:
+    try:
+        url = urlsplit(typed)
+        return url.scheme in schemes and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+
+
+def web_url(typed: str) -> str:
+    if not _is_url(typed, ("http", "https")) or re.search(r"[\s?#@\"'<>\\]", typed):
+        raise ValueError("is not a plain web address. Write it like https://example.com")
+    return typed.rstrip("/")
+
+
+def github_api_url(typed: str) -> str:
+    if urlsplit(web_url(typed)).hostname in ("github.com", "www.github.com"):
+        raise ValueError("names GitHub's website, not its API. Leave it unset for github.com")
+    return web_url(typed)
+
+
+def redis_url(typed: str) -> str:
+    if not (_is_url(typed, ("redis", "rediss")) or typed.startswith("unix:///")):
+        raise ValueError(
+            "is not a Redis address. Write redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH"
+        )
+    return typed
+
+
+def path(typed: str) -> Path:
+    try:
+        return Path(typed).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("starts with a home folder that does not exist. Give the full path") from None
+
+
+def shaped(pattern: str, complaint: str) -> Callable[[str], str]:
+    def check(typed: str) -> str:
+        if not re.fullmatch(pattern, typed):
+            raise ValueError(complaint)
+        return typed
+
+    return check

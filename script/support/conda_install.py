@@ -1,0 +1,14 @@
+"""Install a conda-forge package into a folder: conda_install.py PACKAGE FOLDER"""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def main(package: str, folder: str) -> None:
+    records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
+
+
+asyncio.run(main(*sys.argv[1:]))
