@@ -1,0 +1,146 @@
+"""The things that GitHub keeps."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Role = Literal["admin", "maintain", "write", "triage", "read", "none"]
+CommentKind = Literal["comment", "review", "diff"]
+
+
+class Refusal(Exception):
+    """An error answer, in GitHub's shape."""
+
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status, self.message, self.headers = status, message, headers or {}
+
+
+@dataclass(eq=False)
+class Account:
+    id: int
+    login: str
+    type: str
+
+
+@dataclass(eq=False)
+class App:
+    id: int
+    slug: str
+    name: str
+    owner: Account
+    bot: Account
+    client_id: str
+    client_secret: str
+    webhook_secret: str
+    pem: str
+    permissions: dict[str, str]
+    events: list[str]
+    hook_urls: list[str] = field(default_factory=list)
+    callback_urls: list[str] = field(default_factory=list)
+    setup_url: str | None = None
+
+
+@dataclass(eq=False)
+class Installation:
+    id: int
+    account: Account
+    created_at: float
+    permissions: dict[str, str]
+    suspended_at: float | None = None
+
+
+@dataclass(eq=False)
+class Token:
+    """An installation's token, or a signed-in user's."""
+
+    holder: Installation | Account
+    expires_at: float
+    permissions: dict[str, str] = field(default_factory=dict)
+    repository_ids: list[int] | None = None
+
+
+@dataclass(eq=False)
+class Repo:
+    id: int
+    owner: Account
+    name: str
+    private: bool
+    installation: Installation | None = None
+    archived: bool = False
+    deleted: bool = False
+    roles: dict[int, Role] = field(default_factory=dict)
+    issues: dict[int, "Issue"] = field(default_factory=dict)
+    last_number: int = 0
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.login}/{self.name}"
+
+    def role_of(self, user: Account) -> Role:
+        role = "admin" if user is self.owner else self.roles.get(user.id, "none")
+        return "read" if role == "none" and not self.private else role
+
+
+@dataclass(eq=False)
+class Issue:
+    id: int
+    repo: Repo
+    number: int
+    title: str
+    author: Account
+    created_at: float
+    updated_at: float
+    head_sha: str | None = None  # only pull requests have one
+    closed_at: float | None = None
+    merged: bool = False
+    locked: bool = False
+    deleted: bool = False
+    moved_to: "Issue | None" = None
+    labels: list[str] = field(default_factory=list)
+    comments: list["Comment"] = field(default_factory=list)
+
+    @property
+    def ref(self) -> str:
+        return f"{self.repo.full_name}#{self.number}"
+
+
+@dataclass(slots=True)
+class Reaction:
+    id: int
+    content: str
+    arrived_at: float
+
+
+@dataclass(eq=False, slots=True)
+class Comment:
+    id: int
+    kind: CommentKind
+    issue: Issue
+    author: Account
+    body: str
+    created_at: float
+    updated_at: float
+    arrived_at: float
+    via_app: str | None = None
+    edits: int = 0
+    deleted: bool = False
+    reactions: list[Reaction] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Delivery:
+    guid: str
+    event: str
+    payload: Json
+    form: bool
+
+
+@dataclass(slots=True)
+class Attempt:
+    id: int
+    delivery: Delivery
+    delivered_at: float
+    duration: float
+    status_code: int
+    redelivery: bool

@@ -1,0 +1,1 @@
+"""GitHub's REST API, as far as Steersman uses it."""

@@ -1,0 +1,1 @@
+"""The model as GitHub's JSON. Views are shared between payloads: copy one before changing it."""
