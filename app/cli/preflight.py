@@ -1,0 +1,59 @@
+"""What is checked before a long-running command starts."""
+
+import errno
+import socket
+
+import structlog
+
+from app.cli.errors import Misconfigured, Unavailable
+from app.cli.private_store import PrivateStore
+from app.settings import Settings, Site
+from app.settings.loading import gather, strangers
+
+NO_STORE = (
+    "REDIS_URL is not set, and no private store is running. "
+    "Set REDIS_URL to a Redis or Valkey, or run `steersman-server up`, which starts its own."
+)
+
+
+def check_store(settings: Settings) -> None:
+    # Imported here so that `setup`, which needs no store, does not load its libraries.
+    from app.service.startup import prepare
+    from app.store.errors import StoreUnfit, StoreUnreachable
+
+    if settings.has_private_store and not PrivateStore(settings.data_dir).directory.is_dir():
+        raise Misconfigured(NO_STORE)
+    try:
+        prepare(settings)
+    except StoreUnfit as error:
+        raise Misconfigured(str(error)) from None
+    except StoreUnreachable as error:
+        raise Unavailable(NO_STORE if settings.has_private_store else str(error)) from None
+
+
+def announce_surprises(settings: Settings) -> None:
+    log = structlog.get_logger()
+    if not settings.everyone_listed:
+        log.warning("The allowlist is empty, so nobody may steer. Set STEERSMAN_AUTHORIZED_USERS.")
+    if not settings.enabled:
+        log.warning("STEERSMAN_ENABLED is false, so new directives are refused.")
+    for name in strangers(gather()):
+        log.warning("This variable is not a setting, and is ignored.", variable=name)
+
+
+def listen(site: Site) -> socket.socket:
+    """Take the port for ourselves alone. Granian would share it with another granian, without a word."""
+    try:
+        family, *_, address = socket.getaddrinfo(site.host, site.port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        match getattr(error, "errno", None):
+            case errno.EADDRINUSE:
+                cause = (
+                    f"Port {site.port} is taken. Stop the program that uses it, or set PORT to a free one."
+                )
+            case errno.EACCES:
+                cause = f"This user may not listen on port {site.port}. Set PORT to 1024 or above."
+            case _:
+                cause = "STEERSMAN_HOST is not an address of this machine. Use 127.0.0.1, or 0.0.0.0 for all."
+        raise Misconfigured(cause) from None

@@ -1,0 +1,1 @@
+"""Creating the GitHub App through the manifest flow."""
