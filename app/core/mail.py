@@ -17,6 +17,7 @@ _HEADERS = re.compile(
     re.MULTILINE,
 )
 _FOOTER = re.compile(r"^(?:(?:—|--) ?\n)?Reply to this email directly", re.MULTILINE)
+_WROTE = re.compile(r"^On (?=.{0,60}\d:\d\d).{1,200}\n?.{0,80}wrote:$", re.MULTILINE)
 _SIGNATURE = re.compile(r"^--[ \u00a0]$", re.MULTILINE)
 _SENT_FROM = re.compile(
     r"(?:Sent from (?:my (?:iPhone|iPad|Android|Galaxy|Samsung|Pixel|BlackBerry|phone|mobile)"
@@ -36,8 +37,12 @@ def without_mail(text: str) -> str:
     text = _cut(text, _GITHUB_MARKUP)
     if fragment := _FRAGMENT.fullmatch(text):
         text = fragment[1]
-    reply = _without_quoted_mail(_cut(_cut(text, _HEADERS), _FOOTER))
-    reply = _cut(reply, _SIGNATURE)
+    text = _cut(text, _HEADERS)
+    reply = _cut(text, _FOOTER)
+    if reply != text:
+        # GitHub's footer without a ">" means that the whole mail above it is quoted without one.
+        reply = _cut(reply, _WROTE)
+    reply = _cut(_without_quoted_mail(reply), _SIGNATURE)
     above, _, last = reply.rstrip().rpartition("\n")
     return above if _SENT_FROM.fullmatch(last.strip()) and not ends_in_code(above) else reply
 

@@ -17,9 +17,10 @@ _UNPRINTABLE = re.compile(
     "|(?<=[\ufe00-\ufe0f\U000e0100-\U000e01ef])[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
-# Errs towards marking: any line whose first word, after marks, tags and a mention, follows a slash.
+# Errs towards marking: a slash and a word after only marks, tags and a mention, or after an HTML comment.
 _COMMAND_LIKE = re.compile(
-    r"^(?=(?:[^\w\n/／@<]|_|<[^<>\n]*+>|@[\w-]++(?:\[bot\])?)*+[/／] ?[\u00ad\u200c\u200d]*+[^\W\d_])",
+    r"^(?=(?:[^\w\n/@<]|_|<[^<>\n]*+>|@[\w-]++(?:\[bot\])?)*+"
+    r"/(?:[^\W\d_]|[\u00ad\u200c\u200d])++(?!/))|^(?=.*-->.*/)",
     re.MULTILINE | re.IGNORECASE,
 )
 _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?", re.IGNORECASE)
@@ -37,6 +38,7 @@ def inline(text: str, limit: int = 120) -> str:
         line = line[: max(limit - 1, 0)] + "…"
     # A pipe ends a table cell even in code, and its escape would show everywhere else.
     line = _without_markers(line).replace("|", "∣") or " "
+    line = re.sub("`{20}(?=`)", r"\g<0> ", line)  # the parser gives up on very long runs
     ticks = _ticks(line, at_least=1)
     padding = " " if "`" in line else ""
     return f"{ticks}{padding}{line}{padding}{ticks}"
@@ -71,7 +73,7 @@ def _ticks(text: str, at_least: int) -> str:
     runs = {len(run) for run in re.findall("`+", text)}
     if at_least > 1:
         return "`" * max(at_least, max(runs, default=0) + 1)
-    # A span ends only at a run of the same length, and the parser gives up on very long runs.
+    # A span ends only at a run of the same length.
     return "`" * next(length for length in range(1, len(runs) + 2) if length not in runs)
 
 

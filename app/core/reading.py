@@ -36,6 +36,7 @@ _SEEN_LEAD = re.compile(rf"{_SPACE}*+(?:{_MENTION})?[/／]", re.IGNORECASE)
 _TYPED_LEAD = re.compile(
     rf"{_SPACE}*+(?P<outer>[*_]{{0,3}})(?:{_MENTION})?(?P<inner>[*_]{{0,3}})\\?", re.IGNORECASE
 )
+_QUOTE_MARK = re.compile(r"[ \t0-9.)*+-]*+>")
 _ONLY_CODE = re.compile(r"(`++)[^`]++\1[.!]?")
 _PUNCTUATION = re.compile(r"[.;!?…。！？]*+[:,：，]?")
 _QUESTION = re.compile(r"[^\S\n]*[!.]*+[?？]")
@@ -67,26 +68,16 @@ def read_comment(body: str, verbs: frozenset[str]) -> Reading | None:
         return _reading(command, verb, visible[command.end() :], start["mention"])
 
     commands = {found.start() + 1: found for found in _COMMAND.finditer(text) if _verb(found, verbs)}
+    swallowed = None
     for place in places(text, list(commands)):
-        if reading := _read_at(place, commands[place.offset], hidden, verbs):
-            if reading.miss != "quoted":
-                return reading
-            return _opening_directive(text, place, commands, hidden, verbs) or reading
-    return None
-
-
-def _opening_directive(
-    text: str,
-    swallowed: Place,
-    commands: dict[int, re.Match[str]],
-    hidden: list[tuple[int, int]],
-    verbs: frozenset[str],
-) -> Reading | None:
-    """A directive under the quotation counts for more than one that the quotation swallowed."""
-    for place in places(text, [offset for offset in commands if offset > swallowed.offset]):
-        if place.first_line and "blockquote" not in place.inside:
-            return _read_at(place, commands[place.offset], hidden, verbs)
-    return None
+        # Only a directive under the quotation counts for more than one that it swallowed.
+        if swallowed and (not place.first_line or "blockquote" in place.inside):
+            continue
+        reading = _read_at(place, commands[place.offset], hidden, verbs)
+        if reading and reading.miss != "quoted":
+            return reading
+        swallowed = swallowed or reading
+    return swallowed
 
 
 def _read_at(
@@ -97,9 +88,10 @@ def _read_at(
         return None
     text = command.string
     line_start = text.rfind("\n", 0, command.start()) + 1
-    if "blockquote" in place.inside and text[line_start : command.start()].lstrip(" -*+").startswith(">"):
+    if _QUOTE_MARK.match(text, line_start):
         return None
-    if not place.first_line and ("code" in place.inside or not _is_exact(command, verb)):
+    opens = place.first_line and "blockquote" not in place.inside
+    if not opens and ("code" in place.inside or not _is_exact(command, verb)):
         return None
     lead = _visible(text, line_start, command.start(), hidden)
     rest = _visible(text, command.end(), len(text), hidden)
@@ -108,7 +100,7 @@ def _read_at(
     miss: Miss | None = None
     if "code" in place.inside:
         span = lead[lead.find("`") :] + command[0] + rest
-        if "blockquote" in place.inside or not _ONLY_CODE.fullmatch(span.strip()):
+        if not _ONLY_CODE.fullmatch(span.strip()):
             return None
         miss, rest = "inline_code", rest[: rest.find("`")]
     elif "blockquote" in place.inside:

@@ -23,7 +23,7 @@ _free.argtypes, _free.restype = [ctypes.c_void_p], None
 _LONGEST_LEAD = 200  # further into a line than this, nothing can be said to open it
 _HTML_QUOTE = re.compile(r"(?<=<blockquote)(?=[\s>])", re.IGNORECASE)
 _TOKEN = re.compile(
-    r"((?:</?blockquote>\n)++)|<!--.*?(?:-->|\Z)"
+    r"((?:</?blockquote>\n)++)|<!(?=--).*?(?:-->|\Z)"
     r"""|<(/?)([a-zA-Z][\w-]*+)((?:[^<>"']|"[^"]*+"|'[^']*+')*+)>|([^<]+|<)""",
     re.DOTALL,
 )
@@ -103,7 +103,9 @@ def ends_in_code(text: str) -> bool:
     """Whether a line added to the text would be part of a code block."""
     if not any(opening in text for opening in ("```", "~~~", "<pre")):
         return False
-    return any("pre" in place.inside for place in places(text + "\n", [len(text) + 1]))
+    key = _key(text)
+    above = _render(f"{text}\n{key}").partition(key)[0]
+    return above.rfind("<pre") > above.rfind("</pre>")
 
 
 def _shows(line: str) -> bool:

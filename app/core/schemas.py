@@ -1,11 +1,12 @@
 """JSON Schemas that an agent supplies, kept to those that cannot stall a worker."""
 
+import json
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 from jsonschema.exceptions import ValidationError, best_match
 from pydantic import JsonValue
 from referencing import Registry
@@ -17,6 +18,7 @@ MAX_VALUES = 1000
 # Checking costs at most (parts of the schema) x (values in the answer), so both are bounded.
 MAX_PARTS = 200
 MAX_CHECKS = 20_000
+MAX_BYTES = 32_000
 
 _ONE = ("items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else")
 _LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
@@ -53,6 +55,12 @@ def check_schema(schema: Schema) -> None:
         size(schema, max_depth=2 * MAX_DEPTH)
     except ValueError as error:
         raise ValueError(f"The schema {error}: simplify it.") from None
+    try:
+        length = len(json.dumps(schema, allow_nan=False, ensure_ascii=False).encode())
+    except ValueError:
+        raise ValueError("The schema holds NaN, infinity or a broken character: remove it.") from None
+    if length > MAX_BYTES:
+        raise ValueError(f"The schema is longer than {MAX_BYTES:,} bytes: shorten it.")
     _check_syntax(schema)
     if _count_parts(schema) > MAX_PARTS:
         raise ValueError(
@@ -65,7 +73,9 @@ def check_schema(schema: Schema) -> None:
 
 def violation(schema: Schema, value: JsonValue) -> ValidationError | None:
     """How the value breaks a checked schema. Raises ValueError if it is too large to check."""
-    size(value, max_values=min(MAX_VALUES, MAX_CHECKS // _count_parts(schema)))
+    values = size(value)
+    if values * sum(_cost(part, values) for part in _parts(schema, schema, ())) > MAX_CHECKS:
+        raise ValueError("is too large to check")
     # An empty registry can fetch nothing.
     validator = Draft202012Validator(_one_dialect(schema), registry=Registry())
     error: ValidationError | None = best_match(islice(validator.iter_errors(value), 20))
@@ -98,7 +108,10 @@ def sample(root: Schema, part: Schema | bool | None = None) -> JsonValue:
             item = sample(root, part.get("items", True))
             return leading + [item] * (min(wanted, 1) if isinstance(item, list | dict) else wanted)
         case "integer" | "number":
-            return _sample_number(part)
+            try:
+                return _sample_number(part)
+            except OverflowError:  # a bound too large for a float
+                return 1
         case "string":
             return "text".ljust(int(min(part.get("minLength", 0), 200)), "x")[
                 : int(part.get("maxLength", 200))
@@ -122,16 +135,26 @@ def _sample_number(part: Schema) -> JsonValue:
     return next(filter(Draft202012Validator(limits).is_valid, [*tries, 0.5]), 1)
 
 
+def _cost(part: object, values: int) -> float:
+    """Roughly the work that one part does on one value, where a plain type check is 1."""
+    if not isinstance(part, dict):
+        return 1
+    listed = [part[key] for key in ("enum", "const", "required", "dependentRequired") if key in part]
+    comparisons = size(listed, max_depth=2 * MAX_DEPTH) + (values if part.get("uniqueItems") else 0)
+    return 1 + comparisons / 4
+
+
 def _one_dialect(schema: Schema) -> Schema:
     return {key: value for key, value in schema.items() if key != "$schema"}
 
 
 def _check_syntax(schema: Schema) -> None:
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
         raise ValueError(
-            f"The schema is not valid JSON Schema 2020-12: correct {error.json_path[:100]} ({error.message[:200]})."
+            f"The schema is not valid JSON Schema 2020-12: "
+            f"correct {error.json_path[:100]} ({error.message[:200]})."
         ) from None
 
 
@@ -173,5 +196,6 @@ def _target(root: Schema, reference: str) -> Schema | bool:
             if target is not None:
                 return target
     raise ValueError(
-        f'The schema\'s reference {reference[:100]!r} is remote or unknown: put it under "$defs" and use "#/$defs/NAME".'
+        f"The schema's reference {reference[:100]!r} is remote or unknown: "
+        'put it under "$defs" and use "#/$defs/NAME".'
     )

@@ -1,11 +1,14 @@
 """Picking a phase, an id or a choice out of what a person typed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 # Keyboards and copy-and-paste leave these behind, and nobody can see them.
 INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+_PLAIN_QUOTES = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
+_UNSEEN = dict.fromkeys(map(ord, INVISIBLE + "\ufe0f"))
 _QUOTES = "`'\"‘’‚“”„«»‹›「」*"
 _OPENING = _QUOTES + "([¿¡" + INVISIBLE
 _CLOSING = _QUOTES + ")].,:;!?…。、，：；！？" + INVISIBLE
@@ -18,6 +21,12 @@ _ANY_HYPHEN = str.maketrans("‐‑–", "---")
 def bare(text: str) -> str:
     """The text without the quotes, backticks and closing punctuation around it."""
     return text.strip().lstrip(_OPENING).rstrip(_CLOSING).strip()
+
+
+def folded(text: str) -> str:
+    """The text with case, spacing and the keyboard's choice of quotes and accents evened out."""
+    plain = unicodedata.normalize("NFC", text).translate(_UNSEEN).translate(_PLAIN_QUOTES)
+    return " ".join(plain.casefold().split())
 
 
 def first_word(text: str) -> tuple[str, str]:
