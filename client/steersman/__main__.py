@@ -1,0 +1,3 @@
+from steersman.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,302 @@
+"""Each call of the API, written once for both clients.
+
+`wait` is a number of seconds, with no upper limit, or True for as long as it takes.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import quote
+
+from steersman import report
+from steersman.api import FOREVER, Api, Plan, R
+from steersman.errors import Aborted, BadInput, Conflict, Parked, SteersmanError
+from steersman.issue import Issue
+from steersman.values import (
+    Checkpoint,
+    Decision,
+    Event,
+    EventPage,
+    Evidence,
+    Feed,
+    Phase,
+    Question,
+    Queue,
+    SteeringState,
+    Stop,
+)
+
+if TYPE_CHECKING:
+    from datetime import datetime, timedelta
+
+
+def state(api: Api, issue: str) -> Plan[SteeringState]:
+    """The issue's state, for display. Reading takes nothing."""
+    return api._call(SteeringState, "GET", f"{Issue(issue).path}/state")
+
+
+def start(
+    api: Api,
+    issue: str,
+    phases: Sequence[str | Phase] | None = None,
+    *,
+    budget: float | None = None,
+    approve_each_step: bool = False,
+    pipeline: str | None = None,
+    fresh: bool = False,
+) -> Plan[SteeringState]:
+    """Start a run, or attach to the current one. `fresh` starts another once that is done or cancelled."""
+    path = f"{Issue(issue).path}/run"
+    declared = {
+        "phases": _listed("phases", phases),
+        "budget": budget,
+        "approve_each_step": approve_each_step or None,
+        "pipeline": pipeline,
+    }
+    try:
+        return (yield from api._call(SteeringState, "PUT", path, declared | {"fresh": fresh or None}))
+    except Conflict as conflict:
+        if not (conflict.code == "run-in-progress" and conflict.after_retry):
+            raise
+    # The attempt whose answer was lost started it.
+    return (yield from api._call(SteeringState, "PUT", path, declared))
+
+
+def transition(
+    api: Api,
+    issue: str,
+    *,
+    finished: int | None = None,
+    next: str | None = None,
+    cost: float | None = None,
+    evidence: Evidence | None = None,
+    wait: float = 0,
+    runner: str | None = None,
+    lease: float | None = None,
+) -> Plan[Decision]:
+    """Report a finished step, if any, and learn what happens next."""
+    path, until = f"{Issue(issue).path}/transition", _deadline(wait)
+    claim = {"runner": runner, "lease": lease}
+    # Sent until it is answered and no longer: during a long wait another runner may make it stale.
+    unsent = {"finished": finished, "next": next, "cost": cost, "evidence": evidence}
+
+    def attempt() -> Plan[Decision]:
+        decision = yield from api._call(Decision, "POST", path, unsent | claim, until=until, hold=True)
+        unsent.update(finished=None, cost=None, evidence=None, next=next if finished is None else None)
+        return decision
+
+    return _poll(attempt, lambda decision: decision.action == "wait", until)
+
+
+def checkpoint(
+    api: Api,
+    issue: str,
+    *,
+    step: int | None = None,
+    guidance: Literal["new", "all", "none"] = "new",
+    key: str | None = None,
+    wait: float = 0,
+) -> Plan[Checkpoint]:
+    """Ask, at a safe point inside a step, whether to continue, hold or stop, and receive new guidance."""
+    path, until = f"{Issue(issue).path}/checkpoint", _deadline(wait)
+
+    def attempt() -> Plan[Checkpoint]:
+        # With a key, a retry receives the guidance that a lost response carried.
+        fields = {"step": _step(api, step), "guidance": guidance, "key": key or _unique()}
+        return api._call(Checkpoint, "POST", path, fields, until=until, hold=True)
+
+    try:
+        answer = yield from _poll(attempt, lambda answer: answer.action == "hold", until)
+    except SteersmanError:
+        _hold(api, issue, True)
+        raise
+    _hold(api, issue, answer.action == "hold")
+    if answer.action == "stop":
+        _interrupt(api, issue, answer.reason)
+    return answer
+
+
+def heartbeat(
+    api: Api, issue: str, *, step: int | None = None, runner: str | None = None, release: bool = False
+) -> Plan[Checkpoint]:
+    """Renew a step's lease, or give it up. A Conflict `lease-lost` means that the step is no longer yours."""
+    fields = {"step": _step(api, step), "runner": runner or api.runner, "release": release or None}
+    answer = yield from api._call(Checkpoint, "POST", f"{Issue(issue).path}/heartbeat", fields)
+    if api.open_step and (release or answer.action == "stop"):
+        api.open_step.leave_unfinished()
+    return answer
+
+
+def ask(
+    api: Api,
+    issue: str,
+    question: str,
+    *,
+    reason: str | None = None,
+    type: Literal["text", "choice", "multi", "boolean", "number", "object"] | None = None,
+    options: Sequence[str] | None = None,
+    schema: dict[str, Any] | None = None,
+    respondents: Sequence[str] | None = None,
+    ttl: float | None = None,
+    default: Any = None,
+    key: str | None = None,
+    wait: float | None = None,
+) -> Plan[Question]:
+    """Ask a person. `options` imply a choice, and `schema` an object.
+
+    Without `wait`, this returns once the question is answered or has timed out, raises Aborted if it was
+    abandoned, and raises Parked in a run that does not wait. With `wait`, it returns it in any state.
+    """
+    fields = {
+        "question": question,
+        "reason": reason,
+        "type": type or ("choice" if options else "object" if schema is not None else None),
+        "options": _listed("options", options),
+        "schema": schema,
+        "respondents": _listed("respondents", respondents),
+        "ttl": ttl,
+        "default": default,
+        "key": key,
+    }
+    until = _deadline(api.waits if wait is None else wait)
+    asked = yield from api._call(Question, "POST", f"{Issue(issue).path}/questions", fields, until=until)
+    if asked.state == "pending" and time.monotonic() < until:
+        asked = yield from _question(api, asked.id, until)
+    if asked.state == "abandoned":
+        _interrupt(api, issue, "question abandoned")
+        if wait is None:
+            waiting = (yield from state(api, issue)).waiting
+            raise Aborted(issue, *((waiting.reason, waiting.clears) if waiting else ("abandoned", "")))
+    if asked.state == "pending" and wait is None:
+        _interrupt(api, issue, "question")
+        raise Parked(issue, "question", f"/answer {asked.id} <value>")
+    return asked
+
+
+def question(api: Api, id: str, *, wait: float = 0) -> Plan[Question]:
+    """A question that was asked earlier."""
+    return _question(api, id, _deadline(wait))
+
+
+def escalate(api: Api, issue: str, reason: str, *, key: str | None = None) -> Plan[Stop]:
+    """Park the run until a person's /resume. The open step is then offered again."""
+    stop = yield from _stop(api, issue, "escalations", reason, key)
+    _interrupt(api, issue, "escalation")
+    return stop
+
+
+def flag(api: Api, issue: str, reason: str, *, key: str | None = None) -> Plan[Stop]:
+    """Ask for a look, without stopping."""
+    return _stop(api, issue, "flags", reason, key)
+
+
+def declare_wait(
+    api: Api, issue: str, reason: str, *, until: datetime | timedelta | str, key: str | None = None
+) -> Plan[Stop]:
+    """Put the run to sleep until a time, or for a time. The open step is then offered again."""
+    from datetime import UTC, datetime, timedelta
+
+    if isinstance(until, timedelta):
+        until = datetime.now(UTC) + until
+    if isinstance(until, datetime):
+        until = until.astimezone(UTC).isoformat()
+    stop = yield from _stop(api, issue, "waits", reason, key, until)
+    _interrupt(api, issue, stop.kind)
+    return stop
+
+
+def link(api: Api, issue: str, pull_request: int | str) -> Plan[SteeringState]:
+    """Let directives typed on that pull request reach this issue's run."""
+    named = Issue(issue)
+    return api._call(
+        SteeringState, "PUT", f"{named.path}/pull-request", {"number": named.sibling(pull_request)}
+    )
+
+
+def events(api: Api, issue: str, *, after: int = 0) -> Plan[list[Event]]:
+    """The whole audit trail after that sequence number, oldest first."""
+    found: list[Event] = []
+    while True:
+        page = yield from api._call(EventPage, "GET", f"{Issue(issue).path}/events", {"after": after})
+        found += page.events
+        if not (page.more and page.events):
+            return found
+        after = found[-1].seq
+
+
+def queue(api: Api, login: str | None = None) -> Plan[Queue]:
+    """What waits on people, or on one of them, most urgent first."""
+    return api._call(Queue, "GET", "/v1/queue", {"for": login and login.strip().removeprefix("@")})
+
+
+def feed(api: Api, *, after: int = 0, pipeline: str | None = None, wait: float = 0) -> Plan[Feed]:
+    """A page of what can move and has nobody working on it. Pass its `cursor` as `after` for the next."""
+    fields, until = {"after": after, "pipeline": pipeline}, _deadline(wait)
+    return _poll(
+        lambda: api._call(Feed, "GET", "/v1/feed", fields, until=until, hold=True),
+        lambda page: not page.items and page.cursor <= after,
+        until,
+    )
+
+
+def _poll(attempt: Callable[[], Plan[R]], unsettled: Callable[[R], bool], until: float) -> Plan[R]:
+    while True:
+        began = time.monotonic()
+        answer = yield from attempt()
+        now = time.monotonic()
+        if now >= until or not unsettled(answer):
+            return answer
+        # A server that is shutting down, or has no room to hold a request, answers at once.
+        if now < began + 0.25:
+            yield min(0.25, until - now)
+
+
+def _question(api: Api, id: str, until: float) -> Plan[Question]:
+    path = f"/v1/questions/{quote(id.strip(), safe='')}"
+    return _poll(
+        lambda: api._call(Question, "GET", path, until=until, hold=True),
+        lambda asked: asked.state == "pending",
+        until,
+    )
+
+
+def _stop(
+    api: Api, issue: str, kind: str, reason: str, key: str | None, until: str | None = None
+) -> Plan[Stop]:
+    fields = {"reason": reason, "key": key or _unique(), "until": until}
+    return api._call(Stop, "POST", f"{Issue(issue).path}/{kind}", fields)
+
+
+def _interrupt(api: Api, issue: str, why: str) -> None:
+    if api.open_step:
+        api.open_step.leave_unfinished()
+    report.leave_unfinished(issue, why)
+
+
+def _hold(api: Api, issue: str, held: bool) -> None:
+    if api.open_step:
+        api.open_step.held = held
+    report.set_held(issue, held)
+
+
+def _step(api: Api, step: int | None) -> int | None:
+    return api.open_step.step if step is None and api.open_step else step
+
+
+def _deadline(wait: float) -> float:
+    if not wait >= 0:
+        raise BadInput(f"`wait` is a number of seconds or True, not {wait!r}.")
+    return FOREVER if wait is True else time.monotonic() + wait
+
+
+def _listed(name: str, values: Sequence[object] | None) -> list[object] | None:
+    if isinstance(values, str):
+        raise BadInput(f"`{name}` is a list, such as [{values!r}], not one string.")
+    return None if values is None else list(values)
+
+
+def _unique() -> str:
+    return os.urandom(12).hex()

@@ -1,0 +1,76 @@
+"""The `steersman` command. Hooks start it at every tool call, so a command imports only what it needs."""
+
+import sys
+
+from steersman import __version__
+from steersman.errors import Aborted, BadInput, Parked, SteersmanError, Unreachable
+
+# name: (module, function, summary). The function takes the remaining arguments and returns the exit code.
+COMMANDS = {
+    "run": ("steersman.cli.pipelines", "run", "Run a pipeline file's commands on one issue"),
+    "work": ("steersman.cli.pipelines", "work", "Pick up every run of a pipeline that can move"),
+    "next": ("steersman.cli.steps", "next_step", "Finish a step and learn what happens next"),
+    "state": ("steersman.cli.steps", "state", "Show an issue's state"),
+    "events": ("steersman.cli.steps", "events", "Show an issue's audit trail"),
+    "queue": ("steersman.cli.queue", "queue", "Show what waits on whom"),
+    "checkpoint": ("steersman.cli.steps", "checkpoint", "Inside a step: continue, hold or stop?"),
+    "ask": ("steersman.cli.stops", "ask", "Ask a person a question"),
+    "escalate": ("steersman.cli.stops", "escalate", "Park the run until a person's /resume"),
+    "flag": ("steersman.cli.stops", "flag", "Ask for a look, without stopping"),
+    "wait": ("steersman.cli.stops", "wait", "Put the run to sleep until a time"),
+    "link": ("steersman.cli.steps", "link", "Let directives on a pull request reach the run"),
+    "report": ("steersman.cli.steps", "report_step", "Inside `run`: report cost, evidence or the next phase"),
+}
+
+# Scripts depend on these numbers.
+OK, FAILED, USAGE = 0, 1, 2
+WAIT, ABORT, DONE, UNREACHABLE = 10, 11, 12, 13
+INTERRUPTED = 130
+_EXIT_CODES = {BadInput: USAGE, Parked: WAIT, Aborted: ABORT, Unreachable: UNREACHABLE}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    if name not in COMMANDS:
+        return _no_command(name)
+    module, function, _ = COMMANDS[name]
+    try:
+        code: int = getattr(__import__(module, fromlist=[function]), function)(rest)
+        sys.stdout.flush()
+    except SteersmanError as error:
+        say(error)
+        return next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), FAILED)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        import os
+
+        # Otherwise Python fails again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    return code
+
+
+def say(message: object) -> None:
+    """A line for the person watching. Standard output is kept for results."""
+    from steersman.text import plain
+
+    sys.stderr.write(f"steersman: {plain(message)}\n")
+
+
+def _no_command(typed: str) -> int:
+    if typed == "--version":
+        print(f"steersman {__version__}")
+        return OK
+    if typed in ("", "-h", "--help", "help"):
+        listing = "".join(f"  {name:<12}{summary}\n" for name, (_, _, summary) in COMMANDS.items())
+        print(
+            f"usage: steersman COMMAND [--help]\n\n{listing}\nSet STEERSMAN_URL and STEERSMAN_TOKEN first.",
+            file=sys.stdout if typed else sys.stderr,
+        )
+        return OK if typed else USAGE
+    from difflib import get_close_matches
+
+    guess = get_close_matches(typed, COMMANDS, n=1) or ["--help"]
+    say(f"There is no command {typed!r}. Try `steersman {guess[0]}`.")
+    return USAGE

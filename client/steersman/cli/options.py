@@ -1,0 +1,101 @@
+"""Arguments that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from typing import NoReturn, cast
+
+from steersman.cli import COMMANDS, say
+from steersman.client import Client
+from steersman.errors import BadInput
+from steersman.issue import Issue
+from steersman.values import Evidence, checked_cost
+
+EVIDENCE = {
+    "summary": "what a gate shows its approvers",
+    "url": "where they can see the work",
+    "digest": "identifies the work: a change voids approvals",
+    "commit": "the commit to approve: a push that replaces it voids approvals",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, *, issue: bool = True, epilog: str | None = None) -> None:
+        super().__init__(
+            prog=f"steersman {name}",
+            description=COMMANDS[name][2] + ".",
+            epilog=epilog,
+            allow_abbrev=False,
+            # Given a width, argparse does not import shutil and three compression libraries.
+            formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
+        )
+        if issue:
+            self.add_argument("issue", nargs="?", help="acme/api#42 or its URL (default: STEERSMAN_ISSUE)")
+
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See `{self.prog} --help`.")
+
+    def read(self, arguments: list[str]) -> argparse.Namespace:
+        several = len(self._get_positional_actions()) > 1
+        given = self.parse_intermixed_args(arguments) if several else self.parse_args(arguments)
+        if "issue" in given:
+            typed = os.environ.get("STEERSMAN_ISSUE") if given.issue is None else given.issue
+            if not typed:
+                self.error(
+                    "An argument is missing: name the issue, as in acme/api#42, or set STEERSMAN_ISSUE"
+                )
+            given.issue = str(Issue(typed))
+        return given
+
+    def add_wait(self, what: str, default: float = 0) -> None:
+        self.add_argument(
+            "--wait", type=duration, default=default, metavar="TIME", help=f"{what}: 30, 10m, 2h or forever"
+        )
+
+    def add_report(self) -> None:
+        self.add_argument(
+            "--next", metavar="PHASE", help="the phase to run next, instead of the declared one"
+        )
+        self.add_argument("--cost", type=cost, help="what the step cost, counted against the budget")
+        for name, meaning in EVIDENCE.items():
+            self.add_argument(f"--{name}", help=f"evidence: {meaning}")
+
+
+def evidence(given: argparse.Namespace) -> Evidence | None:
+    return cast(Evidence, {name: value for name in EVIDENCE if (value := getattr(given, name))}) or None
+
+
+def duration(typed: str) -> float:
+    text = typed.strip().lower()
+    unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
+    try:
+        seconds = float("inf" if text == "forever" else text[:-1] if unit else text) * (unit or 1)
+        if seconds >= 0:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{typed!r} is not a length of time, such as 30, 10m or 2h")
+
+
+def cost(typed: str) -> float:
+    try:
+        return checked_cost(float(typed))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not an amount, such as 0.25") from None
+
+
+def names(typed: str) -> list[str]:
+    return typed.replace(",", " ").split()
+
+
+def connect(wait: float = 0) -> Client:
+    """Rides out a blip, or an outage as long as the caller would wait anyway."""
+    return Client(retry_for=max(wait, 2), on_retry=say if wait > 2 else lambda error: None)
+
+
+def show(value: object) -> None:
+    # ASCII only, so no text can reach the terminal as an escape.
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))

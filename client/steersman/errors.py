@@ -1,0 +1,55 @@
+"""Everything that the library raises."""
+
+
+class SteersmanError(Exception):
+    """The root of the tree."""
+
+
+class BadInput(SteersmanError, ValueError):
+    """An issue, an address, a file or a value that cannot be used. Nothing was sent."""
+
+
+class Unreachable(SteersmanError):
+    """No answer from Steersman itself. The call may or may not have been recorded, and is safe to repeat."""
+
+
+class Refused(SteersmanError):
+    """The server understood and said no. `code` is stable; `detail` names the fix."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, code, detail)
+        self.status, self.code, self.detail = status, code, detail
+        self.after_retry = False
+
+    def __str__(self) -> str:
+        return f"{self.detail} ({self.status} {self.code})"
+
+
+class Conflict(Refused):
+    """The call does not fit the run as it is now."""
+
+
+class Stopped(SteersmanError):
+    """The run cannot move. `clears` is the comment that ends the stop, or empty if none does."""
+
+    verb = "has stopped"
+
+    def __init__(self, issue: str, reason: str, clears: str = "") -> None:
+        super().__init__(issue, reason, clears)
+        self.issue, self.reason, self.clears = issue, reason, clears
+
+    def __str__(self) -> str:
+        remedy = f" To go on, comment: {self.clears}" if self.clears else ""
+        return f"{self.issue} {self.verb} ({self.reason}).{remedy}"
+
+
+class Aborted(Stopped):
+    """A person aborted or cancelled the run, or closed the issue."""
+
+    verb = "is aborted"
+
+
+class Parked(Stopped):
+    """The run must wait, and the caller chose not to."""
+
+    verb = "is waiting"

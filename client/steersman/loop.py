@@ -1,0 +1,111 @@
+"""The orchestrator's loop, written once for both clients."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from steersman import calls
+from steersman.api import FOREVER, Api, Plan
+from steersman.errors import Aborted, Parked, Stopped
+from steersman.issue import Issue
+from steersman.values import Decision, Phase, Step
+
+C = TypeVar("C", bound=Api)
+# `syncing` normally passes in milliseconds, and nobody would wake a caller that exited for it.
+SYNC_PATIENCE = 10
+
+
+def decide(api: Api, issue: str, /, **fields: Any) -> Plan[Decision]:
+    """A transition that is not held, except through `syncing`."""
+    decision = yield from calls.transition(api, issue, **fields)
+    give_up = time.monotonic() + SYNC_PATIENCE
+    while decision.reason == "syncing" and time.monotonic() < give_up:
+        decision = yield from calls.transition(
+            api, issue, wait=0.5, runner=fields.get("runner"), lease=fields.get("lease")
+        )
+    return decision
+
+
+class Loop(Generic[C]):
+    """A run's steps. Nothing is sent until the first is asked for.
+
+    With `wait` the loop waits for people and for the server, without limit; otherwise it raises Parked or
+    Unreachable. `runner` takes a `lease` on each step, which you keep with `heartbeat()`.
+    """
+
+    def __init__(
+        self,
+        client: C,
+        issue: str,
+        phases: Sequence[str | Phase] | None = None,
+        *,
+        budget: float | None = None,
+        approve_each_step: bool = False,
+        pipeline: str | None = None,
+        fresh: bool = False,
+        wait: bool = True,
+        on_wait: Callable[[Parked], object] | None = None,
+        runner: str | None = None,
+        lease: float | None = None,
+    ) -> None:
+        from copy import copy
+
+        self.issue = str(Issue(issue))
+        self._client = copy(client)
+        self._client.waits, self._client.runner = wait, runner
+        if wait:
+            self._client.retry_for = FOREVER
+        self._start: Callable[[], Plan[object]] | None = lambda: calls.start(
+            self._client,
+            self.issue,
+            phases,
+            budget=budget,
+            approve_each_step=approve_each_step,
+            pipeline=pipeline,
+            fresh=fresh,
+        )
+        self._claim: dict[str, Any] = {"runner": runner, "lease": lease}
+        self._on_wait = on_wait
+        self._unreported_cost = 0.0
+
+    def _started(self) -> Plan[None]:
+        if self._start:
+            yield from self._start()
+            self._start = None
+
+    def _abandon(self) -> None:
+        """A loop that begins again after a break or an exception must not finish the step that it left."""
+        if self._client.open_step:
+            self._client.open_step.leave_unfinished()
+
+    def _next_step(self) -> Plan[Step | None]:
+        yield from self._started()
+        client, step = self._client, self._client.open_step
+        cost = self._unreported_cost + (step.cost if step else 0)
+        report: dict[str, Any] = {}
+        if step and not (step.unfinished or step.held):
+            report = {
+                "finished": step.step,
+                "cost": cost or None,
+                "evidence": step.evidence,
+                "next": step.next,
+            }
+        decision = yield from decide(client, self.issue, **report, **self._claim)
+        # An attempt that did not finish still spent money: it counts with the next step that does.
+        client.open_step, self._unreported_cost = None, 0.0 if report else cost
+
+        if decision.action == "wait" and client.waits:
+            if self._on_wait:
+                self._on_wait(Parked(self.issue, decision.reason, decision.clears))
+            decision = yield from calls.transition(client, self.issue, wait=True, **self._claim)
+        if stop := stop_of(self.issue, decision):
+            raise stop
+        client.open_step = decision.step
+        return decision.step
+
+
+def stop_of(issue: str, decision: Decision) -> Stopped | None:
+    kind = {"wait": Parked, "abort": Aborted}.get(decision.action)
+    return kind(issue, decision.reason, decision.clears) if kind else None

@@ -1,0 +1,151 @@
+"""What a runner keeps on disk for an issue, so that a crash repeats no command that had already ended."""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from steersman import report
+from steersman.errors import BadInput, SteersmanError
+from steersman.runner.guard import STATUS_FILE
+from steersman.values import Step, checked_cost
+
+LARGEST_REPORT = 2**20
+
+
+@dataclass
+class Report:
+    cost: float = 0.0
+    evidence: dict[str, str] = field(default_factory=dict)
+    next: str | None = None
+    pull_request: int | str | None = None
+    unfinished: str | None = None
+    problem: str | None = None
+
+    def add(self, entry: object) -> None:
+        if not isinstance(entry, dict):
+            raise BadInput('each entry must be an object, such as {"cost": 0.25}')
+        for key, value in entry.items():
+            match key, value:
+                case "cost" | "evidence" | "next" | "pull_request", None:
+                    pass
+                case "cost", _:
+                    self.cost += checked_cost(value)
+                case "evidence", dict():
+                    self.evidence |= value
+                case ("next" | "unfinished", str()) | ("pull_request", int() | str()):
+                    setattr(self, key, value)
+                case _:
+                    raise BadInput(f"`{key:.40}` is not a valid cost, evidence, next or pull_request")
+
+
+class Journal:
+    """Entering takes the issue's lock on this machine, or raises BlockingIOError.
+
+    The guard inherits the lock, so once it is free the last runner and its command are both gone.
+    """
+
+    def __init__(self, url: str, issue: str) -> None:
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state").absolute()
+        self.folder = home / "steersman" / hashlib.sha256(f"{url} {issue.lower()}".encode()).hexdigest()[:24]
+        self.attempt = self.folder / "attempt"
+        self.report_file = self.attempt / "report.json"
+        self.notes: dict[str, Any] = {}
+
+    def __enter__(self) -> Self:
+        lock = self.folder.with_suffix(".lock")
+        try:
+            lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.lock = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise SteersmanError(f"Cannot write {lock}: {error.strerror}. Set XDG_STATE_HOME.") from None
+        try:
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The last holder may have removed the file between our opening and locking it.
+            if not os.fstat(self.lock).st_nlink:
+                raise BlockingIOError
+        except OSError:
+            os.close(self.lock)
+            raise
+        try:
+            self.notes = json.loads((self.folder / "notes.json").read_bytes())
+        except (OSError, ValueError):
+            self.notes = {}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.folder.with_suffix(".lock").unlink(missing_ok=True)
+        os.close(self.lock)
+
+    def note(self, **notes: object) -> None:
+        self.notes |= notes
+        self.folder.mkdir(exist_ok=True)
+        draft = self.folder / "notes.draft"
+        draft.write_text(json.dumps(self.notes))
+        draft.replace(self.folder / "notes.json")
+
+    def begin(self, step: Step) -> None:
+        """Start an attempt. What an unfinished one spent is carried, so that the budget still sees it."""
+        run = _run_of(step)
+        carried = self.cost() if self.notes.get("run") == run else 0
+        shutil.rmtree(self.attempt, ignore_errors=True)
+        self.note(run=run, step=step.step, carried=carried, id=os.urandom(12).hex())
+        self.attempt.mkdir()
+        self.report_file.touch()
+
+    def status(self, step: Step) -> int | None:
+        """The exit status of this step's command, if it ended by itself and that has not been acted on."""
+        if (self.notes.get("run"), self.notes.get("step")) != (_run_of(step), step.step):
+            return None
+        try:
+            return int((self.attempt / STATUS_FILE).read_text())
+        except (OSError, ValueError):
+            return None
+
+    def run_again(self) -> None:
+        (self.attempt / STATUS_FILE).unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.notes = {}
+
+    def leave_unfinished(self, why: str) -> None:
+        # Not in the report file, which the command may overwrite.
+        if self.notes.get("interrupted") != [self.notes["id"], why]:
+            self.note(interrupted=[self.notes["id"], why])
+
+    def cost(self) -> float:
+        return float(self.notes.get("carried", 0) + self.report().cost)
+
+    def report(self) -> Report:
+        found = Report()
+        try:
+            with self.report_file.open("rb") as file:
+                saved = file.read(LARGEST_REPORT + 1)
+            if len(saved) > LARGEST_REPORT:
+                raise BadInput("it is over 1 MB")
+            rest, decoder = saved.decode("utf-8-sig"), json.JSONDecoder()
+            while rest := rest.lstrip():
+                entry, end = decoder.raw_decode(rest)
+                found.add(entry)
+                rest = rest[end:]
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError, RecursionError) as error:
+            found.problem = f"{report.VARIABLE} must hold JSON objects in UTF-8: {str(error).rstrip('.')}"
+        attempt, why = self.notes.get("interrupted", (None, None))
+        if why and attempt == self.notes["id"]:
+            found.unfinished = why
+        if Path(f"{self.report_file}{report.HELD_SUFFIX}").exists():
+            found.unfinished = found.unfinished or "held at its last checkpoint"
+        return found
+
+
+def _run_of(step: Step) -> str:
+    # The start time tells apart the runs of a server whose store was emptied.
+    run = step.state.run
+    return f"{run.number} {run.started_at}" if run else ""

@@ -1,0 +1,113 @@
+"""Follows the feed, and gives each run that can move to the runner."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+from steersman.api import LONGEST_HOLD
+from steersman.cli import FAILED, OK
+from steersman.errors import Conflict, Stopped, Unreachable
+from steersman.runner.runner import Runner
+from steersman.values import FeedItem
+
+LONGEST_REST = 600
+
+
+@dataclass
+class Rest:
+    """An issue that is left alone for a while, longer after each failure."""
+
+    until: float
+    failures: int
+
+
+class Worker:
+    def __init__(self, runner: Runner, *, labels: list[str], jobs: int) -> None:
+        self.runner, self.jobs = runner, jobs
+        self.labels = {label.strip().casefold() for label in labels}
+        self.changed = threading.Condition()
+        self.active: set[str] = set()
+        self.resting: dict[str, Rest] = {}
+        self.failed = False
+
+    def work(self, *, once: bool) -> int:
+        name = self.runner.pipeline.name
+        self.runner.say(f"Looking for runs of {f'pipeline {name}' if name else 'pipelines without a name'}.")
+        try:
+            self._follow(once)
+        finally:
+            self.runner.stopping.set()
+            with self.changed:
+                self.changed.wait_for(lambda: not self.active)
+        return FAILED if self.failed else OK
+
+    def _follow(self, once: bool) -> None:
+        """The cursor moves past what we skip. Now and then it starts over, for items that nobody took."""
+        cursor, start_over, took_any = 0, 0.0, False
+        while True:
+            with self.changed:
+                # Only read when there is room: an item kept for later could be stale by then.
+                self.changed.wait_for(lambda: len(self.active) < self.jobs)
+            if not once and time.monotonic() >= start_over:
+                cursor, start_over = 0, time.monotonic() + min(LONGEST_HOLD, self.runner.lease)
+            try:
+                page = self.runner.client.feed(
+                    after=cursor,
+                    pipeline=self.runner.pipeline.name,
+                    wait=0 if once else max(0, start_over - time.monotonic()),
+                )
+            except Unreachable:
+                if once:
+                    raise
+                continue
+
+            with self.changed:
+                for item in filter(self._is_ours, page.items):
+                    rest = self.resting.get(item.issue)
+                    if item.issue in self.active:
+                        start_over = min(start_over, time.monotonic() + 1)
+                    elif rest and (once or rest.until > time.monotonic()):
+                        start_over = min(start_over, rest.until)
+                    elif len(self.active) >= self.jobs:
+                        break
+                    else:
+                        took_any = True
+                        self.active.add(item.issue)
+                        threading.Thread(target=self._take, args=(item,), daemon=True).start()
+                else:
+                    at_the_end, cursor = page.cursor <= cursor, max(cursor, page.cursor)
+                    if once and at_the_end:
+                        if not took_any:
+                            return
+                        self.changed.wait_for(lambda: not self.active)
+                        cursor, took_any = 0, False
+
+    def _is_ours(self, item: FeedItem) -> bool:
+        if item.kind == "start":
+            return (item.label or "").casefold() in self.labels
+        return item.kind == "run" and item.pipeline == self.runner.pipeline.name
+
+    def _take(self, item: FeedItem) -> None:
+        failed = False
+        try:
+            self.runner.drive(item.issue, fresh=item.kind == "start")
+        except KeyboardInterrupt:
+            pass
+        except Stopped as stop:
+            if stop.reason != "leased":
+                self.runner.say(stop)
+        except Exception as error:
+            another_took_it = isinstance(error, Conflict) and error.code == "run-in-progress"
+            if failed := not another_took_it:
+                self.runner.say(f"{item.issue} is set aside for now: {error}")
+        finally:
+            with self.changed:
+                now, before = time.monotonic(), self.resting.get(item.issue)
+                failures = (before.failures if before else 0) + 1 if failed else 0
+                self.resting = {
+                    issue: rest for issue, rest in self.resting.items() if rest.until > now - LONGEST_REST
+                }
+                self.resting[item.issue] = Rest(now + min(4 ** min(failures, 5), LONGEST_REST), failures)
+                self.failed |= failed
+                self.active.discard(item.issue)
+                self.changed.notify_all()

@@ -1,0 +1,227 @@
+"""What the server answers. Plain classes, because importing dataclasses costs as much as starting Python."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Literal, Required, TypedDict
+
+from steersman.errors import BadInput
+
+
+class Evidence(TypedDict, total=False):
+    summary: str
+    url: str
+    digest: str
+    commit: str
+
+
+class Phase(TypedDict, total=False):
+    name: Required[str]
+    aliases: list[str]
+    gate: bool | dict[str, Any]
+
+
+class Record:
+    """A JSON object with its fields as attributes. `json` is the object as it came, newer fields included."""
+
+    _nested: ClassVar[dict[str, type[Record]]] = {}
+
+    def __init__(self, json: dict[str, Any]) -> None:
+        self.json = json
+        for name in type(self).__annotations__:
+            value = json.get(name, getattr(self, name)) if hasattr(self, name) else json[name]
+            if value is not None and (kind := self._nested.get(name)):
+                value = [kind(each) for each in value] if isinstance(value, list | tuple) else kind(value)
+            setattr(self, name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.json == other.json
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={getattr(self, name)!r}" for name in type(self).__annotations__ if name != "token")
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Waiting(Record):
+    reason: str
+    clears: str = ""
+
+
+class RunState(Record):
+    number: int
+    status: Literal["active", "done", "cancelled", "closed"]
+    pipeline: str | None
+    phases: list[str]
+    phase: str | None
+    step: int
+    step_open: bool
+    spent: float
+    budget: float | None
+    pull_request: int | None
+    answers_accepted: int
+    answers_rejected: int
+    started_at: str
+
+
+class SteeringState(Record):
+    issue: str
+    flow: Literal["running", "paused", "abort"]
+    guidance: str | None
+    redo_phase: str | None
+    redo_count: int
+    last_applied_ts: str | None
+    waiting: Waiting | None
+    run: RunState | None
+    _nested = {"waiting": Waiting, "run": RunState}  # noqa: RUF012
+
+
+class Answer(Record):
+    id: str
+    hash: str
+    question: str
+    value: Any
+    respondent: str | None
+    surface: str | None
+    received_at: str
+    default: bool
+
+
+class Step(Record):
+    """One execution of one phase. `step` is its number, and your idempotency key."""
+
+    step: int
+    phase: str
+    redo: bool
+    guidance: str
+    answers: list[Answer]
+    token: str
+    state: SteeringState
+    _nested = {"answers": Answer, "state": SteeringState}  # noqa: RUF012
+
+    def __init__(self, json: dict[str, Any]) -> None:
+        super().__init__(json)
+        self.cost = 0.0
+        self.evidence: Evidence | None = None
+        self.next: str | None = None
+        self.unfinished = False
+        self.held = False
+
+    def report(self, *, cost: float = 0, evidence: Evidence | None = None, next: str | None = None) -> None:
+        """Sent when the step finishes. Costs add up; the latest evidence and `next` win."""
+        self.cost += checked_cost(cost)
+        self.evidence = evidence or self.evidence
+        self.next = next or self.next
+
+    def leave_unfinished(self) -> None:
+        """Have this step offered again instead of finishing it."""
+        self.unfinished = True
+
+
+class Decision(Record):
+    """A transition's answer. `step` is set exactly when the action is `run`."""
+
+    action: Literal["run", "wait", "abort", "done"]
+    state: SteeringState
+    reason: str = ""
+    clears: str = ""
+    _nested = {"state": SteeringState}  # noqa: RUF012
+
+    def __init__(self, json: dict[str, Any]) -> None:
+        super().__init__(json)
+        if self.action not in ("run", "wait", "abort", "done"):
+            raise ValueError("unknown action")
+        self.step = Step(json) if self.action == "run" else None
+
+
+class Checkpoint(Record):
+    action: Literal["continue", "hold", "stop"]
+    guidance: str = ""
+    reason: str = ""
+    clears: str = ""
+
+    def __init__(self, json: dict[str, Any]) -> None:
+        super().__init__(json)
+        if self.action not in ("continue", "hold", "stop"):
+            raise ValueError("unknown action")
+
+
+class Question(Record):
+    id: str
+    hash: str
+    state: Literal["pending", "answered", "timed_out", "abandoned"]
+    issue: str
+    run: int
+    question: str
+    type: str
+    deadline: str
+    effective_ttl: float
+    ttl: float | None = None
+    reason: str | None = None
+    options: list[str] | None = None
+    respondents: list[str] | None = None
+    value: Any = None
+    respondent: str | None = None
+    surface: str | None = None
+    received_at: str | None = None
+    default: bool = False
+
+
+class Stop(Record):
+    """An escalation, a flag or a declared wait."""
+
+    id: str
+    kind: str
+    reason: str
+    until: str | None = None
+
+
+class Event(Record):
+    seq: int
+    at: str
+    kind: str
+    by: str | None = None
+    surface: str | None = None
+    detail: Any = None
+
+
+class EventPage(Record):
+    events: list[Event]
+    more: bool
+    _nested = {"events": Event}  # noqa: RUF012
+
+
+class QueueItem(Record):
+    id: str
+    kind: str
+    issue: str
+    url: str
+    what: str
+    unblocks: str
+    command: str
+    since: str
+    people: list[str]
+
+
+class Queue(Record):
+    summary: str
+    items: list[QueueItem]
+    ahead: list[QueueItem]
+    _nested = {"items": QueueItem, "ahead": QueueItem}  # noqa: RUF012
+
+
+class FeedItem(Record):
+    issue: str
+    kind: Literal["run", "start"]
+    pipeline: str | None = None
+    label: str | None = None
+
+
+class Feed(Record):
+    cursor: int
+    items: list[FeedItem]
+    _nested = {"items": FeedItem}  # noqa: RUF012
+
+
+def checked_cost(cost: object) -> float:
+    if isinstance(cost, bool) or not isinstance(cost, int | float) or not 0 <= cost < 1e300:
+        raise BadInput(f"A cost is a finite number that is not negative, such as 0.25, not {cost!r:.40}.")
+    return cost
