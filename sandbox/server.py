@@ -19,7 +19,7 @@ from sandbox.model import Refusal
 from sandbox.rest import gateway
 from sandbox.world import World
 
-OPERATIONS = {
+OPERATIONS: dict[str, Callable[..., Awaitable[Any]]] = {
     name: function
     for module in (comments, conditions, issues, repos, watch)
     for name, function in inspect.getmembers(module, inspect.iscoroutinefunction)

@@ -44,7 +44,7 @@ async def configure_app(
     callback_urls: list[str] | None = None,
     echo: bool | None = None,
 ) -> None:
-    """Replaces what is given. Permissions reach new tokens only, and only if installations `accepted` them."""
+    """Replaces what is given. Permissions reach new tokens, if installations `accepted` them."""
     if permissions is not None:
         w.app.permissions = permissions
         for installation in w.installations.values() if accepted else ():

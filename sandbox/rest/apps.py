@@ -1,5 +1,7 @@
 """The App, its installations and their tokens, and what a signed-in user can see of them."""
 
+from typing import Any
+
 from sandbox.model import Account, Installation, Refusal, Repo, Token
 from sandbox.rest import auth
 from sandbox.rest.routing import Call, Reply, Routes, not_found
@@ -49,7 +51,10 @@ def create_token(call: Call) -> Reply:
     if any(installation.permissions.get(name) not in (level, "write") for name, level in permissions.items()):
         raise Refusal(422, "The permissions requested are not granted to this installation.")
     ids = {repo.name: repo.id for repo in w.repos_of(installation)}
-    wanted = [*call.fields.get("repository_ids", []), *map(ids.get, call.fields.get("repositories", []))]
+    wanted: list[Any] = [
+        *call.fields.get("repository_ids", []),
+        *map(ids.get, call.fields.get("repositories", [])),
+    ]
     if not set(wanted) <= set(ids.values()):
         raise Refusal(422, "At least one repository does not exist or is not accessible to the installation.")
     token = Token(installation, int(w.now()) + 3600, {"metadata": "read", **permissions}, wanted or None)

@@ -66,7 +66,8 @@ def _endpoint(w: World, route: Route) -> Callable[[web.Request], Awaitable[web.R
         w.calls.append(ApiCall(request.method, path, 0 if silent else status, installation_id, arrived))
         w.changed()
         if silent:
-            await asyncio.sleep((seconds or 3600) if fault == "hang" else 0)
+            if fault == "hang":
+                await _hang(request, usage, seconds or 3600)
             if request.transport:
                 request.transport.abort()
             return web.Response(status=502)
@@ -78,6 +79,15 @@ def _endpoint(w: World, route: Route) -> Callable[[web.Request], Awaitable[web.R
         return web.Response(status=status, body=json.dumps(body).encode(), headers=headers)
 
     return endpoint
+
+
+async def _hang(request: web.Request, usage: limits.Usage, seconds: float) -> None:
+    """Counts as a call in flight until the time is up or the caller leaves."""
+    usage.in_flight += 1
+    until = time.monotonic() + seconds
+    while request.transport and (left := until - time.monotonic()) > 0:
+        await asyncio.sleep(min(left, 0.05))
+    usage.in_flight -= 1
 
 
 def _inject(call: Call, fault: Fault | None, seconds: float | None) -> None:

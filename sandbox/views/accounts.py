@@ -10,13 +10,15 @@ from sandbox.world import World
 LONG_AGO = "2024-01-01T00:00:00Z"
 USER_LINKS = "followers following{/other_user} gists{/gist_id} starred{/owner}{/repo} subscriptions repos"
 USER_LINKS += " organizations=orgs events{/privacy} received_events"
-REPO_LINKS = """forks keys{/key_id} collaborators{/collaborator} teams hooks issue_events=issues/events{/number}
-    events assignees{/user} branches{/branch} tags blobs=git/blobs{/sha} git_tags=git/tags{/sha} languages
-    git_refs=git/refs{/sha} trees=git/trees{/sha} statuses=statuses/{sha} stargazers contributors subscribers
-    subscription commits{/sha} git_commits=git/commits{/sha} comments{/number} contents=contents/{+path}
-    issue_comment=issues/comments{/number} compare=compare/{base}...{head} merges downloads issues{/number}
-    archive={archive_format}{/ref} pulls{/number} milestones{/number} labels{/name} releases{/id} deployments
-    notifications{?since,all,participating}"""
+REPO_LINKS = """
+    forks keys{/key_id} collaborators{/collaborator} teams hooks issue_events=issues/events{/number} events
+    assignees{/user} branches{/branch} tags blobs=git/blobs{/sha} git_tags=git/tags{/sha} languages
+    git_refs=git/refs{/sha} trees=git/trees{/sha} statuses=statuses/{sha} stargazers contributors
+    subscribers subscription commits{/sha} git_commits=git/commits{/sha} comments{/number}
+    contents=contents/{+path} issue_comment=issues/comments{/number} compare=compare/{base}...{head} merges
+    downloads issues{/number} archive={archive_format}{/ref} pulls{/number} milestones{/number}
+    labels{/name} releases{/id} deployments notifications{?since,all,participating}
+"""
 
 
 @lru_cache(maxsize=1024)

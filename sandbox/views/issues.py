@@ -42,7 +42,7 @@ def label(w: World, it: Issue, name: str) -> Json:
         "name": name,
         "color": "ededed",
         "default": False,
-        "description": None,
+        **dict.fromkeys(["description", "archived_at", "archived_by"]),
     }
 
 

@@ -1,0 +1,39 @@
+"""An issue's page, on which anyone can comment as anyone."""
+
+from aiohttp import web
+
+from sandbox.control import comments
+from sandbox.model import Issue, Refusal
+from sandbox.pages.common import fields, people, redirect, render
+from sandbox.views.accounts import iso
+from sandbox.views.issues import REACTIONS
+from sandbox.world import World
+
+EMOJI = dict(zip(REACTIONS, "👍👎😄🎉😕❤🚀👀", strict=True))
+
+
+def _issue(w: World, request: web.Request) -> Issue:
+    issue = w.issue("{owner}/{repo}#{number}".format_map(request.match_info))
+    if issue.deleted:
+        raise Refusal(410, "This issue was deleted.")
+    return issue
+
+
+async def index(w: World, request: web.Request) -> web.Response:
+    issues = (each for repo in w.repos.values() if not repo.deleted for each in repo.issues.values())
+    return render("index.html", issues=[each for each in issues if not each.deleted and not each.moved_to])
+
+
+async def show(w: World, request: web.Request) -> web.Response:
+    template = "thread.html" if "thread" in request.query else "issue.html"
+    by = request.query.get("by") or people(w)[0]
+    return render(template, issue=_issue(w, request), people=people(w), by=by, emoji=EMOJI, iso=iso)
+
+
+async def post(w: World, request: web.Request) -> web.Response:
+    form = await fields(request)
+    by, body = form.get("by", "").strip(), form.get("body", "")
+    if not by or not body.strip():
+        raise Refusal(422, "A comment needs an author and some text.")
+    await comments.comment(w, _issue(w, request).ref, body, by=by)
+    return redirect(f"{request.path}#new", by=by)

@@ -1,0 +1,155 @@
+"""The sandbox is held to GitHub's own descriptions, so that it cannot drift into sharing our mistakes."""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from sandbox import Sandbox
+from sandbox.rest.gateway import ROUTES
+from sandbox.world import PERMISSIONS
+from tests.sandbox.clients import as_app, as_installation, as_user, create_app, fetch
+from tests.support import openapi
+
+pytestmark = pytest.mark.slow
+REPO = "/repos/acme/api"
+
+
+@pytest.fixture
+def github():
+    with Sandbox.start() as github:
+        github.configure_app(permissions={**PERMISSIONS, "actions": "write"})
+        github.add_repo("acme/api", collaborators={"maya": "write"})
+        github.add_issue("acme/api")
+        github.add_pull_request("acme/api")
+        github.record()
+        yield github
+
+
+def shape(path):
+    return re.sub(r"\{\w+\}", "{}", path)
+
+
+def test_every_route_answers_as_github_describes(github):
+    app, api, user = as_app(github), as_installation(github), as_user(github, "maya")
+    installation = github.repository("acme/api").installation_id
+    comment = github.comment("acme/api#1", "hi", by="maya", via_app="other").id
+    diff = github.diff_comment("acme/api#2", "hi", by="maya").id
+    delivery = f"/app/hook/deliveries/{github.attempts()[0].id}"
+    for path in ("", "/hook/config", "/installations", f"/installations/{installation}", "/hook/deliveries"):
+        app("GET", f"/app{path}")
+    app("GET", f"{REPO}/installation")
+    app("GET", delivery)
+    app("POST", f"{delivery}/attempts")
+    for path in ("", "/installations", f"/installations/{installation}/repositories"):
+        user("GET", f"/user{path}")
+    for kind, id in [("issues", comment), ("pulls", diff)] * 2:
+        api("POST", f"{REPO}/{kind}/comments/{id}/reactions", {"content": "+1"})
+    reply = api("POST", f"{REPO}/issues/1/comments", {"body": "hello"}).json["id"]
+    api("PATCH", f"{REPO}/issues/comments/{reply}", {"body": "again"})
+    api("POST", f"{REPO}/issues/1/labels", {"labels": ["needs-human", "bug"]})
+    api("DELETE", f"{REPO}/issues/1/labels/needs-human")
+    api("POST", f"{REPO}/actions/workflows/agent.yml/dispatches", {"ref": "main"})
+    api("GET", "/installation/repositories?per_page=100")
+    for path in (
+        "1",
+        "2",
+        "1/comments?since=2020-01-01T00:00:00Z",
+        "comments?sort=updated",
+        f"comments/{reply}",
+    ):
+        api("GET", f"{REPO}/issues/{path}")
+    api("GET", REPO)
+    api("GET", f"{REPO}/collaborators/maya/permission")
+
+    api("POST", f"{REPO}/issues/1/comments", {"body": "x" * 65_537})
+    github.delete_issue("acme/api#1")
+    api("GET", f"{REPO}/issues/1")
+    api("GET", f"{REPO}/issues/9")
+    github.rename_repo("acme/api", "core")
+    api("GET", api("GET", REPO).headers["Location"])
+    github.suspend("acme")
+    app("GET", "/app/installations")
+    app("POST", f"/app/installations/{installation}/access_tokens")
+    fetch("POST", f"{github.api_url}/app-manifests/{create_app(github, {})['code']}/conversions")
+
+    exchanges = github.exchanges()
+    assert [problem for each in exchanges for problem in openapi.problems(each)] == []
+    assert {each.status for each in exchanges} == {200, 201, 202, 204, 301, 403, 404, 410, 422}
+    served = {
+        (it.method, shape(openapi.find_operation(it.method, it.path)[0]))
+        for it in exchanges
+        if it.status < 300
+    }
+    assert served == {(route.method, shape(route.path)) for route in ROUTES}
+
+
+def test_every_payload_is_as_github_describes(github):
+    issue, pull = "acme/api#1", "acme/api#2"
+    github.add_repo("acme/web", installed=False)
+    written = [
+        github.comment(issue, "hi", by="maya"),
+        github.comment(pull, "hi", by="helper[bot]", via_app="helper"),
+        github.diff_comment(pull, "hi", by="maya"),
+    ]
+    for each in written:
+        github.edit(each.id, "again", by="noor")
+        github.delete(each.id)
+    github.edit(github.review(pull, "fine", by="maya", state="approved").id, "good")
+    github.push(pull)
+    for thread in (issue, pull):
+        github.label(thread, "bug")
+        github.close(thread)
+        github.reopen(thread)
+        github.unlabel(thread, "bug")
+        github.lock(thread)
+        github.lock(thread, False)
+    github.install("acme/web")
+    github.transfer_issue(issue, "acme/web")
+    github.delete_issue(issue)
+    github.uninstall("acme/web")
+    for on in (True, False):
+        github.make_public("acme/api", on)
+        github.archive_repo("acme/api", on)
+    github.rename_repo("acme/api", "core")
+    github.transfer_repo("acme/core", "other")
+    github.delete_repo("other/core")
+    github.suspend("acme")
+    github.unsuspend("acme")
+    github.remove_installation("acme")
+    github.install("acme/web")
+
+    attempts = github.attempts()
+    payloads = [(each.event, json.loads(github.signed(each.guid).body)) for each in attempts]
+    assert [problem for each in payloads for problem in openapi.webhook_problems(*each)] == []
+    assert len({(each.event, each.action) for each in attempts}) == 36
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"method": "PUT"}, "no such operation"),
+        ({"path": f"{REPO}/issues/comments/abc/reactions"}, "path comment_id"),
+        ({"query": {"limit": "1"}}, "limit is not described"),
+        ({"request": {"content": "tick"}}, "'tick' is not one of"),
+        ({"request": {"content": "+1", "colour": "red"}}, "colour is not described"),
+        ({"request": None}, "request $"),
+        ({"status": 204}, "status 204"),
+        ({"response": {"id": 1}}, "'node_id' is a required property"),
+        ({"response": {"created_at": "yesterday"}}, "date-time"),
+        ({"response": {"id": None}}, "None is not of type 'integer'"),
+    ],
+)
+def test_the_validator_notices_a_wrong_exchange(github, change, complaint):
+    comment = github.comment("acme/api#1", "hi", by="maya")
+    as_installation(github)("POST", f"{REPO}/issues/comments/{comment.id}/reactions", {"content": "+1"})
+    exchange = github.exchanges()[-1]
+    assert openapi.problems(exchange) == []
+    assert complaint in "\n".join(openapi.problems(replace(exchange, **change)))
+
+
+def test_the_validator_notices_a_wrong_payload(github):
+    payload = json.loads(github.signed(github.comment("acme/api#1", "hi", by="maya").guid).body)
+    payload["comment"]["id"] = "1"
+    assert "$.comment.id" in "\n".join(openapi.webhook_problems("issue_comment", payload))
