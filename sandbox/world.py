@@ -214,6 +214,10 @@ class World:
 def check_body(body: str) -> None:
     if len(body) > MAX_BODY:
         raise Refusal(422, f"Validation Failed: body is too long (maximum is {MAX_BODY} characters)")
+    try:
+        body.encode()
+    except UnicodeEncodeError:
+        raise Refusal(422, "Validation Failed: body holds half of a surrogate pair") from None
 
 
 def new_sha() -> str:

@@ -1,6 +1,6 @@
 """The App, its installations and their tokens, and what a signed-in user can see of them."""
 
-from typing import Any
+from pydantic import BaseModel, ValidationError
 
 from sandbox.model import Account, Installation, Refusal, Repo, Token
 from sandbox.rest import auth
@@ -8,6 +8,12 @@ from sandbox.rest.routing import Call, Reply, Routes, not_found
 from sandbox.views import accounts as view
 
 route = Routes()
+
+
+class TokenRequest(BaseModel):
+    permissions: dict[str, str] = {}
+    repositories: list[str] = []
+    repository_ids: list[int] = []
 
 
 def _installation(call: Call) -> Installation:
@@ -47,14 +53,15 @@ def create_token(call: Call) -> Reply:
     w, installation = call.w, _installation(call)
     if installation.suspended_at:
         raise Refusal(403, "This installation has been suspended")
-    permissions = call.fields.get("permissions") or installation.permissions
+    try:
+        asked = TokenRequest.model_validate(call.fields, strict=True)
+    except ValidationError as error:
+        raise Refusal(422, f"Invalid request: {error}") from None
+    permissions = asked.permissions or installation.permissions
     if any(installation.permissions.get(name) not in (level, "write") for name, level in permissions.items()):
         raise Refusal(422, "The permissions requested are not granted to this installation.")
     ids = {repo.name: repo.id for repo in w.repos_of(installation)}
-    wanted: list[Any] = [
-        *call.fields.get("repository_ids", []),
-        *map(ids.get, call.fields.get("repositories", [])),
-    ]
+    wanted = asked.repository_ids + [ids.get(name, 0) for name in asked.repositories]
     if not set(wanted) <= set(ids.values()):
         raise Refusal(422, "At least one repository does not exist or is not accessible to the installation.")
     token = Token(installation, int(w.now()) + 3600, {"metadata": "read", **permissions}, wanted or None)

@@ -158,3 +158,17 @@ def test_it_runs_as_a_process_that_other_handles_can_drive():
         assert github.repository("acme/api") == repo
     with pytest.raises(ConnectionError):
         github.now()
+
+
+@pytest.mark.parametrize("body", [{"body": " "}, {"body": 7}, {"body": "\ud800"}, ["hello"]], ids=ascii)
+def test_a_malformed_comment_is_refused_and_not_kept(github, issue, api, body):
+    assert api("POST", COMMENTS, body).status == 422
+    assert github.comments() == []
+
+
+def test_a_token_can_be_narrowed_but_not_widened(github):
+    mint = f"/app/installations/{github.add_repo('acme/web').installation_id}/access_tokens"
+    web_only = as_installation(github, repositories=["web"])
+    assert [web_only("GET", f"/repos/acme/{name}").status for name in ("web", "api")] == [200, 404]
+    for asked in ({"permissions": {"contents": "read"}}, {"permissions": "all"}, {"repositories": ["nope"]}):
+        assert as_app(github)("POST", mint, asked).status == 422
