@@ -105,9 +105,6 @@ class Api:
             request = _request(method, path, fields | {"wait": held} if held else fields, self.timeout + held)
             try:
                 return self._read(shape, (yield request))
-            except Refused as refusal:
-                refusal.after_retry = failures > 0
-                raise
             except Unreachable as error:
                 left = give_up - time.monotonic()
                 if left <= 0:
@@ -133,7 +130,7 @@ class Api:
             code, detail = str(body["code"]), str(body["detail"])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._unreachable(f"its HTTP {status} answer is not Steersman's") from None
-        if status >= 500 or status in (408, 429):
+        if status >= 500 or status in (408, 429) or code == "syncing":
             raise Unreachable(f"Steersman at {self.url} cannot answer now: {detail} ({status} {code}).")
         if status == 401 and not self.token:
             detail = "No token was given. Set STEERSMAN_TOKEN."

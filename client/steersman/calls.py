@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from steersman import report
 from steersman.api import FOREVER, Api, Plan, R
-from steersman.errors import Aborted, BadInput, Conflict, Parked, SteersmanError
+from steersman.errors import Aborted, BadInput, Parked, SteersmanError
 from steersman.issue import Issue
 from steersman.values import (
     Checkpoint,
@@ -55,14 +55,9 @@ def start(
         "budget": budget,
         "approve_each_step": approve_each_step or None,
         "pipeline": pipeline,
+        "fresh": fresh or None,
     }
-    try:
-        return (yield from api._call(SteeringState, "PUT", path, declared | {"fresh": fresh or None}))
-    except Conflict as conflict:
-        if not (conflict.code == "run-in-progress" and conflict.after_retry):
-            raise
-    # The attempt whose answer was lost started it.
-    return (yield from api._call(SteeringState, "PUT", path, declared))
+    return api._call(SteeringState, "PUT", path, declared)
 
 
 def transition(

@@ -19,7 +19,6 @@ class Refused(SteersmanError):
     def __init__(self, status: int, code: str, detail: str) -> None:
         super().__init__(status, code, detail)
         self.status, self.code, self.detail = status, code, detail
-        self.after_retry = False
 
     def __str__(self) -> str:
         return f"{self.detail} ({self.status} {self.code})"

@@ -1,5 +1,6 @@
 """The `steersman` command. Hooks start it at every tool call, so a command imports only what it needs."""
 
+import io
 import sys
 
 from steersman import __version__
@@ -34,6 +35,8 @@ def main(arguments: list[str] | None = None) -> int:
     if name not in COMMANDS:
         return _no_command(name)
     module, function, _ = COMMANDS[name]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         code: int = getattr(__import__(module, fromlist=[function]), function)(rest)
         sys.stdout.flush()

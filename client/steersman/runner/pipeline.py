@@ -66,6 +66,8 @@ def load(path: Path) -> Pipeline:
 
 
 def _toml_hint(text: str) -> str:
+    if text.lstrip().startswith("```"):
+        return ". Remove the Markdown code fence around it"
     for found, hint in (
         ("\x00", "Save it as UTF-8, not UTF-16"),
         ("“”‘’", "It has curly quotes: use straight ones"),
