@@ -19,8 +19,7 @@ from app.logs import configure_logging
 from app.settings import load_settings
 
 CONNECTIONS = 65_536  # each held long poll is an open file
-CLOSING_SECONDS = 3
-FLUSH_SECONDS = 0.1
+CLOSING_SECONDS = 1  # ordinary requests finish; held ones are cut, and their clients ask again
 
 
 @click.command("web")
@@ -72,7 +71,6 @@ async def _serve_until_signalled(factory: Callable[[], object], address: str, po
     server.stop()  # type: ignore[no-untyped-call]
     with contextlib.suppress(TimeoutError):
         await asyncio.wait_for(serving, CLOSING_SECONDS)
-    await asyncio.sleep(FLUSH_SECONDS)  # for answers already on their way
     logging.shutdown()
 
 

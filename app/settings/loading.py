@@ -23,7 +23,9 @@ APP_VARIABLES = {
     KEY: f"Set it, or {KEY_PATH}, to the private key from the App's settings page.",
     "STEERSMAN_WEBHOOK_SECRET": "Without it anyone could forge a directive. Set it to the App's secret.",
 }
-CLIENT_VARIABLE = re.compile(r"STEERSMAN_(URL|TOKEN|ISSUE|PHASES?|STEP|GUIDANCE|REDO|ANSWERS|RUN)(_.*)?")
+CLIENT_VARIABLE = re.compile(
+    r"STEERSMAN_(URL|TOKEN|ISSUE|PHASES?|STEP|GUIDANCE|REDO|ANSWERS|REPORT|RUN)(_.*)?"
+)
 
 Model = TypeVar("Model", bound=Site)
 

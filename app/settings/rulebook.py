@@ -39,7 +39,7 @@ class Rulebook:
             file = SettingsFile.model_validate(tomllib.loads(read_text(path)))
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(
-                f'{path} is not valid TOML: {error}. Names and text go in straight quotes, like "acme/api".'
+                f"{path} is not valid TOML: {error}. Put text in straight quotes, and use ordinary spaces."
             ) from None
         except RecursionError:
             raise SettingsError(f"{path} is nested too deeply. Check that it is the right file.") from None
@@ -93,7 +93,7 @@ def _explain(error: ValidationError) -> str:
         case "model_type" | "dict_type":
             return f"{where} is not a table. Write it like {{ key = value }}, or remove it."
         case _:
-            return f"{where} is not valid. {first['msg']}."
+            return f"{where} is not valid. {first['msg'].partition(', unable')[0]}."
 
 
 def _table_at(keys: list[str]) -> type[Strict]:

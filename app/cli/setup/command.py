@@ -144,7 +144,7 @@ def _report(wizard: Wizard, site: Site) -> None:
     token = saved.api_token if sys.stdout.isatty() else f"<STEERSMAN_API_TOKEN in {saved.path}>"
     click.echo(
         f"\n1. Install it on your repositories: {wizard.created.install_url}"
-        "\n2. Start the server: steersman-server up"
+        "\n2. Keep the server running: `steersman-server up`, or `script/server` in a checkout"
         "\n3. Give your orchestrator its address and token:"
         f"\n\n    export STEERSMAN_URL={site.public_url or site.local_url}"
         f"\n    export STEERSMAN_TOKEN={token}\n"
