@@ -11,7 +11,9 @@ def _plain_login(typed: object) -> object:
     return typed.strip().removeprefix("@").lower() if isinstance(typed, str) else typed
 
 
-Login = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$"), BeforeValidator(_plain_login)]
+Login = Annotated[
+    str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$"), BeforeValidator(_plain_login)
+]
 PhaseName = Annotated[str, StringConstraints(pattern=r"^\w(?:[\w.-]{0,62}\w)?$")]
 
 

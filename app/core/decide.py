@@ -1,0 +1,101 @@
+"""Every change of state: `decide(state, context, rule) -> (state, events, effects)`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from app.core import approvals, checkpoints, course, obey, questions, stops
+from app.core.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
+from app.core.inputs import IssueKey
+from app.core.queue import gates_ahead, waits_on_someone
+from app.core.state import IssueState, decode, encode
+from app.core.turn import Context, Event, Turn
+
+_LOOK_AGAIN = 2.0
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Outcome(Generic[T]):
+    state: IssueState
+    events: list[Event]
+    effects: list[Effect]
+    result: T
+    # When the clock alone will next change the state.
+    due: float | None
+    in_queue: bool
+    in_feed: bool
+    offer_again: bool
+    unfinished: bool
+    expired: bool
+    moved_to: IssueKey | None
+
+
+def decide(state: IssueState, context: Context, rule: Callable[[Turn], T]) -> Outcome[T]:
+    turn = Turn(decode(encode(state)), context)
+    result = rule(turn)
+    _settle(turn)
+    state = turn.state
+    expires = _expiry(state, context)
+    wants_start = state.start is not None and state.start.permitted
+    return Outcome(
+        state=state,
+        events=turn.events,
+        effects=turn.effects,
+        result=result,
+        due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
+        in_queue=waits_on_someone(state) or bool(gates_ahead(state, context)),
+        in_feed=(state.can_move or wants_start) and not (context.unprocessed or state.undecided),
+        offer_again=turn.offer_again,
+        unfinished=course.is_unfinished(state),
+        expired=expires is not None and expires <= context.now and not course.is_syncing(state, context),
+        moved_to=turn.moved_to,
+    )
+
+
+def _settle(turn: Turn) -> None:
+    """Let time pass, and bring everything that follows from the state in line with it."""
+    state, context = turn.state, turn.context
+    if state.undecided:
+        obey.retry_undecided(turn)
+    if state.run:
+        # An answer written in time may still be on its way.
+        if not course.is_syncing(state, context):
+            questions.pass_deadlines(turn)
+        stops.wake_sleepers(turn)
+        checkpoints.notice_silence(turn)
+        approvals.keep_request_current(turn)
+    could_move, state.can_move = state.can_move, course.can_move(state, context)
+    wake = context.rules.wake
+    if wake and state.can_move and not could_move and not turn.attended:
+        turn.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
+    if state.labelled != (state.flow == "abort"):
+        state.labelled = not state.labelled
+        turn.effects.append(SetLabel(present=state.labelled))
+    if turn.events or not state.touched_at:
+        state.touched_at = context.now
+    if turn.events and state.run:
+        turn.effects.append(ShowStatus())
+
+
+def _timers(state: IssueState, context: Context) -> list[float | None]:
+    timers: list[float | None] = [context.now + _LOOK_AGAIN] if state.undecided and not context.slug else []
+    if run := state.run:
+        for question in course.pending_questions(run):
+            timers.append(question.deadline if question.deadline > context.now else context.now + _LOOK_AGAIN)
+        timers += [stop.until for stop in course.open_stops(run, "declared_wait")]
+        if run.step and run.step.lease and not run.step.lease.lapsed:
+            timers.append(run.step.lease.until)
+    return timers
+
+
+def _expiry(state: IssueState, context: Context) -> float | None:
+    if state.run:
+        dormant = course.status(state, state.run) != "active"
+    else:
+        dormant = state.flow == "running" and not state.standing_guidance and not state.redos
+    if not dormant:
+        return None
+    expires = state.touched_at + context.rules.retention_days * 86_400
+    return max(expires, context.now + _LOOK_AGAIN) if course.is_syncing(state, context) else expires

@@ -1,0 +1,141 @@
+"""Stopping and going on: the pause, abort and resume marks, and the end of a run."""
+
+from app.core import course, questions, wording
+from app.core.directives import directive, spoken
+from app.core.guidance import add_note, folded_in
+from app.core.ids import stop_id
+from app.core.inputs import Closed, Directive, Position
+from app.core.state import IssueState, Mark, Question, Said, Stop
+from app.core.turn import Turn, Verdict, accepted, refused
+from app.core.words import take_id
+
+_KEPT_CLOSINGS = 8
+_KEPT_RECEIPTS = 20
+
+
+def _newer(mark: Mark | None, given: Directive) -> Mark:
+    return mark if mark and mark.position >= given.position else Mark(**spoken(given))
+
+
+def _stop_verdict(state: IssueState, given: Directive) -> Verdict:
+    if state.resume and state.resume.position > given.position:
+        return refused(wording.overtaken("/resume", state.resume.by))
+    return accepted()
+
+
+@directive(
+    "/pause", example="/pause", summary="Start no further step. The running step finishes.", only_stops=True
+)
+def pause(turn: Turn, given: Directive) -> Verdict:
+    turn.state.pause = _newer(turn.state.pause, given)
+    add_note(turn, given, given.reading.text)
+    return _stop_verdict(turn.state, given)
+
+
+@directive(
+    "/abort [note]",
+    example="/abort wrong repository",
+    summary="Stop the agent and label the issue `needs-human`, until a person resumes.",
+    only_stops=True,
+)
+def abort(turn: Turn, given: Directive) -> Verdict:
+    turn.state.abort = _newer(turn.state.abort, given)
+    add_note(turn, given, given.reading.text)
+    verdict = _stop_verdict(turn.state, given)
+    if turn.state.run and verdict.accepted and turn.state.flow == "abort":
+        questions.abandon(turn, given.position)
+    return verdict
+
+
+@directive(
+    "/resume [id] [note]",
+    example="/resume",
+    summary="Lift a pause or an abort, and settle an escalation or a timed-out question.",
+)
+def resume(turn: Turn, given: Directive) -> Verdict:
+    state = turn.state
+    named, note = take_id(given.reading.text)
+    if named or given.surface != "github":
+        if not _lift_named(turn, given, (named,) if named else given.displayed):
+            return refused(wording.nothing_to_resume(named))
+    else:
+        state.resume = _newer(state.resume, given)
+        settle_seen(turn)
+    add_note(turn, given, note)
+    if not named:
+        state.wanted_at = max(state.wanted_at, given.position.at)
+    owe_receipt(turn, given)
+    for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
+        if stop and state.holds(stop) and stop.position > given.position and not named:
+            return refused(wording.overtaken(verb, stop.by))
+    remaining = course.own_obstacle(state, turn.context)
+    return accepted(wording.still_waiting(remaining) if remaining else None)
+
+
+def _awaiting_resume(state: IssueState) -> list[Stop | Question]:
+    run = state.run
+    return [*course.open_stops(run, "escalation"), *course.unsettled_timeouts(run)] if run else []
+
+
+def _settle(turn: Turn, request: Stop | Question, by: str) -> None:
+    if isinstance(request, Stop):
+        request.open = False
+    else:
+        request.settled = True
+    turn.record("settled", by, id=request.id)
+
+
+def settle_seen(turn: Turn) -> None:
+    """Settle what was announced before the newest `/resume`: nobody clears what they have not seen."""
+    if mark := turn.state.resume:
+        for request in _awaiting_resume(turn.state):
+            if request.position and request.position < mark.position:
+                _settle(turn, request, mark.by)
+
+
+def _lift_named(turn: Turn, given: Directive, ids: tuple[str, ...]) -> bool:
+    state = turn.state
+    marks = [
+        mark for mark in (state.pause, state.abort) if mark and state.holds(mark) and stop_id(mark) in ids
+    ]
+    requests = [request for request in _awaiting_resume(state) if request.id in ids]
+    closed = state.run is not None and course.status(state, state.run) == "closed" and "closed" in ids
+    for mark in marks:
+        mark.lifted = True
+    for request in requests:
+        _settle(turn, request, given.author.login)
+    return bool(marks or requests or closed)
+
+
+def owe_receipt(turn: Turn, given: Directive) -> None:
+    if given.source:
+        turn.state.receipts = folded_in(turn.state.receipts, Said(**spoken(given)))[-_KEPT_RECEIPTS:]
+
+
+def written_for_an_earlier_run(state: IssueState, position: Position) -> bool:
+    return state.run is not None and state.run.number > 1 and position <= state.run.began
+
+
+@directive(
+    "/cancel [note]", example="/cancel", summary="End the run for good, so that a fresh one may start."
+)
+def cancel(turn: Turn, given: Directive) -> Verdict:
+    state, run = turn.state, turn.state.run
+    if run is None:
+        return refused(wording.NO_RUN_TO_CANCEL)
+    if written_for_an_earlier_run(state, given.position):
+        return refused(wording.EARLIER_RUN)
+    if run.cancel is None or given.position < run.cancel.position:
+        run.cancel = Said(**spoken(given))
+    state.redos = []
+    add_note(turn, given, given.reading.text)
+    questions.abandon(turn, given.position)
+    return accepted()
+
+
+def close_or_reopen(turn: Turn, change: Closed) -> None:
+    times = turn.state.reopened_at if change.reopened else turn.state.closed_at
+    times[:] = sorted({*times, change.at})[-_KEPT_CLOSINGS:]
+    if not change.reopened and turn.state.start and change.at >= turn.state.start.at:
+        turn.state.start = None
+    turn.record("issue_reopened" if change.reopened else "issue_closed", None, "github")

@@ -1,0 +1,190 @@
+"""Questions: information that a person gives the agent, never authorisation."""
+
+from pydantic import JsonValue
+
+from app.core import course, wording
+from app.core.answers import Shape, WrongAnswer, check_shape, check_value, example_answer, read_answer
+from app.core.declaration import Ask
+from app.core.directives import directive, spoken
+from app.core.ids import digest, question_id
+from app.core.inputs import Directive, Position
+from app.core.markdown import block
+from app.core.runs import active_run
+from app.core.seen import could_have_seen, may_yet_be_seen
+from app.core.state import Answer, Question, Run, Said
+from app.core.turn import Conflict, Context, Invalid, Turn, Verdict, accepted, confused, refused
+from app.core.words import take_id
+
+MOST_OPEN = 4
+MOST_IN_A_RUN = 50
+MOST_CHARACTERS = 45_000
+LONGEST_TTL = 7 * 86_400
+_MOST_KEYS = 20
+
+
+def respondents(question: Question, context: Context) -> frozenset[str]:
+    allowed = context.rules.authorized_users
+    return allowed.intersection(question.respondents) if question.respondents else allowed
+
+
+def ask(turn: Turn, asked: Ask, serial: int) -> Question:
+    shape, default = _checked(asked)
+    named = tuple(sorted(set(asked.respondents))) if asked.respondents else None
+    run = turn.state.run
+    if run and (first := _asked_before(run, asked, shape)):
+        if asked.key and asked.key not in first.keys:
+            first.keys = [*first.keys, asked.key][-_MOST_KEYS:]
+        return read(turn, first.id) or first
+    run, context = active_run(turn), turn.context
+    if unlisted := sorted(set(named or ()) - context.rules.authorized_users):
+        raise Invalid(
+            f"respondents: {', '.join(unlisted)} may not steer this repository. List them, or leave them out."
+        )
+    _count_against_limits(run, context)
+    ttl = min(asked.ttl, LONGEST_TTL)
+    content = (asked.question, asked.reason, shape.model_dump(), named, default, context.now + ttl)
+    question = Question(
+        id=question_id(serial),
+        hash=digest(context.key, run.number, *content),
+        opened_at=context.now,
+        text=asked.question,
+        reason=asked.reason,
+        shape=shape,
+        respondents=named,
+        ttl=asked.ttl,
+        deadline=context.now + ttl,
+        default=default,
+        keys=[asked.key] if asked.key else [],
+    )
+    run.questions.append(question)
+    turn.record("question_asked", id=question.id, hash=question.hash)
+    turn.announce(question)
+    return question
+
+
+def _checked(asked: Ask) -> tuple[Shape, JsonValue]:
+    shown = asked.model_dump_json(include={"question", "reason", "options", "json_schema", "default"})
+    if len(block(shown)) > MOST_CHARACTERS:
+        raise Invalid(f"The question must fit one comment: at most {MOST_CHARACTERS:,} characters in all.")
+    try:
+        shape = Shape(type=asked.type, options=asked.options or (), schema=asked.json_schema)
+        check_shape(shape)
+        return shape, None if asked.default is None else check_value(shape, asked.default)
+    except WrongAnswer as error:
+        raise Invalid(f"default: {error}") from error
+    except ValueError as error:
+        raise Invalid(str(error)) from error
+
+
+def _asked_before(run: Run, asked: Ask, shape: Shape) -> Question | None:
+    # An abort abandoned the question without an answer, so after a resume it may be asked anew.
+    standing = [question for question in run.questions if question.state != "abandoned"]
+    by_key = (question for question in standing if asked.key in question.keys)
+    by_content = (
+        question for question in standing if (question.text, question.shape) == (asked.question, shape)
+    )
+    return next(by_key, None) or next(by_content, None)
+
+
+def _count_against_limits(run: Run, context: Context) -> None:
+    pending = len(course.pending_questions(run))
+    if pending >= MOST_OPEN:
+        raise Conflict("limit", f"{MOST_OPEN} questions are already open. Wait for an answer first.")
+    if len(run.questions) >= MOST_IN_A_RUN:
+        raise Conflict("limit", f"A run may ask {MOST_IN_A_RUN} questions. Escalate instead.")
+    if not pending:
+        if run.rounds >= context.rules.question_rounds:
+            raise Conflict(
+                "limit",
+                f"This run has used its {run.rounds} rounds of questions. "
+                "Escalate instead, or raise question_rounds in the server's settings file.",
+            )
+        run.rounds += 1
+
+
+def read(turn: Turn, id_: str) -> Question | None:
+    """The question, for the agent. An answer that has been read is final."""
+    run = turn.state.run
+    question = next((question for question in run.questions if question.id == id_), None) if run else None
+    if question and question.answer and question.answer.said:
+        turn.deliver(question.answer.said)
+    return question
+
+
+@directive("/answer [id] <value>", example="/answer q-7k2m postgres", summary="Answer an open question.")
+def answer(turn: Turn, given: Directive) -> Verdict | None:
+    run = turn.state.run
+    if run is None:
+        return refused(wording.NO_OPEN_QUESTION)
+    named, text = take_id(given.reading.text)
+    unannounced = (may_yet_be_seen(turn, question, given) for question in course.pending_questions(run))
+    if not named and any(unannounced):
+        return None
+    meant = _meant(turn, given, named)
+    verdict = meant if isinstance(meant, Verdict) else _take_answer(turn, given, meant, text)
+    if verdict.accepted:
+        run.answers_accepted += 1
+    else:
+        run.answers_rejected += 1
+    return verdict
+
+
+def _meant(turn: Turn, given: Directive, named: str | None) -> Question | Verdict:
+    seen = [question for question in turn.run.questions if could_have_seen(turn, question, given, named)]
+    if named:
+        return seen[0] if seen else refused(wording.no_such_request(named, "question"))
+    open_when_written = [
+        question for question in seen if not question.closed or question.closed > given.position
+    ]
+    if len(open_when_written) > 1:
+        return confused(wording.which_question([question.command for question in open_when_written]))
+    if open_when_written:
+        return open_when_written[0]
+    if pending := course.pending_questions(turn.run):
+        return refused(wording.written_before(pending[0].command))
+    return (
+        max(seen, key=lambda question: question.closed or ()) if seen else refused(wording.NO_OPEN_QUESTION)
+    )
+
+
+def _take_answer(turn: Turn, given: Directive, question: Question, text: str) -> Verdict:
+    if question.state == "pending" and given.position.at > turn.context.on_github(question.deadline):
+        return refused(wording.answer_too_late(question.id))
+    if question.state != "pending":
+        return refused(wording.question_closed(question))
+    if given.author.login not in (people := respondents(question, turn.context)):
+        return refused(wording.not_yours(question.id, people))
+    try:
+        value = read_answer(question.shape, text)
+    except WrongAnswer as error:
+        return confused(wording.wrong_answer(str(error), question.id, example_answer(question.shape)))
+    question.state, question.closed = "answered", given.position
+    question.answer = Answer(
+        value=value, at=turn.context.now, said=Said(**spoken(given)), surface=given.surface
+    )
+    turn.record("question_answered", given.author.login, given.surface, id=question.id, hash=question.hash)
+    return accepted()
+
+
+def abandon(turn: Turn, stop: Position) -> None:
+    """A stop also beats an answer written after it that arrived first, unless the agent already has that."""
+    for question in turn.run.questions:
+        said = question.answer.said if question.answer else None
+        if question.state == "pending" or (said and not said.received and said.position > stop):
+            question.state, question.answer, question.closed = "abandoned", None, stop
+            turn.record("question_abandoned", id=question.id, hash=question.hash)
+
+
+def pass_deadlines(turn: Turn) -> None:
+    for question in course.pending_questions(turn.run):
+        if question.deadline > turn.context.now:
+            continue
+        question.closed = Position(turn.context.on_github(question.deadline), 0)
+        if question.default is None:
+            question.state = "timed_out"
+            turn.record("question_timed_out", id=question.id, hash=question.hash)
+            turn.announce_again(question)
+        else:
+            question.state, question.answer = "answered", Answer(value=question.default, at=turn.context.now)
+            turn.record("question_defaulted", id=question.id, hash=question.hash)
+            turn.reply(f"{question.id}.default", wording.question_closed(question))

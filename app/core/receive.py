@@ -1,0 +1,135 @@
+"""What each input from GitHub does to an issue."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+from app.core import access, approvals, course, flow, guidance, obey
+from app.core.effects import CheckPermission
+from app.core.inputs import (
+    Arrived,
+    Closed,
+    Deleted,
+    Directive,
+    Input,
+    Labelled,
+    Position,
+    Pushed,
+    Tampered,
+    Transferred,
+)
+from app.core.state import IssueState, Request, Start, decode
+from app.core.turn import Turn
+
+
+def receive(turn: Turn, inputs: Sequence[Input]) -> None:
+    for given in sorted(inputs, key=_order):
+        match given:
+            case Directive():
+                obey.obey_comment(turn, given)
+                obey.request_look_up(turn, given)
+            case Deleted():
+                guidance.withdraw(turn, given.position)
+            case Tampered():
+                _tampered(turn, given)
+            case Closed():
+                flow.close_or_reopen(turn, given)
+            case Pushed():
+                approvals.push(turn, given)
+            case Labelled():
+                _labelled(turn, given)
+            case Transferred():
+                turn.moved_to = given.to
+                turn.record("issue_transferred", None, "github", to=str(given.to))
+            case Arrived():
+                _arrived(turn, decode(given.state.encode()))
+
+
+def _order(given: Input) -> Position:
+    # Whatever may void a request comes before the comments that would decide it.
+    return given.position if isinstance(given, Directive) else Position(0, not isinstance(given, Arrived))
+
+
+def open_requests(state: IssueState) -> list[Request]:
+    run = state.run
+    if run is None or course.is_over(state, run):
+        return []
+    stops = [*course.open_stops(run, "escalation"), *course.open_stops(run, "flag")]
+    asked = [*course.pending_questions(run), *course.unsettled_timeouts(run)]
+    return [*stops, *asked, *([run.approval] if run.approval else [])]
+
+
+def announced(turn: Turn, id_: str, posting: int, comment: Position | None) -> None:
+    """Our comment is up, or GitHub will never take it and the request counts as announced from now."""
+    run = turn.state.run
+    for request in (*open_requests(turn.state), *(run.questions if run else ())):
+        if (request.id, request.posting) == (id_, posting) and request.position is None:
+            request.position = comment or turn.position_after_everything()
+            request.comment_id = comment.id if comment else None
+    flow.settle_seen(turn)
+
+
+def _tampered(turn: Turn, edit: Tampered) -> None:
+    run = turn.state.run
+    if run is None or course.is_over(turn.state, run):
+        return
+    for request in open_requests(turn.state):
+        if request.comment_id == edit.comment_id:
+            turn.record("request_tampered", None, "github", id=request.id)
+            if request is run.approval:
+                approvals.void_request(turn, "comment changed")
+            else:
+                turn.announce_again(request)
+    for phase, approval in list(run.approved.items()):
+        # The edit's delivery may come after the votes that it misled.
+        misled = edit.at is not None and any(vote.position.at >= edit.at for vote in approval.votes)
+        if approval.comment_id == edit.comment_id and misled:
+            approvals.void_gate(turn, phase, "comment changed")
+
+
+def _labelled(turn: Turn, given: Labelled) -> None:
+    state, context = turn.state, turn.context
+    run, login = state.run, given.author.login
+    if given.removed:
+        if state.start and state.start.label == given.label and given.at >= state.start.at:
+            state.start = None
+        return
+    idle = run is None or (course.is_over(state, run) and given.at >= run.began.at)
+    if idle and context.enabled and access.is_listed(given.author, context.rules):
+        state.start = Start(label=given.label, by=login, at=given.at, permitted=given.private)
+        turn.offer_again = True
+        turn.record("start_requested", login, "github")
+        if not given.private:
+            turn.effects.append(CheckPermission(login=login, comment_id=None))
+
+
+def permission_known(turn: Turn, check: CheckPermission, can_write: bool) -> None:
+    state = turn.state
+    if (
+        check.comment_id is None
+        and state.start
+        and state.start.by == check.login
+        and not state.start.permitted
+    ):
+        state.start = replace(state.start, permitted=True) if can_write else None
+    for index, given in enumerate(state.undecided):
+        if (given.position.id, given.author.login) == (check.comment_id, check.login):
+            state.undecided[index] = replace(given, author=replace(given.author, can_write=can_write))
+
+
+def _arrived(turn: Turn, moved: IssueState) -> None:
+    """Take over a transferred issue's state, keeping what was already said at its new address."""
+    here = turn.state
+    for name in ("pause", "abort", "resume"):
+        marks = [mark for mark in (getattr(here, name), getattr(moved, name)) if mark]
+        setattr(moved, name, max(marks, key=lambda mark: mark.position, default=None))
+    moved.guidance = guidance.folded_in(moved.guidance, *here.guidance)
+    moved.notes = guidance.folded_in(moved.notes, *here.notes)
+    moved.run = moved.run or here.run
+    redos = guidance.folded_in(moved.redos, *here.redos)
+    moved.redos = [redo for redo in redos if redo.phase in moved.declaration.names]
+    moved.undecided += here.undecided
+    moved.newest, moved.steps = max(moved.newest, here.newest), max(moved.steps, here.steps)
+    moved.events += here.events
+    for field in fields(IssueState):
+        setattr(here, field.name, getattr(moved, field.name))
+    turn.record("issue_arrived", None, "github")

@@ -1,0 +1,28 @@
+"""Nobody clears what they have not seen."""
+
+from app.core.inputs import Directive
+from app.core.state import Request
+from app.core.turn import Turn
+
+# GitHub's clock is known only to the second, and only as of the last catch-up.
+_CLOCK_SLACK = 3
+
+
+def _written_after_opening(turn: Turn, request: Request, given: Directive) -> bool:
+    return given.position.at >= turn.context.on_github(request.opened_at) - _CLOCK_SLACK
+
+
+def could_have_seen(turn: Turn, request: Request, given: Directive, named: str | None) -> bool:
+    """An id shows that its author saw the request somewhere. Without one, only our earlier comment can."""
+    if named:
+        return named == request.id and _written_after_opening(turn, request, given)
+    return given.surface == "github" and request.position is not None and request.position < given.position
+
+
+def may_yet_be_seen(turn: Turn, request: Request, given: Directive) -> bool:
+    """Our comment may be up without its position being stored yet, so a bare directive has to wait for that."""
+    return (
+        given.surface == "github"
+        and request.position is None
+        and _written_after_opening(turn, request, given)
+    )
