@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import traceback
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -42,6 +43,11 @@ def configure_logging() -> None:
     handler.addFilter(_worth_reading)
     for name in CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def failure(error: BaseException) -> dict[str, str]:
+    """An unexpected error's kind and place. Its message is left out, since it could quote a person's text."""
+    return {"error": type(error).__name__, "exception": "".join(traceback.format_tb(error.__traceback__))}
 
 
 def _worth_reading(record: logging.LogRecord) -> bool:

@@ -1,0 +1,51 @@
+"""Reads across issues: the queue and the feed."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from app.core import queue, views, wording
+from app.core.inputs import Repository
+from app.core.state import IssueState
+from app.core.turn import Context
+from app.service.steering import Steering
+
+_FEED_PAGE = 200
+
+Visible = Callable[[Repository], bool]
+
+
+def waiting_issues(steering: Steering, visible: Visible) -> Iterator[tuple[IssueState, Context]]:
+    for _, snapshot in steering.store.issues.page("queue")[1]:
+        if not snapshot.repository.removed and visible(snapshot.repository):
+            yield snapshot.state(), steering.context(snapshot)
+
+
+def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> views.Queue:
+    web_url = steering.settings.github_web_url
+    found = [
+        views.queue_item(item, context, web_url)
+        for state, context in waiting_issues(steering, visible)
+        for item in (*queue.items(state, context), *queue.gates_ahead(state, context))
+        if login is None or login in item.people
+    ]
+    found.sort(key=lambda item: (queue.urgency(item.kind), item.since))
+    items = [item for item in found if item.kind != "gate_ahead"]
+    return views.Queue(
+        summary=wording.queue_summary(len(items), time.time()), items=items, ahead=found[len(items) :]
+    )
+
+
+def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> views.Feed:
+    items: list[views.FeedItem] = []
+    while not items:
+        server, page = steering.store.issues.page("feed", after=after, limit=_FEED_PAGE)
+        if not page or server.on_hold or server.catching_up:
+            break
+        after = int(page[-1][0])
+        for _, snapshot in page:
+            context = steering.context(snapshot)
+            if visible(snapshot.repository) and not context.on_hold:
+                item = views.feed_item(snapshot.state(), context)
+                if pipeline is None or item.kind == "start" or item.pipeline == pipeline:
+                    items.append(item)
+    return views.Feed(cursor=after, items=items)

@@ -1,0 +1,78 @@
+"""Checking the store before a process relies on it."""
+
+import time
+
+import structlog
+
+from app.settings import Settings
+from app.store.connection import FORMAT
+from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
+from app.store.fitness import Fitness, examine
+from app.store.store import Store
+
+log = structlog.get_logger()
+
+FORGETFUL = (
+    "The store may forget what it acknowledged, so every run goes on hold whenever it restarts. "
+    "Set `appendonly yes` and `appendfsync always` on it."
+)
+HOLD_REASONS = {
+    "operator": "an operator asked for it",
+    "restored": "the store was restored from a backup, and steps finished since then cannot be recovered",
+    "emptied": "the store is new or was emptied, so earlier pauses and finished steps may be missing",
+    "forgetful": "the store restarted without `appendfsync always`, and may have lost its last writes",
+}
+
+
+def explain_hold(reason: str) -> str:
+    return (
+        f"Every run is on hold: {HOLD_REASONS[reason]}. Check the runs, then run `steersman-server release`."
+    )
+
+
+def check_store(settings: Settings, patience: float = 0) -> Fitness:
+    """Raises unless the store answers and is fit to use."""
+    fitness = _reach(settings, patience)
+    if fitness.version < (7, 0):
+        raise StoreUnfit("The store at REDIS_URL is older than Redis 7.0. Upgrade it, or use Valkey.")
+    if fitness.evicts:
+        raise StoreUnfit(
+            f"The store may evict a pause (maxmemory-policy {fitness.eviction_policy}). Set it to noeviction."
+        )
+    return fitness
+
+
+def prepare(settings: Settings) -> None:
+    fitness = check_store(settings, patience=5)
+    store = Store(settings)
+    try:
+        progress = store.server.progress()
+        if progress.format > FORMAT:
+            raise StoreUnfit(
+                f"The store has format {progress.format}, and this version reads up to {FORMAT}. Upgrade Steersman."
+            )
+        store.server.note_forgetful(not fitness.durable)
+    except StoreError as error:
+        raise StoreUnfit(f"The store refuses our scripts or writes: {error}. Check REDIS_URL.") from None
+    finally:
+        store.connection.close()
+    if not fitness.durable:
+        log.warning(FORGETFUL)
+    if progress.hold:
+        log.warning(explain_hold(progress.hold))
+
+
+def _reach(settings: Settings, patience: float) -> Fitness:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            return examine(settings.redis_url)
+        except StoreError as error:
+            if time.monotonic() < deadline:
+                time.sleep(0.1)
+            elif settings.has_private_store:
+                raise StoreUnreachable(
+                    "The private store is not running. Start `steersman-server up`, or set REDIS_URL."
+                ) from None
+            else:
+                raise StoreUnreachable(f"The store at REDIS_URL does not answer: {error}") from None

@@ -1,0 +1,91 @@
+"""Load, decide, commit."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+from app.core.decide import decide
+from app.core.inputs import Author, IssueKey
+from app.core.obey import obey_person
+from app.core.reading import Reading
+from app.core.rules import Surface
+from app.core.state import IssueState
+from app.core.turn import Context, Turn, Verdict
+from app.settings import Settings
+from app.store.issues import Commit
+from app.store.snapshots import Snapshot
+from app.store.store import Store
+
+_MOST_TRIES = 50
+
+T = TypeVar("T")
+
+
+class Busy(Exception):
+    """Others kept changing the issue. Nothing was stored, so the caller may try again."""
+
+
+class UnknownIssue(Exception):
+    """The store no longer knows the repository: it was emptied meanwhile."""
+
+
+class Changed(NamedTuple, Generic[T]):
+    result: T
+    state: IssueState
+    context: Context
+
+
+class Steering:
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
+        self.settings = settings
+        self.store = store or Store(settings)
+
+    def context(self, snapshot: Snapshot) -> Context:
+        server, repository = snapshot.server, snapshot.repository
+        return Context(
+            now=time.time(),
+            repository=repository,
+            number=snapshot.key.number,
+            rules=self.settings.rules_for(repository.names),
+            slug=server.slug,
+            clock_offset=server.clock_offset,
+            enabled=self.settings.enabled,
+            # Nobody could stop a run whose comments do not reach us.
+            on_hold=server.on_hold or repository.suspended or repository.removed,
+            catching_up=server.catching_up,
+            unprocessed=snapshot.unread + snapshot.set_aside > 0,
+        )
+
+    def load(self, key: IssueKey) -> Snapshot:
+        if snapshot := self.store.issues.load(key):
+            return snapshot
+        raise UnknownIssue
+
+    def change(self, snapshot: Snapshot, rule: Callable[[Turn], T]) -> Changed[T]:
+        """Apply a rule to an issue, starting again from the stored state whenever someone else got there first."""
+        for attempt in range(_MOST_TRIES):
+            before, context = snapshot.state(), self.context(snapshot)
+            outcome = decide(before, context, rule)
+            commit = Commit(snapshot=snapshot, now=context.now, before=before, outcome=outcome)
+            unchanged = outcome.state == before and not outcome.effects and not outcome.offer_again
+            if unchanged or self.store.issues.commit([commit])[0]:
+                return Changed(outcome.result, outcome.state, context)
+            time.sleep(random.random() * attempt / 1000)
+            snapshot = self.load(snapshot.key)
+        raise Busy
+
+    def act(
+        self,
+        snapshot: Snapshot,
+        author: Author,
+        surface: Surface,
+        reading: Reading,
+        displayed: tuple[str, ...] = (),
+    ) -> Verdict:
+        """A person's directive from the web or a chat. On a public repository, `author.can_write` must be fresh."""
+        if author.login in self.settings.everyone_listed:
+            author = self.store.inbox.vouch(author, int(time.time() + snapshot.server.clock_offset) // 60)
+        return self.change(
+            snapshot, lambda turn: obey_person(turn, author, surface, reading, displayed)
+        ).result

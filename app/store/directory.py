@@ -1,0 +1,50 @@
+"""What is known of repositories, installations and people."""
+
+import time
+from typing import Literal
+
+from app.core.inputs import Repository
+from app.store import keys
+from app.store.connection import Connection
+from app.store.server import ServerState
+
+Presence = Literal["yes", "no", "unknown"]
+Standing = Literal["active", "suspended", "removed"]
+
+
+class Directory:
+    def __init__(self, connection: Connection, server: ServerState) -> None:
+        self._connection, self._redis, self._server = connection, connection.redis, server
+
+    def note_repository(
+        self, repository: Repository, present: Presence = "yes", also_called: str = ""
+    ) -> None:
+        """Record what GitHub says of a repository now. Its former names keep working."""
+        facts = (repository.id, repository.name, repository.installation, int(repository.private))
+        if away_since := self._connection.run("note_repository", *facts, present, also_called):
+            self._server.ask_for_reread(float(away_since))
+        self._server.announce_to_all()
+
+    def note_installation(self, installation: int, standing: Standing) -> None:
+        if standing == "active":
+            if since := self._redis.hget(keys.SUSPENDED, str(installation)):
+                # Asked first, so that no step starts before what was said meanwhile has been read.
+                self._server.ask_for_reread(float(since))
+                self._redis.hdel(keys.SUSPENDED, str(installation))
+        elif standing == "suspended":
+            self._redis.hsetnx(keys.SUSPENDED, str(installation), time.time())
+        else:
+            self._redis.hsetnx(keys.UNINSTALLED, str(installation), time.time())
+            self._redis.hdel(keys.SUSPENDED, str(installation))
+        self._server.announce_to_all()
+
+    def suspended_installations(self) -> list[int]:
+        return [int(installation) for installation in self._redis.hkeys(keys.SUSPENDED)]
+
+    def known_id(self, login: str) -> int | None:
+        known = self._redis.hget(keys.PEOPLE, login)
+        return int(known) if known else None
+
+    def forget_person(self, login: str) -> bool:
+        """Untie a login from its account, so that the next account seen with it takes its place."""
+        return self._redis.hdel(keys.PEOPLE, login) == 1

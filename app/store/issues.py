@@ -1,0 +1,142 @@
+"""Loading issues, and the one atomic write that changes state, audit trail and outbox together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from app.core.decide import Outcome
+from app.core.inputs import Arrived, IssueKey
+from app.core.state import IssueState, encode
+from app.core.turn import Event
+from app.store import keys
+from app.store.connection import Argument, Connection
+from app.store.inbox import Entry, write_entry
+from app.store.outbox import enqueue_operation
+from app.store.snapshots import Server, Snapshot, read_key, read_server, read_snapshot
+
+MOST_EVENTS = 50_000
+_RETRY_UNREADABLE = 60
+_EVENT = TypeAdapter(Event)
+_INDEXES = {"queue": keys.QUEUE, "feed": keys.FEED, "unfinished": keys.UNFINISHED, "runs": keys.RUNS}
+
+Index = Literal["queue", "feed", "unfinished", "runs"]
+Operation = tuple[Argument, ...]
+
+
+@dataclass(slots=True, kw_only=True)
+class Commit:
+    snapshot: Snapshot
+    now: float
+    # None when the stored state itself cannot be read or settled.
+    before: IssueState | None = None
+    outcome: Outcome[Any] | None = None
+    # Inbox entries that this applies or sets aside. None for a caller that is not draining.
+    consumed: int | None = None
+    set_aside: Sequence[bytes] = ()
+    # The entry behind each comment, so that its reaction can be traced and timed.
+    causes: dict[int, Entry] = field(default_factory=dict)
+
+
+class Issues:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def _load(self, *arguments: Argument) -> Snapshot | None:
+        reply = self._connection.run("load", *arguments)
+        return read_snapshot(reply[1], reply[0]) if reply and reply[1][1] else None
+
+    def load(self, key: IssueKey) -> Snapshot | None:
+        return self._load("key", str(key))
+
+    def load_named(self, repository: str, number: int) -> Snapshot | None:
+        """None when the repository is unknown; an issue that nobody has touched has an empty state."""
+        return self._load("name", repository.lower(), number)
+
+    def load_asker(self, question_id: str) -> Snapshot | None:
+        return self._load("question", question_id)
+
+    def page(
+        self, index: Index, *, after: float | None = None, newest_first: bool = False, limit: int = -1
+    ) -> tuple[Server, list[tuple[float, Snapshot]]]:
+        """An index's issues with their places in it, starting after a place."""
+        bound = None if after is None else f"({after!r}"
+        low, high = ("-inf", bound or "+inf") if newest_first else (bound or "-inf", "+inf")
+        direction = "newest" if newest_first else "oldest"
+        server, found = self._connection.run("load_index", _INDEXES[index], low, high, direction, limit)
+        return read_server(server), [(float(place), read_snapshot(reply, server)) for place, reply in found]
+
+    def walk(self, index: Index) -> Iterator[Snapshot]:
+        """Each issue that is in the index now, loaded as it is reached."""
+        for issue in self._connection.redis.zrange(_INDEXES[index], 0, -1):
+            if snapshot := self._load("key", issue):
+                yield snapshot
+
+    def events(self, key: IssueKey, after: int, limit: int) -> list[Event]:
+        return [
+            _EVENT.validate_json(event) for event in self._connection.run("events", str(key), after, limit)
+        ]
+
+    def linked_to(self, pull_request: IssueKey) -> IssueKey | None:
+        issue = self._connection.redis.hget(keys.LINKS, str(pull_request))
+        return read_key(issue.decode()) if issue else None
+
+    def next_question_serial(self) -> int:
+        return self._connection.redis.hincrby(keys.META, "questions", 1)
+
+    def commit(self, commits: Sequence[Commit]) -> list[bool]:
+        """False for each issue that changed since it was loaded: nothing of that one is written."""
+        arguments: list[Argument] = [MOST_EVENTS]
+        for commit in commits:
+            snapshot, operations = commit.snapshot, list(_operations(commit))
+            unread = snapshot.unread if commit.consumed is None else ""
+            arguments += (str(snapshot.key), snapshot.version, unread, len(operations))
+            for name, *values in operations:
+                arguments += (f"{name!s} {len(values)}", *values)
+        return [applied == 1 for applied in self._connection.run("commit", *arguments)]
+
+
+def _operations(commit: Commit) -> Iterator[Operation]:
+    snapshot, before, outcome = commit.snapshot, commit.before, commit.outcome
+    if commit.consumed:
+        yield "consume", commit.consumed
+    for entry in commit.set_aside:
+        yield "set_aside", entry
+    if before is None or outcome is None:
+        yield "schedule", _RETRY_UNREADABLE
+        return
+    state = outcome.state
+    stored = encode(state)
+    changed = stored != snapshot.stored
+    if changed:
+        yield "state", stored
+    if state.run and (changed or commit.consumed is not None):
+        yield ("announce",)
+    if state.run and outcome.events:
+        yield ("touch",)
+    for event in outcome.events:
+        yield "event", _EVENT.dump_json(event, exclude_defaults=True)
+    for effect in outcome.effects:
+        yield enqueue_operation(effect, snapshot, commit.now, commit.causes)
+    yield from _references(snapshot.key, before, IssueState() if outcome.expired else state)
+    feed = "out" if not outcome.in_feed else "again" if outcome.offer_again else "in"
+    yield "index", int(outcome.in_queue), int(outcome.unfinished), feed
+    yield "schedule", "" if outcome.due is None else max(0.0, outcome.due - commit.now)
+    if outcome.moved_to:
+        arrival = Entry(delivery="transfer", received_at=commit.now, input=Arrived(state=stored.decode()))
+        yield "move", str(outcome.moved_to), write_entry(arrival)
+    elif outcome.expired:
+        yield "expire", state.steps
+
+
+def _references(key: IssueKey, before: IssueState, after: IssueState) -> Iterator[Operation]:
+    """Keep the ways to find this issue, by question and by pull request, in step with its run."""
+    old, new = ({question.id for question in s.run.questions} if s.run else set() for s in (before, after))
+    yield from (("question", id_) for id_ in new - old)
+    yield from (("forget_question", id_) for id_ in old - new)
+    was, now = (state.run.pull_request if state.run else None for state in (before, after))
+    if was and was != now:
+        yield "unlink", str(was)
+    if now and was != now:
+        yield "link", str(now)

@@ -1,0 +1,44 @@
+"""Every key. A name that ends in a colon is followed by an id. The Lua scripts get this table as `K`."""
+
+PREFIX = "steersman:"
+
+META = f"{PREFIX}meta"  # hash: format version, hold, catch-up progress, what is known of the App
+WORKERS = f"{PREFIX}workers"  # sorted set: worker -> last heartbeat
+TURN = f"{PREFIX}turn:"  # string that expires: the worker that has a duty
+CHANGES = f"{PREFIX}changes"  # channel: space-separated topics that a waiting request may care about
+
+ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment
+EVENTS = f"{PREFIX}events:"  # list: the audit trail
+INBOX = f"{PREFIX}inbox:"  # list: acknowledged inputs that no worker has applied yet
+SET_ASIDE = f"{PREFIX}set-aside:"  # list: inputs that could not be applied
+SEEN = f"{PREFIX}seen:"  # sorted set: inputs already taken, so that a repeat changes nothing
+LAST_STEPS = f"{PREFIX}last-steps"  # hash: expired issue -> its last step number
+MOVED = f"{PREFIX}moved"  # hash: transferred issue -> where it went
+LINKS = f"{PREFIX}links"  # hash: pull request -> the issue whose run it steers
+QUESTIONS = f"{PREFIX}questions"  # hash: question id -> issue
+
+DUE = f"{PREFIX}due"  # sorted set: issue -> when a worker should look at it
+BACKLOG = f"{PREFIX}backlog"  # sorted set: issue with unread inputs -> since when
+TROUBLED = f"{PREFIX}troubled"  # set: issues with something set aside
+QUEUE = f"{PREFIX}queue"  # sorted set: issues that wait on someone, or have a gate ahead
+FEED = f"{PREFIX}feed"  # sorted set: issue that can move -> its place in the feed
+UNFINISHED = f"{PREFIX}unfinished"  # sorted set: issues whose comments are reread after a long gap
+RUNS = f"{PREFIX}runs"  # sorted set: issue with a run -> its last change
+WAKE = f"{PREFIX}wake:"  # list of at most one token, on which an idle job blocks
+
+OUTBOX = f"{PREFIX}outbox"  # hash: id -> effect
+TRIES = f"{PREFIX}outbox-tries"  # hash: id -> attempts
+REPLACED = f"{PREFIX}outbox-replaced"  # set: ids that got a newer effect while being sent
+ORPHANED = f"{PREFIX}outbox-orphaned"  # set: ids whose sender died
+LANES = f"{PREFIX}lanes"  # sorted set: installation -> when it may next send
+LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`
+LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to first reaction
+
+REPOSITORY = f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed
+NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> repository id
+SUSPENDED = f"{PREFIX}suspended"  # hash: installation -> since when
+UNINSTALLED = f"{PREFIX}uninstalled"  # hash: installation -> since when
+PEOPLE = f"{PREFIX}people"  # hash: login -> the account id first seen with it
+RATE = f"{PREFIX}rate:"  # counter, per person and minute
+TOKENS = f"{PREFIX}tokens"  # hash: SHA-256 of a token -> what it may do
+RECOVERED = f"{PREFIX}recovered"  # sorted set: delivery GUID that catch-up has fed in -> when delivered

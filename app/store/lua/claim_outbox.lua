@@ -1,0 +1,65 @@
+-- Leases the effects that may be sent now. Each installation is a lane with its own budget.
+local room, lease, lane_width = tonumber(take()), tonumber(take()), tonumber(take())
+local windows, shares = cjson.decode(take()), cjson.decode(take())
+local claimed = {}
+
+-- When a write of this priority next fits every window.
+local function free_at(writes, share)
+  local free = 0
+  for _, window in ipairs(windows) do
+    local seconds, allowed = window[1], math.max(1, math.floor(window[2] * share))
+    local blocking = call('ZRANGE', writes, allowed - 1, allowed - 1, 'REV', 'WITHSCORES')[2]
+    if blocking then free = math.max(free, blocking + seconds) end
+  end
+  return free
+end
+
+local function first_score(key) return tonumber(call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or math.huge) end
+
+local function serve(lane)
+  local prefix = K.LANE .. lane .. ':'
+  local flying, writes = prefix .. 'flying', prefix .. 'writes'
+  for _, id in ipairs(call('ZRANGE', flying, '-inf', score(now), 'BYSCORE')) do
+    call('ZREM', flying, id)
+    call('SADD', K.ORPHANED, id)
+    call('ZADD', prefix .. string.sub(id, 1, 1), 0, id)
+  end
+  local blocked = call('PTTL', prefix .. 'blocked')
+  if blocked > 0 then return now + blocked / 1000 end
+
+  local width, look_again = lane_width - call('ZCARD', flying), math.huge
+  for index, share in ipairs(shares) do
+    local waiting, paced = prefix .. (index - 1), share > 0 and #windows > 0
+    local free = paced and free_at(writes, share) or 0
+    local most = free <= now and math.min(width, room, paced and 1 or room) or 0
+    for _, id in ipairs(most > 0 and call('ZRANGE', waiting, '-inf', score(now), 'BYSCORE', 'LIMIT', 0, most) or {}) do
+      call('ZREM', waiting, id)
+      local effect, issue = call('HGET', K.OUTBOX, id), follow_transfers(string.match(id, '%d+:%d+'))
+      if effect then
+        width, room = width - 1, room - 1
+        call('ZADD', flying, score(now + lease), id)
+        call('SREM', K.REPLACED, id)
+        local slot = paced and id .. '@' .. score(now) or '-'
+        if paced then
+          call('ZREMRANGEBYSCORE', writes, '-inf', score(now - 3700))
+          call('ZADD', writes, score(now), slot)
+          call('EXPIRE', writes, 3700)
+        end
+        local facts = {id, lane, issue, slot, call('HINCRBY', K.TRIES, id, 1), call('SREM', K.ORPHANED, id)}
+        claimed[#claimed + 1] = {table.concat(facts, ' '), repository(issue), effect}
+      end
+    end
+    look_again = math.min(look_again, math.max(free, first_score(waiting)))
+  end
+  -- A full lane is woken when something lands, or else when a lease runs out.
+  return math.min(width > 0 and look_again or math.huge, first_score(flying))
+end
+
+for _, lane in ipairs(call('ZRANGE', K.LANES, '-inf', score(now), 'BYSCORE', 'LIMIT', 0, 200)) do
+  if room <= 0 then break end
+  local look_again = serve(lane)
+  if look_again == math.huge then call('ZREM', K.LANES, lane) else call('ZADD', K.LANES, score(math.max(now, look_again)), lane) end
+end
+local next_due = first_score(K.LANES)
+if next_due <= now then wake('outbox') end
+return {claimed, next_due < math.huge and score(next_due - now) or false}

@@ -1,0 +1,24 @@
+-- Runs first on every connection, so that nobody can read a restarted or emptied store as up to date.
+local format, signing_key, born_as_known, missed_something = take(), take(), take(), take() == '1'
+local run_id = string.match(call('INFO', 'server'), 'run_id:(%w+)') or ''
+local meta = call('HMGET', K.META, 'born', 'run_id', 'forgetful')
+
+if not meta[1] then
+  meta[1] = score(now)
+  call('HSET', K.META, 'born', meta[1], 'run_id', run_id, 'replay', 1)
+  call('HSETNX', K.META, 'format', format)
+  call('HSETNX', K.META, 'signing_key', signing_key)
+  if born_as_known ~= '' then call('HSET', K.META, 'hold', 'emptied') end
+  missed_something = true
+elseif meta[2] ~= run_id then
+  call('HSET', K.META, 'run_id', run_id)
+  if meta[3] == '1' then call('HSET', K.META, 'hold', 'forgetful', 'replay', 1) end
+  missed_something = true
+end
+
+if missed_something then
+  call('HINCRBY', K.META, 'gaps', 1)
+  call('HDEL', K.META, 'failures')
+  wake('catch-up')
+end
+return meta[1]

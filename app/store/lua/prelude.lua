@@ -1,0 +1,84 @@
+-- Comes before every script. Ids stay strings throughout: Lua's numbers would round them.
+local call = redis.call
+local time = call('TIME')
+local now = time[1] + time[2] / 1e6
+
+local function score(seconds) return string.format('%.6f', seconds) end
+
+local taken = 0
+local function take() taken = taken + 1; return ARGV[taken] end
+local function more() return taken < #ARGV end
+
+local function wake(job)
+  if call('LLEN', K.WAKE .. job) == 0 then call('LPUSH', K.WAKE .. job, 1) end
+end
+
+local function follow_transfers(issue)
+  for _ = 1, 20 do
+    local moved = call('HGET', K.MOVED, issue)
+    if not moved then break end
+    issue = moved
+  end
+  return issue
+end
+
+local function make_due(issue)
+  call('ZADD', K.DUE, 'LT', score(now), issue)
+  wake('inbox')
+end
+
+local function push_input(issue, entry)
+  call('RPUSH', K.INBOX .. issue, entry)
+  call('ZADD', K.BACKLOG, 'NX', score(now), issue)
+  make_due(issue)
+end
+
+-- The id first seen with this login, and how many directives the person has given this minute.
+local function vouch(login, id, minute)
+  call('HSETNX', K.PEOPLE, login, id)
+  local counter = K.RATE .. id .. ':' .. minute
+  local count = call('INCR', counter)
+  if count == 1 then call('EXPIRE', counter, 600) end
+  return call('HGET', K.PEOPLE, login), count
+end
+
+-- Deliveries come late, so only a `certain` sighting may bring back a former name or installation.
+local function note_repository(id, name, installation, private, certain)
+  local key, lower = K.REPOSITORY .. id, string.lower(name)
+  local known = call('HMGET', key, 'name', 'installation', 'private', 'names')
+  local names = known[4] or ' '
+  local is_new = not string.find(names, ' ' .. lower .. ' ', 1, true)
+  if is_new then call('HSET', key, 'names', ' ' .. lower .. names) end
+  if is_new or certain then call('HSET', key, 'name', name) end
+  if certain or not known[2] or tonumber(installation) > tonumber(known[2]) then
+    call('HSET', key, 'installation', installation)
+  end
+  if known[3] ~= private then call('HSET', key, 'private', private) end
+  if is_new or certain then call('HSET', K.NAMES, lower, id) end
+end
+
+-- One line, because many small replies cost the client more than one string.
+local repositories = {}
+local function repository(issue)
+  local id = string.match(issue, '^%d+')
+  if repositories[id] == nil then
+    local r = call('HMGET', K.REPOSITORY .. id, 'name', 'installation', 'private', 'removed', 'names')
+    repositories[id] = r[1] and table.concat({
+      id, r[1], r[2], r[3], r[4] and 1 or call('HEXISTS', K.UNINSTALLED, r[2]), call('HEXISTS', K.SUSPENDED, r[2]), r[5]
+    }, ' ')
+  end
+  return repositories[id]
+end
+
+local function server()
+  local m = call('HMGET', K.META, 'gaps', 'gaps_closed', 'hold', 'clock_offset', 'slug', 'signing_key')
+  local catching_up = not m[1] or tonumber(m[1]) > tonumber(m[2] or 0)
+  return table.concat({catching_up and 1 or 0, m[3] and 1 or 0, m[4] or 0, m[5] or '', m[6] or ''}, ' ')
+end
+
+local function snapshot(issue)
+  local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
+  local steps = not stored[2] and call('HGET', K.LAST_STEPS, issue) or 0
+  local counts = {issue, stored[1] or 0, call('LLEN', K.INBOX .. issue), call('LLEN', K.SET_ASIDE .. issue), steps}
+  return {table.concat(counts, ' '), repository(issue), stored[2]}
+end

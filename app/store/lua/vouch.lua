@@ -1,0 +1,1 @@
+return {vouch(take(), take(), take())}

@@ -1,0 +1,141 @@
+"""Effects waiting to be sent, paced per installation across all workers."""
+
+import json
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from app.core.effects import Effect, Priority, React
+from app.core.inputs import IssueKey, Repository
+from app.store import keys
+from app.store.connection import Argument, Connection
+from app.store.inbox import LEASE, Entry
+from app.store.snapshots import Snapshot, read_key, read_repository
+
+# How much of GitHub's write budget each priority may fill. The top fifth is kept for first reactions.
+SHARES = {
+    Priority.LOOK_UP: 0,
+    Priority.REQUEST: 0.8,
+    Priority.FIRST_REACTION: 1,
+    Priority.REPLY: 0.8,
+    Priority.DECORATION: 0.6,
+}
+LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
+# GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
+_WIDTH_WHEN_UNPACED = 90
+
+Ending = Literal["done", "retry", "throttled", "flying"]
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Letter:
+    effect: Effect
+    since: float
+    delivery: str | None = None
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Claim:
+    id: str
+    lane: str
+    slot: str
+    issue: IssueKey
+    repository: Repository
+    stored: bytes
+    tries: int
+    # Its last sender died, and that call may even now be on its way.
+    orphaned: bool
+
+    def letter(self) -> Letter:
+        return _LETTER.validate_json(self.stored)
+
+
+class Landing(NamedTuple):
+    claim: Claim
+    ending: Ending
+    # Until the next try, or until the lane may send again.
+    seconds: float = 0
+    # False gives the write back to the budget.
+    wrote: bool = True
+    latency: float | None = None
+
+
+class StatusComment(NamedTuple):
+    run: int
+    comment_id: int | None
+    digest: str
+
+
+_LETTER = TypeAdapter(Letter)
+_SHARES = json.dumps([SHARES[priority] for priority in Priority])
+
+
+def enqueue_operation(
+    effect: Effect, issue: Snapshot, now: float, causes: dict[int, Entry]
+) -> tuple[Argument, ...]:
+    cause = causes.get(effect.source.id) if isinstance(effect, React) else None
+    letter = Letter(
+        effect=effect, since=cause.received_at if cause else now, delivery=cause.delivery if cause else None
+    )
+    id_ = f"{effect.priority:d}/{issue.key}/{effect.key}"
+    return "effect", id_, issue.repository.installation, effect.delay, _LETTER.dump_json(letter)
+
+
+class Outbox:
+    def __init__(self, connection: Connection, per_minute: int, per_hour: int) -> None:
+        self._connection = connection
+        # A little over the minute and the hour, since GitHub's clock is not ours.
+        windows = [(seconds, limit) for seconds, limit in ((61, per_minute), (3610, per_hour)) if limit]
+        self._pacing = (1 if windows else _WIDTH_WHEN_UNPACED, json.dumps(windows), _SHARES)
+
+    def claim(self, room: int, patience: float) -> tuple[list[Claim], float | None]:
+        """Effects that may be sent now, and the seconds until the next may."""
+        claimed, next_due = self._connection.run_when_woken(
+            "outbox", patience, "claim_outbox", room, LEASE, *self._pacing
+        )
+        return [_read_claim(*reply) for reply in claimed], float(next_due) if next_due else None
+
+    def land(self, landings: Sequence[Landing]) -> None:
+        latencies = [each.latency for each in landings if each.latency is not None]
+        buckets = Counter(str(LATENCY_BUCKETS[bisect_left(LATENCY_BUCKETS, each)]) for each in latencies)
+        arguments: list[Argument] = [LEASE, json.dumps(buckets), sum(latencies)]
+        for claim, ending, seconds, wrote, _ in landings:
+            arguments += (claim.id, claim.lane, claim.slot, ending, seconds, int(wrote))
+        self._connection.run("land", *arguments)
+
+    def status_comment(self, issue: IssueKey) -> StatusComment | None:
+        stored = self._connection.redis.hget(f"{keys.ISSUE}{issue}", "status")
+        return StatusComment(*json.loads(stored)) if stored else None
+
+    def remember_status_comment(self, issue: IssueKey, comment: StatusComment) -> None:
+        self._connection.redis.hset(f"{keys.ISSUE}{issue}", "status", json.dumps(comment))
+
+    def size(self) -> int:
+        return self._connection.redis.hlen(keys.OUTBOX)
+
+    def latencies(self) -> tuple[dict[float, int], float]:
+        """First reactions by the bucket that their latency fell in, and the sum of the latencies."""
+        stored = self._connection.redis.hgetall(keys.LATENCY)
+        counts = {bucket: int(stored.get(str(bucket).encode(), 0)) for bucket in LATENCY_BUCKETS}
+        return counts, float(stored.get(b"sum", 0))
+
+    def writes_since(self, installation: int, moment: float) -> int:
+        return self._connection.redis.zcount(f"{keys.LANE}{installation}:writes", moment, "+inf")
+
+
+def _read_claim(facts: bytes, repository: bytes, stored: bytes) -> Claim:
+    id_, lane, issue, slot, tries, orphaned = facts.decode().split()
+    return Claim(
+        id=id_,
+        lane=lane,
+        slot=slot,
+        issue=read_key(issue),
+        repository=read_repository(repository),
+        stored=stored,
+        tries=int(tries),
+        orphaned=orphaned == "1",
+    )

@@ -1,0 +1,78 @@
+"""An issue as the store holds it, read from the scripts' replies."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from app.core.inputs import IssueKey, Repository
+from app.core.state import IssueState, decode
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Server:
+    catching_up: bool
+    on_hold: bool
+    clock_offset: float
+    slug: str | None
+    signing_key: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Snapshot:
+    key: IssueKey
+    version: int
+    unread: int
+    set_aside: int
+    repository: Repository
+    server: Server
+    stored: bytes | None
+    steps_before_expiry: int
+
+    def state(self) -> IssueState:
+        return decode(self.stored) if self.stored else IssueState(steps=self.steps_before_expiry)
+
+
+def read_key(text: str) -> IssueKey:
+    repository_id, number = text.split(":")
+    return IssueKey(int(repository_id), int(number))
+
+
+@lru_cache(maxsize=4)
+def read_server(line: bytes) -> Server:
+    catching_up, on_hold, offset, slug, signing_key = line.decode().split(" ")
+    return Server(
+        catching_up=catching_up == "1",
+        on_hold=on_hold == "1",
+        clock_offset=float(offset),
+        slug=slug or None,
+        signing_key=signing_key,
+    )
+
+
+@lru_cache(maxsize=4096)
+def read_repository(line: bytes) -> Repository:
+    id_, name, installation, private, removed, suspended, *names = line.decode().split()
+    return Repository(
+        id=int(id_),
+        name=name,
+        installation=int(installation),
+        private=private == "1",
+        former_names=tuple(former for former in names if former != name.lower()),
+        removed=removed == "1",
+        suspended=suspended == "1",
+    )
+
+
+def read_snapshot(reply: list[Any], server: bytes) -> Snapshot:
+    counts, repository, stored = reply
+    issue, version, unread, set_aside, steps = counts.decode().split()
+    return Snapshot(
+        key=read_key(issue),
+        version=int(version),
+        unread=int(unread),
+        set_aside=int(set_aside),
+        repository=read_repository(repository),
+        server=read_server(server),
+        stored=stored,
+        steps_before_expiry=int(steps),
+    )

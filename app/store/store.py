@@ -1,0 +1,21 @@
+from app.settings import Settings
+from app.store.connection import Connection
+from app.store.directory import Directory
+from app.store.inbox import Inbox
+from app.store.issues import Issues
+from app.store.outbox import Outbox
+from app.store.server import ServerState
+from app.store.tokens import Tokens
+
+
+class Store:
+    """The store's parts, on one pool of connections. Safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.connection = connection = Connection(settings.redis_url)
+        self.server = ServerState(connection)
+        self.issues = Issues(connection)
+        self.inbox = Inbox(connection)
+        self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
+        self.directory = Directory(connection, self.server)
+        self.tokens = Tokens(connection)
