@@ -1,0 +1,32 @@
+"""Single questions to GitHub."""
+
+from app.core.inputs import Repository
+from app.github.client import GitHub
+from app.github.errors import Refused
+
+
+async def find_repository(github: GitHub, name: str) -> Repository | None:
+    """None unless the App is installed on it."""
+    try:
+        installation = (await github.call("GET", f"/repos/{name}/installation")).data
+        if installation.get("suspended_at"):
+            return None
+        found = (await github.call("GET", f"/repos/{name}", installation=installation["id"])).data
+    except Refused:
+        return None
+    return Repository(
+        id=found["id"], name=found["full_name"], installation=installation["id"], private=found["private"]
+    )
+
+
+async def permission(github: GitHub, repository: Repository, login: str) -> str:
+    """`admin`, `write`, `read` or `none`, as it stands now."""
+    path = f"/repos/{repository.name}/collaborators/{login}/permission"
+    try:
+        return str((await github.call("GET", path, installation=repository.installation)).data["permission"])
+    except Refused:
+        return "none"
+
+
+async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
+    return await permission(github, repository, login) in ("admin", "write")

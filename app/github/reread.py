@@ -1,0 +1,51 @@
+"""Reading unfinished runs' threads again, for a time of which GitHub's delivery log knows nothing."""
+
+from app.github.client import GitHub, timestamp
+from app.github.errors import Refused
+from app.github.events import News, Scene, closing, comment_created
+from app.github.intake import store_news
+from app.github.payloads import Comment, ThreadNow
+from app.service.steering import Steering
+from app.store.snapshots import Snapshot
+
+
+async def reread_unfinished_runs(steering: Steering, github: GitHub, since: float) -> None:
+    for snapshot in steering.store.issues.walk("unfinished"):
+        if not (snapshot.repository.removed or snapshot.repository.suspended):
+            try:
+                await _reread(steering, github, snapshot, since)
+            except Refused:
+                continue  # The issue is gone.
+
+
+async def _reread(steering: Steering, github: GitHub, snapshot: Snapshot, since: float) -> None:
+    state, repository = snapshot.state(), snapshot.repository
+    scene = Scene(steering, "reread", repository, snapshot.key.number)
+    path = f"/repos/{repository.name}/issues/{scene.number}"
+    thread = ThreadNow.model_validate((await github.read(path, installation=repository.installation)).data)
+    news = await _comments(github, scene, since)
+    if thread.closed_at:
+        news.append(closing(scene, int(thread.closed_at.timestamp())))
+    elif state.closed_at:
+        news.append(closing(scene, int(thread.updated_at.timestamp()), reopened=True))
+    store_news(steering, news)
+    if state.run and (linked := state.run.pull_request) and linked.repository_id == repository.id:
+        store_news(
+            steering, await _comments(github, Scene(steering, "reread", repository, linked.number), since)
+        )
+
+
+async def _comments(github: GitHub, scene: Scene, since: float) -> list[News]:
+    path = (
+        f"/repos/{scene.repository.name}/issues/{scene.number}/comments?per_page=100&since={timestamp(since)}"
+    )
+    found = []
+    async for page in github.pages(path, installation=scene.repository.installation):
+        for comment in map(Comment.model_validate, page.data):
+            # The listing does not say who edited a comment, so an edited one never acts.
+            edited = comment.updated_at != comment.created_at
+            if comment.created_at.timestamp() >= since and (
+                news := comment_created(scene, "comment", comment, edited=edited)
+            ):
+                found.append(news)
+    return found
