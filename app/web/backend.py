@@ -1,0 +1,56 @@
+"""What the routes work with."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from flask import current_app
+
+from app.github.credentials import Credentials
+from app.service.steering import Steering
+from app.store.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from app.github.client import GitHub
+
+T = TypeVar("T")
+
+
+class Backend:
+    def __init__(self, steering: Steering) -> None:
+        self.steering = steering
+        self.credentials = Credentials(steering.settings)
+        # This process's deliveries by outcome. Not in the store, where a rejected one must leave nothing.
+        self.deliveries: Counter[str] = Counter()
+
+    def ask_github(self, question: Callable[["GitHub"], Awaitable[T]]) -> T:
+        # Imported on first use: most web processes never call GitHub, and aiohttp is large.
+        from app.github.client import GitHub
+
+        async def ask() -> T:
+            async with GitHub(self.credentials) as github:
+                return await question(github)
+
+        return asyncio.run(ask())
+
+    def find_issue(self, repository: str, number: int) -> Snapshot | None:
+        """None unless the App is installed on the repository. GitHub is asked only about one that we do not know."""
+        store = self.steering.store
+        snapshot = store.issues.load_named(repository, number)
+        if snapshot and not snapshot.repository.removed:
+            return snapshot
+        from app.github.lookups import find_repository
+
+        name = snapshot.repository.name if snapshot else repository
+        found = self.ask_github(lambda github: find_repository(github, name))
+        if found is None:
+            return None
+        store.directory.note_repository(found, also_called=name)
+        snapshot = store.issues.load_named(repository, number)
+        return snapshot if snapshot and not snapshot.repository.removed else None
+
+
+def backend() -> Backend:
+    found: Backend = current_app.extensions["steersman"]
+    return found

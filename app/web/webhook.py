@@ -1,0 +1,101 @@
+"""`POST /webhook`: verify, store, answer. The front calls the same steps, and lets deliveries share a write."""
+
+from collections.abc import Mapping, Sequence
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
+
+import structlog
+from flask import Blueprint, Response, request
+
+from app.github.events import News
+from app.github.intake import LARGEST_DELIVERY, STORED, Rejected, delivery_id, read_delivery, store_news
+from app.logs import failure
+from app.store.errors import StoreError
+from app.web import problems
+from app.web.backend import Backend, backend
+from app.web.problems import Problem
+
+log = structlog.get_logger()
+routes = Blueprint("webhook", __name__)
+
+IN_MEMORY = 1024 * 1024
+# An oversized body is read and thrown away up to here, so that its sender gets to see the 413.
+_MOST_DISCARDED = 4 * LARGEST_DELIVERY
+
+
+class Answer(NamedTuple):
+    outcome: str
+    status: int
+    body: bytes
+    content_type: str = "text/plain"
+
+
+_STORED = Answer("stored", STORED, b"stored\n")
+_IGNORED = Answer("ignored", 200, b"nothing to do\n")
+
+
+def _problem(problem: Problem) -> Answer:
+    return Answer(problem.code, problem.status, problem.body(), problems.CONTENT_TYPE)
+
+
+class Upload:
+    """A body of unknown length, kept out of memory until it is known to be within the limit."""
+
+    def __init__(self) -> None:
+        self._file, self._size = SpooledTemporaryFile(IN_MEMORY), 0  # noqa: SIM115 (`take` closes it)
+
+    def add(self, chunk: bytes) -> bool:
+        """False once reading on is pointless."""
+        self._size += len(chunk)
+        if self._size <= LARGEST_DELIVERY:
+            self._file.write(chunk)
+        return self._size <= _MOST_DISCARDED
+
+    def take(self) -> bytes | None:
+        """None if it was too large."""
+        with self._file as file:
+            file.seek(0)
+            return file.read() if self._size <= LARGEST_DELIVERY else None
+
+
+def read(backend: Backend, headers: Mapping[str, str], body: bytes | None) -> News | Answer:
+    """What to store, or the answer if there is nothing."""
+    try:
+        if body is None:
+            raise Rejected(413, "too-large", "A delivery is at most 25 MB.")
+        return read_delivery(backend.steering, headers, body) or _IGNORED
+    except Rejected as rejection:
+        log.warning("a delivery was rejected", delivery=delivery_id(headers), why=str(rejection))
+        return _problem(Problem(rejection.status, rejection.code, str(rejection)))
+    except StoreError:
+        return _turn_away(backend, [delivery_id(headers)])
+
+
+def store(backend: Backend, batch: Sequence[News]) -> list[Answer]:
+    try:
+        return [_STORED if fresh else _IGNORED for fresh in store_news(backend.steering, batch)]
+    except Exception as error:
+        if not isinstance(error, StoreError):
+            log.error("storing failed unexpectedly", **failure(error))
+        return [_turn_away(backend, [news.arrival.entry.delivery for news in batch if news.arrival])] * len(
+            batch
+        )
+
+
+def _turn_away(backend: Backend, deliveries: list[str]) -> Answer:
+    log.error("deliveries cannot be stored; catch-up will fetch them", deliveries=deliveries)
+    backend.steering.store.connection.missed_something()
+    return _problem(problems.store_is_down())
+
+
+@routes.post("/webhook")
+def webhook() -> Response:
+    # Flask's own limit would silently cut a chunked body short.
+    request.max_content_length = 2 * _MOST_DISCARDED
+    upload = Upload()
+    while (chunk := request.stream.read(IN_MEMORY)) and upload.add(chunk):
+        pass
+    found = read(backend(), {name.lower(): value for name, value in request.headers}, upload.take())
+    answer = found if isinstance(found, Answer) else store(backend(), [found])[0]
+    backend().deliveries[answer.outcome] += 1
+    return Response(answer.body, answer.status, content_type=answer.content_type)

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.support.stack import Stack
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """Shared, with no rate limits: a test keeps to its own repository, and leaves the processes alone."""
+    shared = Stack(tmp_path_factory.mktemp("stack"))
+    try:
+        yield shared.start()
+    finally:
+        shared.close()
+
+
+@pytest.fixture
+def new_stack(tmp_path_factory):
+    """Makes a stack of the test's own, not yet started, for other settings or for breaking things."""
+    made = []
+
+    def make(**options):
+        made.append(Stack(tmp_path_factory.mktemp("own"), **options))
+        return made[-1]
+
+    yield make
+    for own in made:
+        own.close()
+
+
+@pytest.fixture
+def issue(stack):
+    """An untouched issue in a new private repository, which maya, sam and noor may steer."""
+    return stack.add_issue()
