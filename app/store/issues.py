@@ -40,8 +40,8 @@ class Commit:
 
 
 class Issues:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, *, notices: bool) -> None:
+        self._connection, self._notices = connection, notices
 
     def _load(self, *arguments: Argument) -> Snapshot | None:
         reply = self._connection.run("load", *arguments)
@@ -90,6 +90,8 @@ class Issues:
         arguments: list[Argument] = [MOST_EVENTS]
         for commit in commits:
             snapshot, operations = commit.snapshot, list(_operations(commit))
+            if self._notices and commit.outcome and commit.outcome.events:
+                operations.insert(0, ("notify",))
             unread = snapshot.unread if commit.consumed is None else ""
             arguments += (str(snapshot.key), snapshot.version, unread, len(operations))
             for name, *values in operations:

@@ -34,6 +34,9 @@ LANES = f"{PREFIX}lanes"  # sorted set: installation -> when it may next send
 LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`
 LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to first reaction
 
+NOTICES_DUE = f"{PREFIX}notices-due"  # sorted set: issue whose queue items may have changed -> when to look
+NOTICED = f"{PREFIX}noticed:"  # hash: the notices sent about an issue; goes when the issue expires
+
 REPOSITORY = f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed
 NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> repository id
 SUSPENDED = f"{PREFIX}suspended"  # hash: installation -> since when

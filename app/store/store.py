@@ -14,7 +14,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.connection = connection = Connection(settings.redis_url)
         self.server = ServerState(connection)
-        self.issues = Issues(connection)
+        self.issues = Issues(connection, notices=settings.telegram_token is not None)
         self.inbox = Inbox(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.directory = Directory(connection, self.server)

@@ -12,6 +12,11 @@ function op.forget_question(_, id) call('HDEL', K.QUESTIONS, id) end
 function op.link(issue, pull_request) call('HSET', K.LINKS, pull_request, issue) end
 function op.touch(issue) call('ZADD', K.RUNS, score(now), issue) end
 
+function op.notify(issue)
+  call('ZADD', K.NOTICES_DUE, 'LT', score(now), issue)
+  wake('notices')
+end
+
 function op.unlink(issue, pull_request)
   if call('HGET', K.LINKS, pull_request) == issue then call('HDEL', K.LINKS, pull_request) end
 end
@@ -69,7 +74,7 @@ function op.index(issue, in_queue, unfinished, feed)
 end
 
 local function remove(issue)
-  call('DEL', K.ISSUE .. issue, K.EVENTS .. issue, K.SEEN .. issue)
+  call('DEL', K.ISSUE .. issue, K.EVENTS .. issue, K.SEEN .. issue, K.NOTICED .. issue)
   for _, index in ipairs({K.DUE, K.BACKLOG, K.QUEUE, K.FEED, K.UNFINISHED, K.RUNS}) do call('ZREM', index, issue) end
 end
 
@@ -88,6 +93,7 @@ function op.move(issue, to, arrival)
   while call('LMOVE', K.INBOX .. issue, K.INBOX .. to, 'LEFT', 'RIGHT') do end
   while call('LMOVE', K.SET_ASIDE .. issue, K.INBOX .. to, 'LEFT', 'RIGHT') do end
   call('SREM', K.TROUBLED, issue)
+  call('COPY', K.NOTICED .. issue, K.NOTICED .. to)
   local status = call('HGET', K.ISSUE .. issue, 'status')
   if status then call('HSET', K.ISSUE .. to, 'status', status) end
   remove(issue)
