@@ -3,6 +3,7 @@
 import json
 import secrets
 import threading
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from flask import Flask, abort, make_response, redirect, render_template, request
@@ -104,8 +105,15 @@ class Wizard:
             return make_response(render_template("allowlist.html", typed=typed, problem=problem), 422)
         self.credentials.save_allowlist(self.allowlist)
         response = redirect(self.created.install_url, 303)
-        response.call_on_close(self.finished.set)
+        response.response = self._finish_after(response.get_data())
         return response
+
+    def _finish_after(self, body: bytes) -> Iterator[bytes]:
+        # Not `call_on_close`, which werkzeug's server skips when the browser resets the connection.
+        try:
+            yield body
+        finally:
+            self.finished.set()
 
 
 def _same(given: str, secret: str) -> bool:
