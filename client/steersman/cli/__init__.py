@@ -1,5 +1,6 @@
 """The `steersman` command. Hooks start it at every tool call, so a command imports only what it needs."""
 
+import gc
 import io
 import sys
 
@@ -38,7 +39,7 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code: int = getattr(__import__(module, fromlist=[function]), function)(rest)
+        code: int = getattr(_load(module, whole_process=arguments is None), function)(rest)
         sys.stdout.flush()
     except SteersmanError as error:
         say(error)
@@ -59,6 +60,17 @@ def say(message: object) -> None:
     from steersman.text import plain
 
     sys.stderr.write(f"steersman: {plain(message)}\n")
+
+
+def _load(module: str, *, whole_process: bool) -> object:
+    if not whole_process:
+        return __import__(module, fromlist=["*"])
+    # Imports leave no garbage, and searching them for some, now and at exit, is a tenth of a short command.
+    gc.disable()
+    loaded = __import__(module, fromlist=["*"])
+    gc.freeze()
+    gc.enable()
+    return loaded
 
 
 def _no_command(typed: str) -> int:

@@ -1,0 +1,181 @@
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.support.waiting import eventually
+
+UNTIL_GO = "echo $$ > pid; while [ ! -e go ]; do sleep 0.02; done"
+
+
+def is_gone(pid):
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    return False
+
+
+def resume(issue):
+    (item,) = eventually(lambda: issue.queue)
+    issue.comment(item["command"].replace("<decision>", "try again"))
+    return item
+
+
+def test_a_command_gets_the_text_as_text_and_only_the_steps_token(shell, issue, stack):
+    text = "café $(touch hacked) `touch hacked` '\""
+    issue.comment(f"/steer {text}")
+    shell.pipeline(plan='env > env; cat > stdin; cp "$STEERSMAN_GUIDANCE_FILE" file; steersman state > state')
+    shell("run", issue, STEERSMAN_API_TOKEN="another", COPY=stack.token, MINE="kept")
+    env = shell.read("env")
+    assert text in env and text in shell.read("file") and issue.name in shell.read("state")
+    assert {f"STEERSMAN_ISSUE={issue}", "STEERSMAN_STEP=1", "MINE=kept"} <= set(env.splitlines())
+    assert stack.token not in env and "=another" not in env
+    assert shell.read("stdin") == ""
+    assert not (shell.folder / "hacked").exists()
+
+
+def test_guidance_too_large_for_a_variable_still_arrives(shell, issue):
+    for _ in range(4):
+        assert issue.comment("/steer + " + "😀" * 9000).reaction == "+1"
+    shell.pipeline(plan='echo "$STEERSMAN_GUIDANCE" > variable; cp "$STEERSMAN_GUIDANCE_FILE" file')
+    shell("run", issue)
+    assert shell.read("file").count("😀") == 36_000
+    assert "guidance.txt" in shell.read("variable")
+
+
+def test_a_command_reports_by_file_or_by_command(shell, issue, stack):
+    pull_request = stack.add_pull_request(issue.repository)
+    shell.pipeline(
+        plan="""printf '{\\n"cost": 1, "next": "ship"}' > "$STEERSMAN_REPORT_FILE"; steersman report --cost 0.5""",
+        build="",
+        ship=f"steersman link {pull_request.number}",
+    )
+    shell("run", issue)
+    run = issue.state["run"]
+    assert (shell.ran, run["spent"], run["pull_request"]) == (["plan", "ship"], 1.5, pull_request.number)
+
+
+@pytest.mark.parametrize(
+    ("failure", "said"),
+    [
+        ("false; true", "status 1"),
+        ("kill -9 $$", "signal 9"),
+        ('echo oops >> "$STEERSMAN_REPORT_FILE"', "cannot be read"),
+        ("steersman report --next paln", "no phase 'paln'"),
+        ("steersman escalate 'Need a key'", "Need a key"),
+    ],
+)
+def test_a_failed_or_escalated_step_runs_again_on_resume(shell, issue, failure, said):
+    shell.pipeline(plan=f"steersman report --cost 1; if [ ! -e go ]; then {failure}; fi", build="")
+    shell("run", issue, "--no-wait", code=10)
+    shell.touch("go")
+    assert said in resume(issue)["what"]
+    shell("run", issue)
+    assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "plan", "build"], 2)
+
+
+def test_a_waiting_runner_goes_on_by_itself(shell, issue):
+    shell.pipeline(plan="test -e go")
+    runner = shell.start("run", issue)
+    runner.says("is waiting (escalation)")
+    shell.touch("go")
+    resume(issue)
+    runner.ends(0)
+    assert shell.ran == ["plan", "plan"]
+
+
+def test_an_agent_that_a_checkpoint_stopped_has_not_done_its_phase_even_if_resumed_at_once(shell, issue):
+    shell.pipeline(
+        plan=f"{UNTIL_GO}; steersman checkpoint > told || true; while [ ! -e end ]; do sleep 0.02; done",
+        build="",
+    )
+    runner = shell.start("run", issue)
+    shell.waits_for("pid")
+    issue.comment("/abort")
+    shell.touch("go")
+    assert "stop" in shell.waits_for("told")
+    issue.comment("/resume")
+    shell.touch("end")
+    runner.ends(0)
+    assert shell.ran == ["plan", "plan", "build"]
+
+
+def test_an_abort_lets_the_command_end_by_itself(shell, issue):
+    shell.pipeline(plan=f"{UNTIL_GO}; echo whole > written", build="")
+    runner = shell.start("run", issue, "--lease", 6)
+    shell.waits_for("pid")
+    issue.comment("/abort")
+    runner.says("waiting for its command to end")
+    shell.touch("go")
+    runner.ends(11)
+    assert (shell.read("written"), shell.ran, issue.state["run"]["step_open"]) == ("whole\n", ["plan"], True)
+
+
+def test_kill_on_abort_ends_the_whole_process_group(shell, issue):
+    shell.pipeline(plan="trap 'exit 0' TERM; sleep 600 & echo $! > pid; wait")
+    runner = shell.start("run", issue, "--kill-on-abort")
+    pid = shell.waits_for("pid")
+    issue.comment("/abort")
+    runner.ends(11)
+    assert is_gone(pid)
+    assert issue.state["run"]["step_open"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_no_command_outlives_its_runner_and_the_next_one_need_not_wait_for_the_lease(shell, issue, how):
+    detach = "setsid" if sys.platform == "linux" else ""
+    shell.pipeline(plan=f"{detach} sleep 600 & echo $! > helper; {UNTIL_GO}", build="")
+    runner = shell.start("run", issue, "--lease", "1h")
+    pids = shell.waits_for("pid"), shell.read("helper")
+    runner.send_signal(how)
+    eventually(lambda: all(map(is_gone, pids)))
+    shell.touch("go")
+    shell("run", issue)
+    assert shell.ran == ["plan", "plan", "build"]
+    assert is_gone(shell.read("helper"))
+
+
+def test_a_frozen_runners_command_is_gone_before_another_gets_the_step(shell, issue):
+    shell.pipeline(plan=f"trap '' TERM; {UNTIL_GO}")
+    runner = shell.start("run", issue, "--lease", 3)
+    pid = shell.waits_for("pid")
+    runner.send_signal(signal.SIGSTOP)
+    assert issue.transition(runner="another", wait=30)["action"] == "run"
+    assert is_gone(pid)
+    runner.send_signal(signal.SIGCONT)
+    runner.says("is no longer ours")
+
+
+def test_a_crash_between_a_commands_end_and_its_report_does_not_repeat_it(shell, issue):
+    shell.pipeline(plan=f"steersman report --cost 2; {UNTIL_GO}", build="")
+    runner = shell.start("run", issue)
+    pid = shell.waits_for("pid")
+    runner.send_signal(signal.SIGSTOP)
+    shell.touch("go")
+    eventually(lambda: is_gone(pid))
+    runner.kill()
+    shell("run", issue)
+    assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "build"], 2)
+
+
+def test_a_command_that_keeps_ending_unfinished_escalates(shell, issue):
+    shell.pipeline(plan='touch "$STEERSMAN_REPORT_FILE.held"')
+    shell("run", issue, "--no-wait", code=10)
+    assert shell.ran == ["plan"] * 4
+    assert "keeps ending unfinished" in issue.queue[0]["what"]
+
+
+def test_an_outage_longer_than_the_lease_ends_the_command_and_the_step_runs_again(shell, new_stack):
+    stack = new_stack().start()
+    issue = stack.add_issue()
+    shell.pipeline(plan=UNTIL_GO)
+    runner = shell.start("run", issue, "--lease", 3, STEERSMAN_URL=stack.url)
+    pid = shell.waits_for("pid")
+    stack.webs[0].kill()
+    eventually(lambda: is_gone(pid))
+    shell.touch("go")
+    stack.start()
+    runner.ends(0)
+    assert shell.ran == ["plan", "plan"]
