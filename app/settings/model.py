@@ -18,6 +18,10 @@ AppId = Annotated[str, Read(values.shaped(r"[0-9]+", "is not a number. Copy the 
 Token = Annotated[
     SecretStr, Read(values.shaped(r"[!-~]+", "has a space or a character outside ASCII. Copy it again"))
 ]
+BotToken = Annotated[
+    SecretStr,
+    Read(values.shaped(r"[0-9]+:[A-Za-z0-9_-]+", "is not a bot's token. Copy all of it from @BotFather")),
+]
 WebUrl = Annotated[str, Read(values.web_url)]
 FilePath = Annotated[Path, Read(values.path)]
 
@@ -74,8 +78,19 @@ class Settings(Site):
     )
     settings_file: FilePath | None = None
 
-    telegram_token: Token | None = None
+    telegram_token: BotToken | None = None
     telegram_api_url: WebUrl = "https://api.telegram.org"
+    telegram_messages_per_minute: int = Field(60, ge=0)
+    remind_after_minutes: float | None = Field(None, gt=0, le=525_600)
+
+    @property
+    def telegram_bot_id(self) -> str:
+        """The part of the token that is no secret."""
+        return self.telegram_token.get_secret_value().partition(":")[0] if self.telegram_token else ""
+
+    @property
+    def sends_notices(self) -> bool:
+        return self.telegram_token is not None or bool(self.rulebook.channels)
 
     @cached_property
     def webhook_secrets(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from app.core.rules import Gate, Rules, Strict, Wake
+from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
 
@@ -18,10 +19,14 @@ REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
 class SettingsFile(Strict):
     defaults: Rules = Rules()
     repositories: dict[str, Rules] = {}  # noqa: RUF012 (pydantic copies defaults)
+    channels: dict[ChannelName, Channel] = {}  # noqa: RUF012
 
 
 class Rulebook:
-    def __init__(self, defaults: Rules, repositories: dict[str, Rules]) -> None:
+    def __init__(
+        self, defaults: Rules, repositories: dict[str, Rules], channels: dict[str, Channel] | None = None
+    ) -> None:
+        self.channels = channels or {}
         self._defaults = defaults
         self._repositories = repositories
         self.everyone_listed = defaults.authorized_users.union(
@@ -54,7 +59,7 @@ class Rulebook:
             if name in repositories:
                 raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
             repositories[name] = rules
-        return cls(_overlay(base, file.defaults), repositories)
+        return cls(_overlay(base, file.defaults), repositories, file.channels)
 
     def _combine(self, names: tuple[str, ...]) -> Rules:
         current_last = names[::-1]
@@ -88,6 +93,8 @@ def _explain(error: ValidationError) -> str:
             return f"{where} is not a setting. {fix}"
         case "string_pattern_mismatch":
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
+        case "value_error" if keys[0] == "channels":
+            return f"{where} {first['ctx']['error']}."
         case "frozen_set_type" | "tuple_type":
             return f'{where} is not a list. Write it like ["one", "two"].'
         case "model_type" | "dict_type":
@@ -99,6 +106,8 @@ def _explain(error: ValidationError) -> str:
 def _table_at(keys: list[str]) -> type[Strict]:
     if not keys:
         return SettingsFile
+    if keys[0] == "channels":
+        return Channel
     inside_rules = keys[1:] if keys[0] == "defaults" else keys[2:]
     if not inside_rules:
         return Rules

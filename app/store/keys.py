@@ -36,6 +36,13 @@ LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to firs
 
 NOTICES_DUE = f"{PREFIX}notices-due"  # sorted set: issue whose queue items may have changed -> when to look
 NOTICED = f"{PREFIX}noticed:"  # hash: the notices sent about an issue; goes when the issue expires
+SETBACKS = f"{PREFIX}setbacks"  # hash: destination of notices -> why it fails, and when to try again
+BOT_NAMES = f"{PREFIX}bot-names"  # hash: Telegram bot id -> its user name
+CHATS = f"{PREFIX}chats"  # hash: login -> GitHub account id and Telegram account id
+LINK_CODE = f"{PREFIX}link-code:"  # string that expires, by a code's SHA-256: login and GitHub account id
+UPDATES = f"{PREFIX}updates"  # list: Telegram's updates that are stored and not yet answered
+UPDATE_SEEN = f"{PREFIX}update-seen:"  # string that expires, so that a repeated update is stored once
+MEMO = f"{PREFIX}memo:"  # string that expires: what a reply to a message, or a confirmation, would do
 
 REPOSITORY = f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed
 NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> repository id

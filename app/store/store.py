@@ -1,8 +1,10 @@
 from app.settings import Settings
+from app.store.chats import Chats
 from app.store.connection import Connection
 from app.store.directory import Directory
 from app.store.inbox import Inbox
 from app.store.issues import Issues
+from app.store.notices import Notices
 from app.store.outbox import Outbox
 from app.store.server import ServerState
 from app.store.tokens import Tokens
@@ -14,8 +16,10 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.connection = connection = Connection(settings.redis_url)
         self.server = ServerState(connection)
-        self.issues = Issues(connection, notices=settings.telegram_token is not None)
+        self.issues = Issues(connection, notices=settings.sends_notices)
         self.inbox = Inbox(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.directory = Directory(connection, self.server)
+        self.notices = Notices(connection)
+        self.chats = Chats(connection, settings.telegram_bot_id)
         self.tokens = Tokens(connection)

@@ -1,0 +1,46 @@
+"""Shared channels: Slack, Discord, e-mail, ntfy and the rest, through Apprise."""
+
+import logging
+import re
+from importlib.util import find_spec
+
+from app.core.markdown import printable
+from app.notify.errors import NotSent
+from app.settings.channels import Channel
+
+NO_APPRISE = "Apprise is not installed. Install the server with its extra, as steersman-server[channels]"
+_TIMEOUT = 20
+# Each service has its own markup and its own ways to mention everyone, and few have an escape.
+_LOOK_ALIKES = str.maketrans("@<>*~`|[]\\&#", "＠‹›∗∼ˋ∣［］＼＆＃")
+_EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
+
+
+def destination(name: str) -> str:
+    return f"channel:{name}"
+
+
+def apprise_is_installed() -> bool:
+    return find_spec("apprise") is not None
+
+
+def inert(text: str, limit: int) -> str:
+    """Someone's words on one line, unable to mention anyone, format anything or hide a link."""
+    line = " ".join(printable(text).split())
+    line = line if len(line) <= limit else f"{line[: limit - 1]}…"
+    return _EMPHASIS.sub("＿", line.translate(_LOOK_ALIKES)).replace("://", ":∕∕")
+
+
+def post(channel: Channel, title: str, body: str) -> None:
+    """Blocks until the service has answered."""
+    if not apprise_is_installed():
+        raise NotSent(NO_APPRISE)
+    # Their warnings quote URLs, which hold the channel's secret.
+    for library in ("apprise", "urllib3"):
+        logging.getLogger(library).propagate = False
+    import apprise
+
+    sender = apprise.Apprise()
+    if not sender.add(channel.url.get_secret_value()):
+        raise NotSent("Apprise does not accept its URL")
+    if not sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT, timeout=_TIMEOUT):
+        raise NotSent("the service did not take the notice")

@@ -1,0 +1,1 @@
+"""The Telegram surface. It holds no rules: every action goes through `Steering.act`."""

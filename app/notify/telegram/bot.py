@@ -1,0 +1,163 @@
+"""Calls to the Bot API, at the pace that Telegram allows. The token is in every URL, so no error passes as it came."""
+
+import asyncio
+import contextlib
+import logging
+import time
+import warnings
+from collections import defaultdict
+from datetime import timedelta
+from typing import Any, Self
+
+import telegram
+from telegram import error as errors
+from telegram.request import HTTPXRequest
+
+from app.notify.errors import Blocked, NotSent, Rejected
+from app.notify.telegram.markup import Buttons, fitted
+from app.settings import Settings
+
+POLL_SECONDS = 25
+_TIMEOUT = 10
+# Telegram allows a bot about 30 messages a second in all.
+_GAP_BETWEEN_ANY = 1 / 25
+_BLOCKED_REST = 6 * 3600
+
+# They log URLs, and answers that may quote one.
+for _library in ("httpx", "httpcore", "telegram"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
+# We ask for plain JSON: the typed calls fail a whole batch over one update that they cannot parse.
+warnings.filterwarnings("ignore", r"Please use 'Bot\.")
+warnings.filterwarnings("ignore", r".*`retry_after` will be of type")
+
+
+class _Pace:
+    """Turns, in the order asked for."""
+
+    def __init__(self) -> None:
+        self.lock, self.not_before = asyncio.Lock(), 0.0
+
+    async def wait(self) -> None:
+        while (rest := self.not_before - time.monotonic()) > 0:
+            await asyncio.sleep(rest)
+
+    def rest(self, seconds: float) -> None:
+        self.not_before = max(self.not_before, time.monotonic() + seconds)
+
+
+class Bot:
+    """Use as `async with Bot(settings) as bot`, on one event loop. Every failure is a `NotSent`."""
+
+    def __init__(self, settings: Settings) -> None:
+        assert settings.telegram_token
+        self._http = HTTPXRequest(read_timeout=_TIMEOUT, connect_timeout=_TIMEOUT, pool_timeout=_TIMEOUT)
+        self._api = telegram.Bot(
+            settings.telegram_token.get_secret_value(),
+            base_url=f"{settings.telegram_api_url}/bot",
+            request=self._http,
+            get_updates_request=self._http,
+        )
+        per_minute = settings.telegram_messages_per_minute
+        self._gap = 60 / per_minute if per_minute else 0
+        self._overall = _Pace()
+        self._chats: defaultdict[int, _Pace] = defaultdict(_Pace)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.shutdown()
+
+    @property
+    def rested(self) -> bool:
+        """No pause is running that a successor would not know of."""
+        return all(pace.not_before <= time.monotonic() for pace in self._chats.values())
+
+    async def name(self) -> str:
+        return str((await self._call("getMe"))["username"])
+
+    async def offer_commands(self, commands: dict[str, str]) -> None:
+        menu = [{"command": verb, "description": summary} for verb, summary in commands.items()]
+        await self._call("setMyCommands", commands=menu)
+
+    async def updates(self, offset: int | None) -> list[dict[str, Any]]:
+        """An offset confirms every update below it, for good."""
+        kinds = ["message", "edited_message", "callback_query"]
+        return list(
+            await self._call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=kinds)
+        )
+
+    async def send(
+        self, chat: int, html: str, buttons: Buttons = (), *, quietly: bool = False, wants_reply: bool = False
+    ) -> int:
+        markup = {"force_reply": True} if wants_reply else _keyboard(buttons) if buttons else None
+        sent = await self._in_turn(
+            "sendMessage", chat, **_text(html), reply_markup=markup, disable_notification=quietly
+        )
+        return int(sent["message_id"])
+
+    async def rewrite(self, chat: int, message: int, html: str) -> None:
+        """Replace a message's text and take away its buttons."""
+        await self._edit("editMessageText", chat, message, (), **_text(html))
+
+    async def set_buttons(self, chat: int, message: int, buttons: Buttons) -> None:
+        await self._edit("editMessageReplyMarkup", chat, message, buttons)
+
+    async def stop_spinner(self, press: str) -> None:
+        # Telegram refuses this for an old press, which has no spinner left.
+        with contextlib.suppress(NotSent):
+            await self._call("answerCallbackQuery", callback_query_id=press)
+
+    async def _edit(self, method: str, chat: int, message: int, buttons: Buttons, **more: object) -> None:
+        # Rejected means that the message is gone, or already reads so.
+        with contextlib.suppress(Rejected):
+            await self._in_turn(method, chat, message_id=message, reply_markup=_keyboard(buttons), **more)
+
+    async def _in_turn(self, method: str, chat: int, **arguments: object) -> Any:
+        pace = self._chats[chat]
+        async with pace.lock:
+            await pace.wait()
+            async with self._overall.lock:
+                await self._overall.wait()
+                self._overall.rest(_GAP_BETWEEN_ANY if self._gap else 0)
+            try:
+                return await self._call(method, chat_id=chat, **arguments)
+            except NotSent as error:
+                pace.rest(0 if isinstance(error, Blocked) else error.retry_after or 0)
+                raise
+            finally:
+                pace.rest(self._gap)
+
+    async def _call(self, method: str, **arguments: object) -> Any:
+        patience = _TIMEOUT + (POLL_SECONDS if method == "getUpdates" else 0)
+        try:
+            return await self._api.do_api_request(method, arguments, read_timeout=patience)
+        except (errors.TelegramError, LookupError, TypeError, AttributeError) as error:
+            # The last three come from JSON that is not the Bot API's.
+            failure = _explained(error)
+        raise failure
+
+
+def _text(html: str) -> dict[str, object]:
+    return {"text": fitted(html), "parse_mode": "HTML", "link_preview_options": {"is_disabled": True}}
+
+
+def _keyboard(buttons: Buttons) -> dict[str, object]:
+    rows = [[{"text": button.label, "callback_data": button.data} for button in row] for row in buttons]
+    return {"inline_keyboard": rows}
+
+
+def _explained(error: Exception) -> NotSent:
+    match error:
+        case errors.RetryAfter(retry_after=rest):
+            seconds = rest.total_seconds() if isinstance(rest, timedelta) else rest
+            return NotSent("Telegram asks us to slow down", retry_after=seconds)
+        case errors.Forbidden():
+            return Blocked("they have blocked the bot", retry_after=_BLOCKED_REST)
+        case errors.Conflict():
+            return NotSent("another program polls this bot, or it has a webhook; use a bot of its own")
+        case errors.InvalidToken() | errors.EndPointNotFound():
+            return NotSent("Telegram does not accept STEERSMAN_TELEGRAM_TOKEN")
+        case errors.BadRequest():
+            return Rejected("Telegram refused the message")
+    return NotSent("Telegram does not answer")

@@ -1,0 +1,71 @@
+"""Telegram's HTML. People's and agents' words go in as code, where it links no command, mention or URL."""
+
+import re
+from collections.abc import Sequence
+from html import escape, unescape
+from typing import NamedTuple
+
+from cmarkgfm import markdown_to_html
+
+from app.core.markdown import printable
+
+MOST_UNITS = 4096
+_TAG = re.compile(r"<(/?)(\w+)[^>]*>")
+_PIECE = re.compile(r"<[^>]*>|&#?\w+;|.", re.DOTALL)
+_KEPT = {"code": "code", "pre": "pre", "strong": "b"}
+_SPELLED = {"<li>": "• ", "</p>": "\n", "</pre>": "</pre>\n"}
+
+
+class Button(NamedTuple):
+    label: str
+    data: str
+
+
+Buttons = Sequence[Sequence[Button]]
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def shortened(text: str, limit: int) -> str:
+    """Printable, and at most `limit` of the UTF-16 units that Telegram counts."""
+    text = printable(text).strip()
+    if _units(text) <= limit:
+        return text
+    return text.encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
+
+
+def code(text: str, limit: int = 300) -> str:
+    return f"<code>{escape(shortened(' '.join(text.split()), limit))}</code>"
+
+
+def block(text: str, limit: int) -> str:
+    return f"<pre>{escape(shortened(text, limit))}</pre>"
+
+
+def anchor(label: str, url: str) -> str:
+    return f'<a href="{escape(url)}">{escape(label)}</a>'
+
+
+def from_markdown(markdown: str) -> str:
+    """The core's replies. Telegram refuses a message with a tag that it does not know."""
+
+    def kept(tag: re.Match[str]) -> str:
+        return _SPELLED.get(tag[0]) or (f"<{tag[1]}{_KEPT[tag[2]]}>" if tag[2] in _KEPT else "")
+
+    html = re.sub(r"<!--.*?-->", "", markdown_to_html(markdown))
+    return re.sub(r"\n{3,}", "\n\n", _TAG.sub(kept, html)).strip()
+
+
+def fitted(html: str) -> str:
+    """Cut to the length of one message, with its tags closed."""
+    room, opened = MOST_UNITS, []
+    if _units(unescape(_TAG.sub("", html))) <= room:
+        return html
+    for piece in _PIECE.finditer(html):
+        if tag := _TAG.fullmatch(piece[0]):
+            opened = opened[:-1] if tag[1] else [*opened, tag[2]]
+        elif (room := room - _units(unescape(piece[0]))) < 1:
+            break
+    return html[: piece.start()] + "…" + "".join(f"</{name}>" for name in reversed(opened))

@@ -1,0 +1,93 @@
+"""Telegram: who is linked, the updates that await an answer, and what a reply to a message would do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from app.core.inputs import IssueKey
+from app.store import keys
+from app.store.connection import Connection
+
+# Telegram keeps an unconfirmed update for a day, and reuses ids only after a quiet week.
+_SEEN_FOR = 2 * 86_400
+
+
+class Link(NamedTuple):
+    login: str
+    user_id: int
+    # The person's Telegram account, which is also the id of their private chat with any bot.
+    chat: int
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Memo:
+    """A directive that waits for its text or for a confirmation. Without a verb, it only names an issue."""
+
+    issue: IssueKey
+    verb: str | None = None
+    text: str = ""
+    run: int | None = None
+
+
+_MEMO = TypeAdapter(Memo)
+
+
+class Chats:
+    def __init__(self, connection: Connection, bot: str) -> None:
+        self._connection, self._redis, self._bot = connection, connection.redis, bot
+
+    def bot_name(self) -> str | None:
+        name = self._redis.hget(keys.BOT_NAMES, self._bot)
+        return name.decode() if name else None
+
+    def note_bot_name(self, name: str) -> None:
+        self._redis.hset(keys.BOT_NAMES, self._bot, name)
+
+    def destination(self, link: Link) -> str:
+        """What notices to this person are filed under. Message ids mean nothing to another bot."""
+        return f"telegram:{self._bot}:{link.login}:{link.chat}"
+
+    def links(self) -> list[Link]:
+        stored = self._redis.hgetall(keys.CHATS)
+        return sorted(Link(login.decode(), *map(int, ids.split())) for login, ids in stored.items())
+
+    def link_of(self, chat: int) -> Link | None:
+        return next((link for link in self.links() if link.chat == chat), None)
+
+    def is_linked(self, login: str) -> bool:
+        return bool(self._redis.hexists(keys.CHATS, login))
+
+    def offer_link(self, code_hash: str, login: str, user_id: int, seconds: int) -> None:
+        self._redis.set(keys.LINK_CODE + code_hash, f"{login} {user_id}", ex=seconds)
+
+    def redeem(self, code_hash: str, chat: int) -> Link | None:
+        return self.link_of(chat) if self._connection.run("link_chat", code_hash, chat) else None
+
+    def unlink(self, login: str) -> bool:
+        return self._redis.hdel(keys.CHATS, login) == 1
+
+    def add_updates(self, updates: Mapping[int, str]) -> None:
+        """Store, in one write, those that have not been stored before."""
+        pairs = ((f"{self._bot}:{id_}", update) for id_, update in updates.items())
+        self._connection.run("add_updates", _SEEN_FOR, *(argument for pair in pairs for argument in pair))
+
+    def updates(self) -> list[bytes]:
+        return self._redis.lrange(keys.UPDATES, 0, -1)
+
+    def finish_update(self, update: bytes) -> None:
+        self._redis.lrem(keys.UPDATES, 1, update)
+
+    def _memo_key(self, chat: int, name: str | int) -> str:
+        return f"{keys.MEMO}{self._bot}:{chat}:{name}"
+
+    def keep_memo(self, chat: int, name: str | int, memo: Memo, seconds: int) -> None:
+        self._redis.set(self._memo_key(chat, name), _MEMO.dump_json(memo), ex=seconds)
+
+    def memo(self, chat: int, name: str | int) -> Memo | None:
+        stored = self._redis.get(self._memo_key(chat, name))
+        return _MEMO.validate_json(stored) if stored else None
+
+    def drop_memo(self, chat: int, name: str | int) -> None:
+        self._redis.delete(self._memo_key(chat, name))
