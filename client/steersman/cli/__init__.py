@@ -11,6 +11,7 @@ from steersman.errors import Aborted, BadInput, Parked, SteersmanError, Unreacha
 COMMANDS = {
     "run": ("steersman.cli.pipelines", "run", "Run a pipeline file's commands on one issue"),
     "work": ("steersman.cli.pipelines", "work", "Pick up every run of a pipeline that can move"),
+    "action": ("steersman.cli.action", "action", "`run`, for the GitHub Action: a parked run ends the job"),
     "next": ("steersman.cli.steps", "next_step", "Finish a step and learn what happens next"),
     "state": ("steersman.cli.steps", "state", "Show an issue's state"),
     "events": ("steersman.cli.steps", "events", "Show an issue's audit trail"),
@@ -22,6 +23,8 @@ COMMANDS = {
     "wait": ("steersman.cli.stops", "wait", "Put the run to sleep until a time"),
     "link": ("steersman.cli.steps", "link", "Let directives on a pull request reach the run"),
     "report": ("steersman.cli.steps", "report_step", "Inside `run`: report cost, evidence or the next phase"),
+    "hook": ("steersman.agents.hook", "main", "Install or remove the hooks for Claude Code or Codex"),
+    "mcp": ("steersman.agents.mcp_command", "main", "Serve steering to an MCP client, on standard input"),
 }
 
 # Scripts depend on these numbers.

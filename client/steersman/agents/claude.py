@@ -1,0 +1,68 @@
+"""Claude Code's side of the hook."""
+
+from typing import Any
+
+from steersman.agents import words
+from steersman.agents.event import Event, Halt, Output
+from steersman.errors import Refused
+from steersman.values import Question
+
+EVENTS = (
+    "SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolBatch", "PreCompact", "Stop",
+)  # fmt: skip
+
+
+def respond(event: Event, hold: float) -> Output:
+    if event.name != "PreToolUse":
+        return event.brief(hold)
+    text, told = event.clearance(hold), event.told()
+    if text != told.text:
+        # PostToolBatch tells it, so the rest of this batch is turned back too.
+        return event.deny(words.RECONSIDER)
+    tool, given = event.fields["tool_name"], event.fields["tool_input"]
+    if tool == "AskUserQuestion":
+        return _ask_on_the_issue(event, given, hold)
+    if tool == "Read" and given.get("file_path") == told.path:
+        # It lies outside the project, and nobody is there to permit that.
+        return event.specific(permissionDecision="allow")
+    # Not "allow", which would skip the user's own permission rules.
+    return None
+
+
+def block(event: Event, reason: str) -> Output:
+    stop = {"continue": False, "stopReason": reason, "systemMessage": reason}
+    return stop | event.deny(reason) if event.name == "PreToolUse" else stop
+
+
+def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Output:
+    try:
+        posted = [_post(event, question, hold) for question in given["questions"]]
+    except Refused as refusal:
+        if refusal.code != "limit" and refusal.status != 422:
+            raise
+        return event.deny(f"Steersman cannot ask this: {refusal.detail}")
+    answers = {}
+    for question, asked in zip(given["questions"], posted, strict=True):
+        closed = event.client(hold).question(asked.id, wait=event.left(hold))
+        if closed.state == "pending":
+            raise Halt(event.issue, "hold", "question", f"/answer {asked.id} <value>")
+        if closed.state == "abandoned":
+            raise Halt(event.issue, "stop", "question abandoned", "")
+        if closed.state == "timed_out":
+            return event.deny(words.UNANSWERED.format(id=asked.id))
+        # These are the agent's own labels, so nothing that a person typed goes round the fence.
+        answers[question["question"]] = ", ".join(closed.value) if closed.type == "multi" else closed.value
+    return event.specific(permissionDecision="allow", updatedInput=given | {"answers": answers})
+
+
+def _post(event: Event, question: dict[str, Any], hold: float) -> Question:
+    options = question["options"]
+    meanings = [f"{each['label']}: {each['description']}" for each in options if each.get("description")]
+    return event.client(hold).ask(
+        event.issue,
+        question["question"],
+        reason="\n".join(meanings) or None,
+        type="multi" if question.get("multiSelect") else "choice",
+        options=[each["label"] for each in options],
+        wait=0,
+    )

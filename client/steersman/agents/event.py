@@ -1,0 +1,75 @@
+"""One call of a hook: waiting until the agent may go on, and finding what it has not been told."""
+
+import time
+from typing import Any
+
+from steersman.agents import words
+from steersman.agents.told import Told
+from steersman.client import Client
+from steersman.errors import Unreachable
+from steersman.values import Checkpoint
+
+Output = dict[str, Any] | None
+
+# Long enough for the server to restart.
+PATIENCE = 30
+# The step will be offered afresh after these, so waiting inside it would do its work twice.
+_END_THE_ATTEMPT = ("escalation", "declared_wait")
+
+
+class Halt(Exception):
+    """The agent must not go on."""
+
+    def __init__(self, issue: str, action: str, reason: str, clears: str) -> None:
+        super().__init__(words.halted(issue, action, reason, clears))
+        self.reason = reason
+
+
+class Event:
+    def __init__(self, issue: str, fields: dict[str, Any]) -> None:
+        self.issue, self.fields, self.began = issue, fields, time.monotonic()
+        self.name: str = fields["hook_event_name"]
+
+    def told(self) -> Told:
+        return Told(str(self.fields.get("session_id")), str(self.fields.get("agent_id") or "main"))
+
+    def left(self, hold: float) -> float:
+        return max(self.began + hold - time.monotonic(), 0)
+
+    def client(self, hold: float) -> Client:
+        return Client(retry_for=min(self.left(hold), PATIENCE), on_retry=lambda error: None)
+
+    def clearance(self, hold: float) -> str:
+        """Wait out a hold, then return all the fenced text that stands. Raises Halt otherwise.
+
+        The server hands out "new" once a step, which would leave it with whichever subagent asked first.
+        """
+        answer = self._checkpoint(hold, 0)
+        while answer.action == "hold" and answer.reason not in _END_THE_ATTEMPT and self.left(hold):
+            try:
+                answer = self._checkpoint(hold, min(self.left(hold), 25))
+            except Unreachable:
+                continue  # An outage changes nothing for an agent that is held anyway.
+        if answer.action != "continue":
+            raise Halt(self.issue, answer.action, answer.reason, answer.clears)
+        return answer.guidance
+
+    def _checkpoint(self, hold: float, wait: float) -> Checkpoint:
+        return self.client(hold).checkpoint(self.issue, guidance="all", wait=wait)
+
+    def specific(self, **fields: object) -> dict[str, Any]:
+        return {"hookSpecificOutput": {"hookEventName": self.name, **fields}}
+
+    def deny(self, reason: str, **fields: object) -> dict[str, Any]:
+        return self.specific(permissionDecision="deny", permissionDecisionReason=reason, **fields)
+
+    def brief(self, hold: float) -> Output:
+        """The answer that both agents take at every event but PreToolUse."""
+        told = self.told()
+        if self.name in ("SessionStart", "PreCompact"):
+            told.forget()
+        if self.name == "PreCompact" or (text := self.clearance(hold)) == told.text:
+            return None
+        if self.name == "Stop":
+            return {"decision": "block", "reason": told.tell(text)}
+        return self.specific(additionalContext=told.tell(text))
