@@ -52,3 +52,7 @@ PEOPLE = f"{PREFIX}people"  # hash: login -> the account id first seen with it
 RATE = f"{PREFIX}rate:"  # counter, per person and minute
 TOKENS = f"{PREFIX}tokens"  # hash: SHA-256 of a token -> what it may do
 RECOVERED = f"{PREFIX}recovered"  # sorted set: delivery GUID that catch-up has fed in -> when delivered
+
+SESSION = f"{PREFIX}session:"  # string that expires: who is signed in, by a hash of the cookie
+SESSION_ACCESS = f"{PREFIX}session-access:"  # string that expires: what GitHub lately said the person may see
+SESSION_MESSAGE = f"{PREFIX}session-message:"  # string that expires: what to say on the next page

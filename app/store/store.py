@@ -4,9 +4,11 @@ from app.store.connection import Connection
 from app.store.directory import Directory
 from app.store.inbox import Inbox
 from app.store.issues import Issues
+from app.store.listings import Listings
 from app.store.notices import Notices
 from app.store.outbox import Outbox
 from app.store.server import ServerState
+from app.store.sessions import Sessions
 from app.store.tokens import Tokens
 
 
@@ -23,3 +25,5 @@ class Store:
         self.notices = Notices(connection)
         self.chats = Chats(connection, settings.telegram_bot_id)
         self.tokens = Tokens(connection)
+        self.listings = Listings(connection)
+        self.sessions = Sessions(connection)

@@ -4,7 +4,7 @@ from flask import Flask
 
 from app.service.steering import Steering
 from app.settings import Settings, load_settings
-from app.web import api, calls, health, webhook  # noqa: F401 (importing `api` declares its calls)
+from app.web import api, calls, health, inbox, metrics, openapi, webhook  # noqa: F401 (importing `api` declares its calls)
 from app.web.backend import Backend
 from app.web.problems import answer_errors_as_problems
 
@@ -19,6 +19,6 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.extensions["steersman"] = Backend(steering)
     answer_errors_as_problems(app)
-    for routes in (webhook.routes, calls.routes, health.routes):
+    for routes in (webhook.routes, calls.routes, health.routes, metrics.routes, openapi.routes, inbox.routes):
         app.register_blueprint(routes)
     return app

@@ -1,0 +1,14 @@
+-- An index's issues, newest first and without their states: "issue version place" each, in one string.
+local index, before, limit = take(), take(), take()
+local members = call('ZRANGE', index, before, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, limit, 'WITHSCORES')
+local words, lines = {}, {}
+for i = 1, #members, 2 do
+  local issue = members[i]
+  if repository(issue) then
+    words[#words + 1] = issue .. ' ' .. (call('HGET', K.ISSUE .. issue, 'version') or 0) .. ' ' .. members[i + 1]
+  end
+end
+for _, line in pairs(repositories) do
+  if line then lines[#lines + 1] = line end
+end
+return {server(), table.concat(words, ' '), lines}

@@ -1,0 +1,97 @@
+"""Who is signed in to the web inbox. Without the browser's cookie, nothing stored here can be used."""
+
+import base64
+import hmac
+from dataclasses import dataclass, field
+
+from cryptography.fernet import Fernet
+from pydantic import BaseModel, ConfigDict
+
+from app.store import keys
+from app.store.connection import Connection
+
+_MESSAGE_SECONDS = 60
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Access(_Stored):
+    """GitHub's answers about one person, which are all forgotten together."""
+
+    readable: set[int] = set()
+    unreadable: set[int] = set()
+    writable: dict[int, bool] = {}
+    failure: str | None = None
+
+
+class _Record(_Stored):
+    login: str
+    user_id: int
+    sealed_token: bytes
+
+
+def _derived(cookie: str, purpose: str) -> bytes:
+    return hmac.digest(cookie.encode(), purpose.encode(), "sha256")
+
+
+def _seal(cookie: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_derived(cookie, "seal")))
+
+
+def _name(cookie: str) -> str:
+    return _derived(cookie, "name").hex()
+
+
+@dataclass(slots=True, frozen=True)
+class Session:
+    login: str
+    user_id: int
+    access: Access | None
+    cookie: str = field(repr=False)
+    sealed_token: bytes = field(repr=False)
+
+    @property
+    def github_token(self) -> str:
+        return _seal(self.cookie).decrypt(self.sealed_token).decode()
+
+    @property
+    def csrf_token(self) -> str:
+        return _derived(self.cookie, "csrf").hex()
+
+
+class Sessions:
+    def __init__(self, connection: Connection) -> None:
+        self._redis = connection.redis
+
+    def begin(self, cookie: str, login: str, user_id: int, github_token: str, seconds: int) -> None:
+        record = _Record(
+            login=login, user_id=user_id, sealed_token=_seal(cookie).encrypt(github_token.encode())
+        )
+        self._redis.set(keys.SESSION + _name(cookie), record.model_dump_json(), ex=seconds)
+
+    def find(self, cookie: str) -> Session | None:
+        name = _name(cookie)
+        stored, access = self._redis.mget(keys.SESSION + name, keys.SESSION_ACCESS + name)
+        if stored is None:
+            return None
+        record = _Record.model_validate_json(stored)
+        known = Access.model_validate_json(access) if access else None
+        return Session(record.login, record.user_id, known, cookie, record.sealed_token)
+
+    def end(self, cookie: str) -> None:
+        kinds = (keys.SESSION, keys.SESSION_ACCESS, keys.SESSION_MESSAGE)
+        self._redis.delete(*(kind + _name(cookie) for kind in kinds))
+
+    def keep_access(self, session: Session, access: Access, seconds: int | None) -> None:
+        """Without `seconds`, it is forgotten when what it replaces would have been."""
+        key = keys.SESSION_ACCESS + _name(session.cookie)
+        self._redis.set(key, access.model_dump_json(), ex=seconds, keepttl=not seconds, xx=not seconds)
+
+    def leave_message(self, session: Session, message: str) -> None:
+        self._redis.set(keys.SESSION_MESSAGE + _name(session.cookie), message, ex=_MESSAGE_SECONDS)
+
+    def take_message(self, session: Session) -> str | None:
+        message = self._redis.getdel(keys.SESSION_MESSAGE + _name(session.cookie))
+        return message.decode() if message else None

@@ -1,0 +1,83 @@
+"""Templates. Every value is escaped, and has its hidden characters spelled out."""
+
+import json
+import re
+from datetime import UTC, datetime
+from functools import cache
+
+from flask import Response, request
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from app.core import wording
+from app.core.markdown import printable
+
+_CODE_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
+
+
+def from_script() -> bool:
+    """The page's own script is asking, so the page stays where it is."""
+    return "Steersman-Script" in request.headers
+
+
+def with_code(reply: str) -> Markup:
+    """A verdict's reply, whose only Markdown is code spans."""
+    parts = _CODE_SPAN.split(printable(reply))
+    spans = zip(parts[2::3], parts[3::3], strict=True)
+    coded = (Markup("<code>{}</code>{}").format(code.strip(), after) for code, after in spans)
+    return Markup().join([parts[0], *coded])
+
+
+def moment(seconds: float, style: str = "relative") -> Markup:
+    """In UTC; the script rewrites it for the reader's clock."""
+    at = datetime.fromtimestamp(seconds, UTC)
+    text = f"{at:%H:%M} UTC" if style == "clock" else f"{at.day} {at:%b %H:%M} UTC"
+    return Markup(f'<time datetime="{at:%Y-%m-%dT%H:%M:%SZ}" data-style="{style}">{text}</time>')
+
+
+def duration(seconds: float) -> str:
+    minutes, hours, days = (int(seconds // unit) for unit in (60, 3600, 86_400))
+    if days:
+        return f"{days} d {hours % 24} h"
+    if hours:
+        return f"{hours} h {minutes % 60} min"
+    return f"{minutes} min" if minutes else f"{int(seconds)} s"
+
+
+def plain(value: object, indent: int | None = None) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def _as_shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("app.web.inbox"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(
+        with_code=with_code,
+        moment=moment,
+        duration=duration,
+        plain=plain,
+    )
+    templates.globals.update(
+        KINDS=wording.KINDS, SURFACES=wording.SURFACES, viewer=None, message=None, refusal=None
+    )
+    return templates
+
+
+def page(template: str, status: int = 200, **values: object) -> Response:
+    response = Response(_templates().get_template(template).render(values), status, mimetype="text/html")
+    if status == 200 and from_script():
+        response.add_etag()
+        response.make_conditional(request)
+    return response

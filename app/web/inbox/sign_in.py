@@ -1,0 +1,86 @@
+"""Signing in with GitHub, and out."""
+
+import hmac
+import secrets
+from contextlib import closing
+from urllib.parse import parse_qsl, urlencode
+
+from flask import Response, request
+
+from app.core import wording
+from app.core.inputs import Author
+from app.core.markdown import inline
+from app.github.errors import Refused
+from app.web.backend import backend
+from app.web.inbox.routing import Trouble, home, own_path, read_cookie, routes, see_other, set_cookie
+from app.web.inbox.viewer import check_form, current_session
+
+LONGEST_SESSION = 8 * 3600
+_TIME_TO_SIGN_IN = 600  # as long as GitHub's code lasts
+
+
+def _callback() -> str:
+    return f"{home()}/auth/callback"
+
+
+def _not_signed_in(why: str, status: int = 400) -> Trouble:
+    return Trouble(status, "You are not signed in", why, sign_in=True)
+
+
+@routes.get("/auth/sign-in")
+def begin() -> Response:
+    from app.web.inbox import as_user
+
+    state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
+    response = see_other(as_user.authorization_url(backend().steering.settings, _callback(), state, verifier))
+    # Kept by the browser, so that a stranger's visit stores nothing here.
+    attempt = {"state": state, "verifier": verifier, "next": own_path(request.args.get("next", "/"))}
+    set_cookie(response, "sign-in", urlencode(attempt), _TIME_TO_SIGN_IN)
+    return response
+
+
+@routes.get("/auth/callback")
+def finish() -> Response:
+    from app.web.inbox import as_user
+
+    steering = backend().steering
+    attempt = dict(parse_qsl(read_cookie("sign-in")))
+    state, code = attempt.get("state", ""), request.args.get("code")
+    if not state or not hmac.compare_digest(state.encode(), request.args.get("state", "").encode()):
+        raise _not_signed_in("That sign-in began in another browser, or over ten minutes ago. Try again.")
+    if not code:
+        raise _not_signed_in(f"GitHub said {inline(request.args.get('error', 'nothing'))}.")
+    try:
+        grant = as_user.redeem(steering.settings, _callback(), code, attempt.get("verifier", ""))
+        with closing(as_user.User(steering.settings, grant.token)) as user:
+            login, user_id = user.identity()
+    except Refused as refusal:
+        raise _not_signed_in(
+            f"GitHub said {inline(str(refusal))}. If that happens again, check `STEERSMAN_CLIENT_ID`, "
+            f"`STEERSMAN_CLIENT_SECRET`, and that the App has the callback URL {inline(_callback())}."
+        ) from None
+    author = Author(login=login, id=user_id)
+    if login in steering.settings.everyone_listed:
+        # Ties the login to this account. A minute long past keeps it from counting as a directive.
+        author = steering.store.inbox.vouch(author, minute=0)
+    if author.known_id != user_id:
+        raise _not_signed_in(wording.not_listed(author), 403)
+
+    cookie, seconds = secrets.token_urlsafe(32), min(grant.seconds or LONGEST_SESSION, LONGEST_SESSION)
+    steering.store.sessions.end(read_cookie("session"))
+    steering.store.sessions.begin(cookie, login, user_id, grant.token, seconds)
+    response = see_other(own_path(attempt.get("next", "/")))
+    set_cookie(response, "session", cookie, seconds)
+    set_cookie(response, "sign-in", "", 0)
+    return response
+
+
+@routes.post("/auth/sign-out")
+def sign_out() -> Response:
+    if session := current_session():
+        check_form(session)
+        backend().steering.store.sessions.end(session.cookie)
+    response = see_other("/")
+    if session:
+        set_cookie(response, "session", "", 0)
+    return response

@@ -1,0 +1,115 @@
+// Brings the page in line with a newer rendering, and leaves alone whatever the person is doing.
+// An element with `data-unit` is one request or control. One with `data-local` is not in the server's rendering.
+
+// A tap already on its way must not land on a request that has only just appeared.
+const TIME_TO_NOTICE = 1000;
+const OWN_ATTRIBUTES = new Set(["open", "style", "aria-busy", "data-new", "data-chosen"]);
+
+const isLocal = (node) => node.hasAttribute?.("data-local");
+
+function isChanged(field) {
+  if (field.type === "radio" || field.type === "checkbox") return field.checked !== field.defaultChecked;
+  if (field.type === "select-one") return field.hasAttribute("data-chosen");
+  return field.value !== field.defaultValue;
+}
+
+function holdsDraft(node) {
+  const fields = node.querySelectorAll?.("input:not([type=hidden]), textarea:not([readonly]), select") ?? [];
+  return [...fields].some(isChanged);
+}
+
+export function local(className, html) {
+  const element = Object.assign(document.createElement("p"), { className, innerHTML: html });
+  element.dataset.local = "";
+  element.setAttribute("role", "alert");
+  return element;
+}
+
+function retire(node) {
+  if (!holdsDraft(node)) return node.remove();
+  if (node.hasAttribute("data-gone")) return;
+  node.dataset.gone = "";
+  const note = local("banner", 'This has moved on. What you entered is kept here. <button class="quiet">Discard</button>');
+  note.lastChild.addEventListener("click", () => node.remove());
+  node.append(note);
+}
+
+function arrive(node) {
+  if (!node.matches?.("[data-unit]")) return;
+  node.dataset.new = "";
+  setTimeout(() => delete node.dataset.new, TIME_TO_NOTICE);
+}
+
+function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  if (old.isEqualNode(fresh)) return;
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && !OWN_ATTRIBUTES.has(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  // A list that is open, or has been chosen from, must keep meaning what the person saw.
+  const inUse = old.matches("select[data-chosen], select:focus");
+  if (!inUse && !old.matches("textarea")) morphChildren(old, fresh);
+}
+
+// Buttons and fields pair up only with their like, so that Steer never turns into Clear under a finger.
+function kindOf(node) {
+  return [node.nodeName, node.getAttribute?.("id"), node.getAttribute?.(node.nodeName === "BUTTON" ? "value" : "name")].join();
+}
+
+function morphChildren(parent, freshParent) {
+  const unused = new Map();
+  for (const node of parent.childNodes) {
+    if (!isLocal(node)) unused.set(kindOf(node), [...(unused.get(kindOf(node)) ?? []), node]);
+  }
+  const nodes = [...freshParent.childNodes].map((fresh) => {
+    const old = unused.get(kindOf(fresh))?.shift();
+    if (old) morph(old, fresh);
+    else arrive(fresh);
+    return old ?? fresh;
+  });
+  for (const left of unused.values()) left.forEach(retire);
+  arrange(parent, nodes);
+}
+
+// Moving an element blurs and rewinds it, so text gives way to elements, and everything to what has the focus.
+function arrange(parent, nodes) {
+  const follows = (node, other) => other.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
+  const focused = nodes.find((node) => node.contains(document.activeElement));
+  let previous = null;
+  let beforeFocus = Boolean(focused);
+  for (const node of nodes) {
+    if (node === focused) beforeFocus = false;
+    const present = node.parentNode === parent && node.nodeType === Node.ELEMENT_NODE;
+    const inOrder = present && (!previous || follows(node, previous)) && !(beforeFocus && follows(node, focused));
+    if (!inOrder && node !== (previous ? previous.nextSibling : parent.firstChild)) {
+      if (previous) previous.after(node);
+      else parent.prepend(node);
+    }
+    previous = node;
+  }
+}
+
+function landmarks(main) {
+  const inView = (element) => element.getBoundingClientRect().bottom > 0 && element.getBoundingClientRect().top < innerHeight;
+  const focused = main.contains(document.activeElement) && document.activeElement !== main ? [document.activeElement] : [];
+  const parts = scrollY ? [...main.querySelectorAll(".card, .control, li[id]")] : [];
+  return [...focused, ...parts].filter(inView).map((element) => [element, element.getBoundingClientRect().top]);
+}
+
+export function update(fresh) {
+  const main = document.getElementById("main");
+  const places = landmarks(main);
+  const focused = document.activeElement;
+  document.title = fresh.title;
+  morphChildren(main, fresh.getElementById("main"));
+  morph(document.getElementById("sign-out"), fresh.getElementById("sign-out"));
+  const [element, top] = places.find(([each]) => each.isConnected) ?? [];
+  if (element) scrollBy(0, element.getBoundingClientRect().top - top);
+  if (!focused.isConnected) main.focus({ preventScroll: true });
+}

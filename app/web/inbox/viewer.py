@@ -1,0 +1,156 @@
+"""The signed-in person, and which repositories they may see."""
+
+import asyncio
+import hmac
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from flask import Response, request
+
+from app.core import access, wording
+from app.core.inputs import Author, Repository
+from app.github.errors import GitHubError, Refused, Unavailable
+from app.store.sessions import Access, Session
+from app.store.snapshots import Server, Snapshot
+from app.web.backend import backend
+from app.web.inbox.rendering import from_script, page
+from app.web.inbox.routing import Trouble, read_cookie, signed_out
+
+if TYPE_CHECKING:
+    from app.github.client import GitHub
+
+ACCESS_SECONDS = 180
+# While GitHub is down, polls must not each spend a thread on waiting for it.
+_REST_AFTER_FAILURE = 15
+_LOOK_UPS_AT_ONCE = 10
+
+
+def current_session() -> Session | None:
+    cookie = read_cookie("session")
+    return backend().steering.store.sessions.find(cookie) if cookie else None
+
+
+def check_form(session: Session) -> None:
+    own_site = request.headers.get("Sec-Fetch-Site", "same-origin") in ("same-origin", "none")
+    if not (
+        own_site and hmac.compare_digest(request.form.get("csrf", "").encode(), session.csrf_token.encode())
+    ):
+        raise Trouble(
+            403, "Nothing changed", "That form is not from this sign-in. Reload the page and try again."
+        )
+
+
+def no_such_run() -> Trouble:
+    """The same whether it does not exist or is not this person's to see."""
+    detail = "It does not exist, or is in a repository that you may not steer or cannot read on GitHub."
+    return Trouble(404, "There is no such run", detail)
+
+
+class Viewer:
+    """Making one is what guards a route: it refuses anyone who is not signed in, and any forged form."""
+
+    def __init__(self) -> None:
+        self.steering = steering = backend().steering
+        if (session := current_session()) is None:
+            raise signed_out()
+        if request.method == "POST":
+            check_form(session)
+        self.session, self.login = session, session.login
+        known_id = steering.store.directory.known_id(session.login)
+        self.author = Author(login=session.login, id=session.user_id, known_id=known_id)
+        if session.login not in steering.settings.everyone_listed or known_id not in (None, session.user_id):
+            steering.store.sessions.end(session.cookie)
+            raise Trouble(403, "You are signed out", wording.not_listed(self.author), sign_in=True)
+        self._access, self._just_listed = session.access, False
+
+    def page(
+        self, template: str, status: int = 200, server: Server | None = None, **values: object
+    ) -> Response:
+        message = None if from_script() else self.steering.store.sessions.take_message(self.session)
+        return page(template, status, viewer=self, message=message, warning=self._warning(server), **values)
+
+    def _warning(self, server: Server | None) -> str | None:
+        if not self.steering.settings.enabled:
+            return "Steering is switched off on the server (`STEERSMAN_ENABLED`), so directives are refused."
+        if server and server.on_hold:
+            return "The server is on hold, so no step starts."
+        if server and server.catching_up:
+            return "Catching up with GitHub. No step starts until every comment has been read."
+        return None
+
+    def issue(self, repository: str, number: int) -> Snapshot:
+        snapshot = self.steering.store.issues.load_named(repository, number)
+        if snapshot is None or not self.visible([snapshot.repository]):
+            raise no_such_run()
+        return snapshot
+
+    def visible(self, repositories: Iterable[Repository]) -> set[int]:
+        """The ids of those that the person may steer and can read."""
+        rules_for = self.steering.settings.rules_for
+        listed = [
+            each
+            for each in repositories
+            if not each.removed and access.is_listed(self.author, rules_for(each.names))
+        ]
+        if not listed:
+            return set()
+        known = self._known_of(listed)
+        return {
+            each.id
+            for each in listed
+            if each.id in known.readable and (each.private or known.writable[each.id])
+        }
+
+    def _known_of(self, repositories: list[Repository]) -> Access:
+        """GitHub is asked when its answers have expired, and about a repository that it was not asked about."""
+        sessions, before = self.steering.store.sessions, self._access
+        if before and all(_is_answered(before, each) for each in repositories):
+            return before
+        if before and before.failure:
+            raise Unavailable(before.failure)
+        known = before or Access()
+        try:
+            self._ask(known, repositories)
+        except GitHubError as error:
+            if isinstance(error, Refused) and error.status == 401:
+                sessions.end(self.session.cookie)
+                raise signed_out() from None
+            sessions.keep_access(self.session, Access(failure=str(error)), _REST_AFTER_FAILURE)
+            raise
+        sessions.keep_access(self.session, known, None if before else ACCESS_SECONDS)
+        self._access = known
+        return known
+
+    def _ask(self, known: Access, repositories: list[Repository]) -> None:
+        from app.web.inbox.as_user import User
+
+        ids = {each.id for each in repositories}
+        if ids - known.readable - known.unreadable and not self._just_listed:
+            with closing(User(self.steering.settings, self.session.github_token)) as user:
+                known.readable, self._just_listed = user.readable_repositories(), True
+        known.unreadable |= ids - known.readable
+        if public := [each for each in repositories if not _is_answered(known, each)]:
+            known.writable |= self.can_write(public)
+
+    def can_write(self, repositories: list[Repository]) -> dict[int, bool]:
+        """As it stands on GitHub now."""
+        from app.github.lookups import can_write
+
+        async def ask(github: "GitHub") -> dict[int, bool]:
+            answers: list[bool] = []
+            for first in range(0, len(repositories), _LOOK_UPS_AT_ONCE):
+                batch = repositories[first : first + _LOOK_UPS_AT_ONCE]
+                answers += await asyncio.gather(*(can_write(github, each, self.login) for each in batch))
+            return {each.id: answer for each, answer in zip(repositories, answers, strict=True)}
+
+        # GitHub answers nothing about a suspended installation's repositories.
+        refused = {each.id: False for each in repositories if each.suspended}
+        repositories = [each for each in repositories if not each.suspended]
+        return refused | backend().ask_github(ask)
+
+
+def _is_answered(known: Access, repository: Repository) -> bool:
+    if repository.id in known.readable:
+        return repository.private or repository.id in known.writable
+    return repository.id in known.unreadable
