@@ -47,13 +47,10 @@ class Sender:
                 await asyncio.sleep(STORE_REST)
                 continue
             patience = PATIENCE if due is None else min(PATIENCE, due)
-            # After a store restart our own lease may have lapsed while the call is still in the air.
-            in_the_air = {claim.id for claim in self._flying.values()}
             for claim in claims:
-                if claim.id not in in_the_air:
-                    task = asyncio.create_task(deliver(self._steering, self._github, claim))
-                    self._flying[task] = claim
-                    task.add_done_callback(self._land)
+                task = asyncio.create_task(deliver(self._steering, self._github, claim))
+                self._flying[task] = claim
+                task.add_done_callback(self._land)
 
     def _land(self, task: asyncio.Task[Landing]) -> None:
         del self._flying[task]

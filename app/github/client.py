@@ -120,8 +120,9 @@ class GitHub:
         try:
             response = await self.call("POST", f"/app/installations/{installation}/access_tokens")
         except Refused as refusal:
+            # Only a 404 says that the installation is gone for good.
             if refusal.status == 403:
-                raise Throttled("the installation is suspended", _SUSPENDED_REST) from None
+                raise Throttled(str(refusal), _SUSPENDED_REST) from None
             raise
         return self._credentials.keep(installation, response.data["token"])
 
@@ -157,7 +158,9 @@ def _checked(response: Response) -> Response:
         if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
             now = response.date if "date" in headers else time.time()
             raise Throttled(why, max(1.0, int(headers["x-ratelimit-reset"]) - now))
-        # Only the message tells a secondary limit from a refusal.
+        # Only the message tells a suspension or a secondary limit from a refusal.
+        if "suspended" in why.lower():
+            raise Throttled(why, _SUSPENDED_REST)
         if status == 429 or "rate limit" in why.lower() or "abuse" in why.lower():
             raise Throttled(why, None)
     if status in (401, 408) or not 400 <= status < 500:

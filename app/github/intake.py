@@ -7,7 +7,8 @@ from urllib.parse import parse_qs
 from gidgethub import ValidationFailure, sansio
 from pydantic import ValidationError
 
-from app.github.events import EVENTS, News
+from app.github.events import EVENTS
+from app.github.news import News
 from app.github.payloads import Payload
 from app.service.steering import Steering
 

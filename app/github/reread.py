@@ -1,9 +1,11 @@
 """Reading unfinished runs' threads again, for a time of which GitHub's delivery log knows nothing."""
 
 from app.github.client import GitHub, timestamp
+from app.github.comment_events import comment_created
 from app.github.errors import Refused
-from app.github.events import News, Scene, closing, comment_created
 from app.github.intake import store_news
+from app.github.life_events import closing
+from app.github.news import News, Scene
 from app.github.payloads import Comment, ThreadNow
 from app.service.steering import Steering
 from app.store.snapshots import Snapshot

@@ -38,7 +38,7 @@ def _decide(steering: Steering, snapshot: Snapshot, entries: list[bytes]) -> Com
 def _apply(steering: Steering, snapshot: Snapshot, entries: list[bytes], poison: list[bytes]) -> Commit:
     before, read = snapshot.state(), [read_entry(entry) for entry in entries]
     context = steering.context(replace(snapshot, unread=snapshot.unread - len(entries)))
-    return Commit(
+    commit = Commit(
         snapshot=snapshot,
         now=context.now,
         before=before,
@@ -47,6 +47,8 @@ def _apply(steering: Steering, snapshot: Snapshot, entries: list[bytes], poison:
         set_aside=poison,
         causes={entry.input.position.id: entry for entry in read if isinstance(entry.input, Directive)},
     )
+    commit.prepare()
+    return commit
 
 
 def _apply_around_poison(steering: Steering, snapshot: Snapshot, entries: list[bytes]) -> Commit:

@@ -1,6 +1,5 @@
 """What is known of repositories, installations and people."""
 
-import time
 from typing import Literal
 
 from app.core.inputs import Repository
@@ -21,21 +20,11 @@ class Directory:
     ) -> None:
         """Record what GitHub says of a repository now. Its former names keep working."""
         facts = (repository.id, repository.name, repository.installation, int(repository.private))
-        if away_since := self._connection.run("note_repository", *facts, present, also_called):
-            self._server.ask_for_reread(float(away_since))
+        self._connection.run("note_repository", *facts, present, also_called)
         self._server.announce_to_all()
 
     def note_installation(self, installation: int, standing: Standing) -> None:
-        if standing == "active":
-            if since := self._redis.hget(keys.SUSPENDED, str(installation)):
-                # Asked first, so that no step starts before what was said meanwhile has been read.
-                self._server.ask_for_reread(float(since))
-                self._redis.hdel(keys.SUSPENDED, str(installation))
-        elif standing == "suspended":
-            self._redis.hsetnx(keys.SUSPENDED, str(installation), time.time())
-        else:
-            self._redis.hsetnx(keys.UNINSTALLED, str(installation), time.time())
-            self._redis.hdel(keys.SUSPENDED, str(installation))
+        self._connection.run("note_installation", installation, standing)
         self._server.announce_to_all()
 
     def suspended_installations(self) -> list[int]:

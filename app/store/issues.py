@@ -37,6 +37,13 @@ class Commit:
     set_aside: Sequence[bytes] = ()
     # The entry behind each comment, so that its reaction can be traced and timed.
     causes: dict[int, Entry] = field(default_factory=dict)
+    _operations: list[Operation] | None = None
+
+    def prepare(self) -> list[Operation]:
+        """Its operations. Call it early, so that what cannot be written fails one issue and not a batch."""
+        if self._operations is None:
+            self._operations = list(_operations(self))
+        return self._operations
 
 
 class Issues:
@@ -89,9 +96,9 @@ class Issues:
         """False for each issue that changed since it was loaded: nothing of that one is written."""
         arguments: list[Argument] = [MOST_EVENTS]
         for commit in commits:
-            snapshot, operations = commit.snapshot, list(_operations(commit))
+            snapshot, operations = commit.snapshot, commit.prepare()
             if self._notices and commit.outcome and commit.outcome.events:
-                operations.insert(0, ("notify",))
+                operations = [("notify",), *operations]
             unread = snapshot.unread if commit.consumed is None else ""
             arguments += (str(snapshot.key), snapshot.version, unread, len(operations))
             for name, *values in operations:
@@ -119,6 +126,8 @@ def _operations(commit: Commit) -> Iterator[Operation]:
         yield ("touch",)
     for event in outcome.events:
         yield "event", _EVENT.dump_json(event, exclude_defaults=True)
+    if state.events != before.events + len(outcome.events):
+        yield "renumber_events", state.events
     for effect in outcome.effects:
         yield enqueue_operation(effect, snapshot, commit.now, commit.causes)
     yield from _references(snapshot.key, before, IssueState() if outcome.expired else state)

@@ -104,7 +104,7 @@ class Outbox:
         buckets = Counter(str(LATENCY_BUCKETS[bisect_left(LATENCY_BUCKETS, each)]) for each in latencies)
         arguments: list[Argument] = [LEASE, json.dumps(buckets), sum(latencies)]
         for claim, ending, seconds, wrote, _ in landings:
-            arguments += (claim.id, claim.lane, claim.slot, ending, seconds, int(wrote))
+            arguments += (claim.id, claim.lane, claim.tries, claim.slot, ending, seconds, int(wrote))
         self._connection.run("land", *arguments)
 
     def status_comment(self, issue: IssueKey) -> StatusComment | None:

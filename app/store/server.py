@@ -85,25 +85,11 @@ class ServerState:
         self._redis.pipeline().hdel(keys.META, "hold").hset(keys.META, "gaps_closed", gaps).execute()
         self.announce_to_all()
 
-    def ask_for_reread(self, since: float) -> None:
-        earlier = self.progress().reread_since
-        pipeline = self._redis.pipeline().hset(keys.META, "reread_since", min(since, earlier or since))
-        pipeline.hincrby(keys.META, "gaps", 1).execute()
-
     def finish_catch_up(
         self, began: Progress, checked_until: float, clock_offset: float, rest: float
     ) -> None:
-        now = self.progress()
-        if now.born != began.born:
-            return
-        done = {"checked_until": checked_until, "clock_offset": clock_offset, "next_at": time.time() + rest}
-        pipeline = self._redis.pipeline().hdel(keys.META, "failure", "failures")
-        pipeline.hset(keys.META, mapping={**done, "gaps_closed": max(began.gaps, now.gaps_closed)})
-        # A gap since it began may have asked for more of either.
-        if now.gaps == began.gaps:
-            pipeline.hdel(keys.META, "replay", "reread_since")
-        pipeline.execute()
-        if now.catching_up:
+        done = (checked_until, clock_offset, time.time() + rest)
+        if self._connection.run("finish_catch_up", began.born, began.gaps, *done):
             self.announce_to_all()
 
     def fail_catch_up(self, why: str, rest: float) -> None:

@@ -25,6 +25,15 @@ function op.event(issue, event)
   if call('RPUSH', K.EVENTS .. issue, event) > most_events then call('LPOP', K.EVENTS .. issue) end
 end
 
+-- After a transfer, two audit trails that each began at 1 have become one.
+function op.renumber_events(issue, last)
+  local events = call('LRANGE', K.EVENTS .. issue, 0, -1)
+  call('DEL', K.EVENTS .. issue)
+  for index, event in ipairs(events) do
+    call('RPUSH', K.EVENTS .. issue, (string.gsub(event, '^{"seq":%d+', '{"seq":' .. (last - #events + index))))
+  end
+end
+
 function op.consume(issue, count)
   call('LTRIM', K.INBOX .. issue, count, -1)
   if call('LLEN', K.INBOX .. issue) == 0 then call('ZREM', K.BACKLOG, issue) end

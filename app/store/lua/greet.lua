@@ -8,12 +8,16 @@ if not meta[1] then
   call('HSET', K.META, 'born', meta[1], 'run_id', run_id, 'replay', 1)
   call('HSETNX', K.META, 'format', format)
   call('HSETNX', K.META, 'signing_key', signing_key)
-  if born_as_known ~= '' then call('HSET', K.META, 'hold', 'emptied') end
   missed_something = true
 elseif meta[2] ~= run_id then
   call('HSET', K.META, 'run_id', run_id)
   if meta[3] == '1' then call('HSET', K.META, 'hold', 'forgetful', 'replay', 1) end
   missed_something = true
+end
+
+-- A newer process may have greeted the empty store first. Only the first to notice holds it, so a release stays.
+if born_as_known ~= '' and born_as_known ~= meta[1] and call('HSETNX', K.META, 'predecessor', born_as_known) == 1 then
+  call('HSETNX', K.META, 'hold', 'emptied')
 end
 
 if missed_something then

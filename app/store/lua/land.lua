@@ -4,30 +4,36 @@ local latencies, total = cjson.decode(take()), take()
 for bucket, count in pairs(latencies) do call('HINCRBY', K.LATENCY, bucket, count) end
 if next(latencies) then call('HINCRBYFLOAT', K.LATENCY, 'sum', total) end
 
+local function settle(id, prefix, ending, seconds)
+  local waiting = prefix .. string.sub(id, 1, 1)
+  call('ZREM', prefix .. 'flying', id)
+  if ending == 'throttled' then
+    call('ZADD', waiting, 0, id)
+  elseif ending == 'retry' or call('SREM', K.REPLACED, id) == 1 then
+    call('ZADD', waiting, score(now + seconds), id)
+  elseif not call('ZSCORE', waiting, id) then
+    call('HDEL', K.OUTBOX, id)
+    call('HDEL', K.TRIES, id)
+    call('SREM', K.ORPHANED, id)
+  end
+end
+
 while more() do
-  local id, lane, slot, ending, seconds, wrote = take(), take(), take(), take(), tonumber(take()), take()
+  local id, lane, tries, slot, ending, seconds, wrote = take(), take(), take(), take(), take(), tonumber(take()), take()
   local prefix = K.LANE .. lane .. ':'
+  -- If our lease lapsed and another sender took the effect, it may have a newer one, and has the last word.
+  local still_ours = call('HGET', K.TRIES, id) == tries
   if ending == 'flying' then
-    call('ZADD', prefix .. 'flying', 'XX', score(now + lease), id)
+    if still_ours then call('ZADD', prefix .. 'flying', 'XX', score(now + lease), id) end
   else
     lanes[lane] = true
-    call('ZREM', prefix .. 'flying', id)
-    -- GitHub counted the write at some moment before now, so now is the safe time to count it from.
     if slot ~= '-' and wrote == '0' then call('ZREM', prefix .. 'writes', slot) end
+    -- GitHub counted the write at some moment before now, so now is the safe time to count it from.
     if slot ~= '-' then call('ZADD', prefix .. 'writes', 'XX', score(now), slot) end
-    local waiting = prefix .. string.sub(id, 1, 1)
-    if ending == 'throttled' then
-      if call('PTTL', prefix .. 'blocked') < seconds * 1000 then
-        call('SET', prefix .. 'blocked', 1, 'PX', math.ceil(seconds * 1000) + 1)
-      end
-      call('ZADD', waiting, 0, id)
-    elseif ending == 'retry' or call('SREM', K.REPLACED, id) == 1 then
-      call('ZADD', waiting, score(now + seconds), id)
-    elseif not call('ZSCORE', waiting, id) then
-      call('HDEL', K.OUTBOX, id)
-      call('HDEL', K.TRIES, id)
-      call('SREM', K.ORPHANED, id)
+    if ending == 'throttled' and call('PTTL', prefix .. 'blocked') < seconds * 1000 then
+      call('SET', prefix .. 'blocked', 1, 'PX', math.ceil(seconds * 1000) + 1)
     end
+    if still_ours then settle(id, prefix, ending, seconds) end
   end
 end
 for lane in pairs(lanes) do

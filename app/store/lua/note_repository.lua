@@ -7,9 +7,9 @@ if present == 'unknown' and known[1] then return end
 if former_name ~= '' then note_repository(id, former_name, installation, private, false) end
 note_repository(id, name, installation, private, true)
 if present ~= 'yes' then
-  call('HSETNX', key, 'removed', score(now))
+  call('HSETNX', key, 'removed', last_checked())
 else
   call('HDEL', key, 'removed')
-  -- GitHub sent nothing while the App was away. Returns since when.
-  return known[2] or (known[1] and known[1] ~= installation and call('HGET', K.UNINSTALLED, known[1]))
+  local away_since = known[2] or (known[1] and known[1] ~= installation and call('HGET', K.UNINSTALLED, known[1]))
+  if away_since then ask_for_reread(away_since) end
 end

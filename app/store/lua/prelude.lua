@@ -57,6 +57,16 @@ local function note_repository(id, name, installation, private, certain)
   if is_new or certain then call('HSET', K.NAMES, lower, id) end
 end
 
+-- The App may have gone away long before we hear of it, but not before the delivery log was last checked.
+local function last_checked() return call('HGET', K.META, 'checked_until') or call('HGET', K.META, 'born') or score(now) end
+
+-- GitHub sent nothing while the App was away, so no step starts until the threads have been read again.
+local function ask_for_reread(since)
+  call('HSET', K.META, 'reread_since', score(math.min(since, call('HGET', K.META, 'reread_since') or since)))
+  call('HINCRBY', K.META, 'gaps', 1)
+  wake('catch-up')
+end
+
 -- One line, because many small replies cost the client more than one string.
 local repositories = {}
 local function repository(issue)

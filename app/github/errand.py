@@ -1,0 +1,62 @@
+"""One claimed effect's dealings with GitHub. Each makes at most one write, which is what the outbox has paced."""
+
+import asyncio
+from collections.abc import Callable
+
+from app.core.turn import Turn
+from app.github.client import TIMEOUT, GitHub, Response, timestamp
+from app.github.payloads import Comment
+from app.service.steering import Steering
+from app.store.inbox import LEASE
+from app.store.outbox import Claim
+
+# For this long after its lease ran out, GitHub may still be working on a dead worker's call.
+ORPHAN_WAIT = TIMEOUT - LEASE
+_CLOCK_SLACK = 600
+
+
+class Later(Exception):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+def marker(key: str) -> str:
+    return f"<!-- steersman:{key} -->"
+
+
+class Errand:
+    def __init__(self, steering: Steering, github: GitHub, claim: Claim) -> None:
+        self.steering, self.github, self.claim = steering, github, claim
+        self.repository = f"/repos/{claim.repository.name}"
+        self.issue = f"{self.repository}/issues/{claim.issue.number}"
+        self.wrote = False
+
+    async def write(self, method: str, path: str, body: object = None) -> Response:
+        self.wrote = True
+        return await self.github.call(method, path, body, installation=self.claim.repository.installation)
+
+    async def change(self, rule: Callable[[Turn], None]) -> None:
+        await asyncio.to_thread(lambda: self.steering.change(self.steering.load(self.claim.issue), rule))
+
+    async def post_once(self, key: str, text: str, since: float, number: int | None = None) -> Comment:
+        """GitHub has no idempotency key, so each comment carries a marker that a second try looks for."""
+        path = f"{self.repository}/issues/{number or self.claim.issue.number}/comments"
+        if self.claim.tries > 1 and (posted := await self._find(path, key, since)):
+            return posted
+        if self.claim.orphaned:
+            raise Later(ORPHAN_WAIT)
+        return Comment.model_validate(
+            (await self.write("POST", path, {"body": f"{text}\n\n{marker(key)}"})).data
+        )
+
+    async def _find(self, path: str, key: str, since: float) -> Comment | None:
+        query = f"?per_page=100&since={timestamp(since - _CLOCK_SLACK)}"
+        async for page in self.github.pages(path + query, installation=self.claim.repository.installation):
+            for comment in map(Comment.model_validate, page.data):
+                if self._is_ours(comment) and (comment.body or "").rstrip().endswith(marker(key)):
+                    return comment
+        return None
+
+    def _is_ours(self, comment: Comment) -> bool:
+        user, app = comment.user, comment.performed_via_github_app
+        return bool(user and not user.is_person) and (not app or str(app.id) == self.steering.settings.app_id)

@@ -1,0 +1,58 @@
+"""What a delivery asks us to store, and the issue that it is about."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from app.core.inputs import (
+    Input,
+    IssueKey,
+    Repository,
+)
+from app.core.rules import Rules
+from app.github.payloads import (
+    User,
+)
+from app.service.steering import Steering
+from app.store.directory import Presence, Standing
+from app.store.inbox import Arrival, Entry
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class News:
+    """What one delivery asks us to store."""
+
+    arrival: Arrival | None = None
+    repositories: tuple[tuple[Repository, Presence], ...] = ()
+    installation: tuple[int, Standing] | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Scene:
+    """The issue or pull request that a delivery is about."""
+
+    steering: Steering
+    delivery: str
+    repository: Repository
+    number: int
+
+    def news(self, identity: str, given: Input, **routing: Any) -> News:
+        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given)
+        return News(
+            arrival=Arrival(
+                repository=self.repository, number=self.number, identity=identity, entry=entry, **routing
+            )
+        )
+
+    def rules(self) -> Rules:
+        """A section under the repository's former name still applies, and only the store knows that name."""
+        stored = self.steering.store.issues.load(IssueKey(self.repository.id, self.number))
+        former = stored.repository.names if stored else ()
+        return self.steering.settings.rules_for(tuple(dict.fromkeys((*self.repository.names, *former))))
+
+    def may_be_listed(self, user: User) -> bool:
+        settings = self.steering.settings
+        if not user.is_person or user.login not in settings.everyone_listed:
+            return False
+        here = settings.rules_for(self.repository.names)
+        return user.login in here.authorized_users or user.login in self.rules().authorized_users

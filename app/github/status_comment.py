@@ -1,0 +1,44 @@
+"""The one comment that says where a run stands, edited in place."""
+
+import asyncio
+import hashlib
+
+from app.core.summary import summary
+from app.github.errand import Errand, Later, marker
+from app.github.errors import Refused
+from app.store.outbox import StatusComment
+
+
+async def show_status(errand: Errand) -> None:
+    steering, issue = errand.steering, errand.claim.issue
+    outbox = steering.store.outbox
+    snapshot, shown = await asyncio.to_thread(lambda: (steering.load(issue), outbox.status_comment(issue)))
+    state = snapshot.state()
+    if (run := state.run) is None:
+        return
+    key, text = f"status.{run.number}.{int(run.started_at)}", summary(state, steering.context(snapshot))
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    if shown is None or shown.run != run.number or shown.comment_id is None:
+        comment_id: int | None = (await errand.post_once(key, text, run.started_at)).id
+        # One found from an earlier try may be out of date.
+        current = errand.wrote
+    elif shown.digest == digest:
+        return
+    else:
+        current = await _edit(errand, shown.comment_id, f"{text}\n\n{marker(key)}")
+        comment_id = shown.comment_id if current else None
+    now = StatusComment(run.number, comment_id, digest if current else "")
+    await asyncio.to_thread(outbox.remember_status_comment, issue, now)
+    if not current:
+        raise Later(0)
+
+
+async def _edit(errand: Errand, comment_id: int, body: str) -> bool:
+    """False if someone deleted it."""
+    try:
+        await errand.write("PATCH", f"{errand.repository}/issues/comments/{comment_id}", {"body": body})
+    except Refused as error:
+        if error.status != 404:
+            raise
+        return False
+    return True

@@ -1,0 +1,12 @@
+-- Closes the gaps that came before this catch-up began. Returns 1 if any was open.
+local born, gaps_at_start = tonumber(take()), tonumber(take())
+local meta = call('HMGET', K.META, 'born', 'gaps', 'gaps_closed')
+if tonumber(meta[1]) ~= born then return 0 end
+
+local gaps, closed = tonumber(meta[2]), tonumber(meta[3] or 0)
+call('HSET', K.META, 'checked_until', take(), 'clock_offset', take(), 'next_at', take())
+call('HSET', K.META, 'gaps_closed', math.max(gaps_at_start, closed))
+call('HDEL', K.META, 'failure', 'failures')
+-- A gap since it began may have asked for more of either.
+if gaps == gaps_at_start then call('HDEL', K.META, 'replay', 'reread_since') end
+return gaps > closed and 1 or 0
