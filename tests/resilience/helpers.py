@@ -1,0 +1,72 @@
+from tests.support.waiting import eventually
+
+HOUR = 3600
+DAY = 24 * HOUR
+
+
+def decision(issue, **report):
+    """The first answer that is not `syncing`, as an action with its reason or its phase."""
+
+    def settled():
+        reply = issue.call("POST", "transition", report)
+        assert reply.status in (200, 503), reply.body
+        return reply.status == 200 and reply.json.get("reason") != "syncing" and reply.json
+
+    answer = eventually(settled)
+    return answer["action"], answer.get("reason") or answer.get("phase")
+
+
+def stop_server(stack):
+    for process in stack.processes:
+        process.kill()
+
+
+def catch_up_once(stack):
+    """Wait for a catch-up that began after now."""
+    store = stack.steering.store
+    store.connection.missed_something()
+    eventually(lambda: not store.server.progress().catching_up)
+
+
+def owner(issue):
+    return issue.repository.split("/")[0]
+
+
+def installation(issue):
+    return issue.github.repository(issue.repository).installation_id
+
+
+def key(issue):
+    return f"{issue.github.repository(issue.repository).id}:{issue.number}"
+
+
+def unsent(issue):
+    """The ids of the issue's effects that are still in the outbox, but for its status comment."""
+    ids = (id_.decode() for id_ in issue.stack.redis.hkeys("steersman:outbox"))
+    prefix = f"/{key(issue)}/"
+    return [id_ for id_ in ids if prefix in id_ and not id_.endswith("/status")]
+
+
+def all_sent(issue):
+    issue.stack.drained()
+    eventually(lambda: not unsent(issue))
+
+
+def hurry(issue):
+    """Make the issue's waiting effects due now, as if their delay had passed."""
+    redis, lane = issue.stack.redis, installation(issue)
+    for priority in range(5):
+        waiting = f"steersman:lane:{lane}:{priority}"
+        for id_ in redis.zrange(waiting, 0, -1):
+            redis.zadd(waiting, {id_: 0}, xx=True)
+    redis.zadd("steersman:lanes", {lane: 0})
+    redis.lpush("steersman:wake:outbox", 1)
+
+
+def hurried(issue, look):
+    """What `look` returns once it is true, with no delay of the outbox waited out."""
+    return eventually(lambda: look() or hurry(issue))
+
+
+def events(issue, kind):
+    return [event for event in issue.events if event["kind"] == kind]
