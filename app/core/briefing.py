@@ -30,10 +30,19 @@ def brief(turn: Turn, step: Step, *, only_news: bool = False) -> str:
     step.told_guidance, step.told_answers = positions, [question.id for question in closed]
 
     answers = [question.answer.said for question in closed if question.answer and question.answer.said]
-    for said in (*state.guidance[state.superseded_guidance :], *state.receipts, *answers):
+    for said in (*state.guidance[state.superseded_guidance :], *answers):
         turn.deliver(said)
-    state.receipts = []
+    deliver_receipts(turn)
     return fence(passages, "The operator has withdrawn the earlier guidance." if replaced else "")
+
+
+def deliver_receipts(turn: Turn) -> None:
+    """The run has moved, so whatever let it move has reached an orchestrator."""
+    state = turn.state
+    for said in (*state.receipts, state.resume):
+        if said:
+            turn.deliver(said)
+    state.receipts = []
 
 
 def _about(note: Note | Redo) -> str:

@@ -1,16 +1,17 @@
 """Steering inside a step: the agent's checkpoints and the runner's heartbeats."""
 
-from app.core import course
+from app.core import course, stops, wording
 from app.core.briefing import brief
 from app.core.course import Obstacle
-from app.core.declaration import Checkpoint, Heartbeat
+from app.core.declaration import Checkpoint, Heartbeat, StopRequest
 from app.core.state import Step
 from app.core.steps import deliver_stop
 from app.core.turn import Conflict, Turn
 
+MOST_RUNNERS_LOST = 3
 SUPERSEDED = Obstacle("superseded")
 # An agent may work on while its question is open: it needs its tools even to wait for the answer.
-_HOLDS = frozenset({"paused", "syncing", "hold", "escalation", "timed_out", "declared_wait"})
+_HOLDS = frozenset({"paused", "syncing", "hold", "escalation", "timed_out"})
 
 
 def stops_the_agent(found: Obstacle) -> bool:
@@ -19,7 +20,9 @@ def stops_the_agent(found: Obstacle) -> bool:
 
 def _in_the_way(turn: Turn) -> Obstacle | None:
     found = course.obstacle(turn.state, turn.context)
-    return found if found and (found.aborts or found.reason in _HOLDS) else None
+    if found and (found.aborts or found.reason in _HOLDS):
+        return found
+    return course.sleep(turn.run, turn.context)
 
 
 def _open_step(turn: Turn, number: int | None) -> Step | None:
@@ -38,8 +41,8 @@ def checkpoint(turn: Turn, asked: Checkpoint) -> Obstacle | str:
         turn.record("agent_checked_in", step=step.number)
     if found:
         deliver_stop(turn, found)
-        if found.aborts and not step.lease:
-            step.attended = False
+        if found.aborts:
+            step.stopped, step.attended = True, step.attended and step.lease is not None
         return found
     if asked.guidance == "none":
         return ""
@@ -61,8 +64,8 @@ def heartbeat(turn: Turn, beat: Heartbeat) -> Obstacle | None:
             "lease-lost", f"Step {beat.step} is no longer yours. Stop work on it, and ask for a transition."
         )
     if beat.release:
-        step.attended, step.lease = False, None
-        turn.record("step_released", step=step.number)
+        step.lease = None
+        _lose_runner(turn, step, "step_released")
     else:
         if step.lease.lapsed:
             turn.record("runner_back", step=step.number)
@@ -74,5 +77,15 @@ def heartbeat(turn: Turn, beat: Heartbeat) -> Obstacle | None:
 def notice_silence(turn: Turn) -> None:
     step = turn.run.step
     if step and step.lease and not step.lease.lapsed and step.lease.until <= turn.context.now:
-        step.attended, step.lease.lapsed = False, True
-        turn.record("runner_silent", step=step.number)
+        step.lease.lapsed = True
+        _lose_runner(turn, step, "runner_silent")
+
+
+def _lose_runner(turn: Turn, step: Step, how: str) -> None:
+    step.attended = False
+    turn.record(how, step=step.number)
+    # A job that always times out would otherwise be woken, and billed, for ever.
+    if turn.context.rules.wake and course.can_move(turn.state, turn.context):
+        step.runners_lost += 1
+        if step.runners_lost % MOST_RUNNERS_LOST == 0:
+            stops.add_stop(turn, "escalation", StopRequest(reason=wording.keeps_losing_runners(step)))

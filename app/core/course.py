@@ -42,11 +42,10 @@ def target(state: IssueState, run: Run) -> Target:
     else:
         start = len(names) if run.done else names.index(run.next) if run.next else reached(run) + 1
         ahead = next((i for i in range(start, len(names)) if names[i] not in run.skipped), len(names))
-    if redo := earliest_redo(state):
-        # A redo never jumps forward, and waits for its turn if the run is still to come that way.
-        behind = len(names) if run.done else reached(run)
-        if names.index(redo) <= min(behind, ahead):
-            return Target(redo, rewinds=True)
+    # A redo never jumps forward: one that is further ahead waits for its turn.
+    if (redo := earliest_redo(state)) and names.index(redo) <= ahead:
+        behind = run.done or names.index(redo) <= reached(run)
+        return Target(redo, rewinds=behind)
     return Target(names[ahead] if ahead < len(names) else None)
 
 
@@ -158,9 +157,12 @@ def _request_obstacle(run: Run, context: Context) -> Obstacle | None:
         return Obstacle("question", context.command(questions[0].command))
     if run.approval:
         return Obstacle(run.approval.kind, context.command(run.approval.command))
-    if any(stop.until and stop.until > context.now for stop in open_stops(run, "declared_wait")):
-        return Obstacle("declared_wait")
-    return None
+    return sleep(run, context)
+
+
+def sleep(run: Run, context: Context) -> Obstacle | None:
+    asleep = any(stop.until and stop.until > context.now for stop in open_stops(run, "declared_wait"))
+    return Obstacle("declared_wait") if asleep else None
 
 
 def can_move(state: IssueState, context: Context) -> bool:

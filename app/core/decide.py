@@ -11,7 +11,7 @@ from app.core.queue import gates_ahead, waits_on_someone
 from app.core.state import IssueState, decode, encode
 from app.core.turn import Context, Event, Turn
 
-_LOOK_AGAIN = 2.0
+_LOOK_AGAIN = 5.0
 
 T = TypeVar("T")
 
@@ -66,10 +66,7 @@ def _settle(turn: Turn) -> None:
         stops.wake_sleepers(turn)
         checkpoints.notice_silence(turn)
         approvals.keep_request_current(turn)
-    could_move, state.can_move = state.can_move, course.can_move(state, context)
-    wake = context.rules.wake
-    if wake and state.can_move and not could_move and not turn.attended:
-        turn.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
+    _wake_workflow(turn)
     if state.labelled != (state.flow == "abort"):
         state.labelled = not state.labelled
         turn.effects.append(SetLabel(present=state.labelled))
@@ -79,8 +76,22 @@ def _settle(turn: Turn) -> None:
         turn.effects.append(ShowStatus())
 
 
+def _wake_workflow(turn: Turn) -> None:
+    """Once each time the run becomes able to move, but not while the workflow would only be told to wait."""
+    state, context = turn.state, turn.context
+    could_move, state.can_move = state.can_move, course.can_move(state, context)
+    wake = context.rules.wake
+    turned_away = turn.attended and turn.offer_again
+    became_able = not could_move and not turn.attended
+    state.owes_wake = bool(wake) and state.can_move and (state.owes_wake or became_able or turned_away)
+    if wake and state.owes_wake and course.obstacle(state, context) is None:
+        state.owes_wake = False
+        turn.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
+
+
 def _timers(state: IssueState, context: Context) -> list[float | None]:
-    timers: list[float | None] = [context.now + _LOOK_AGAIN] if state.undecided and not context.slug else []
+    waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
+    timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
     if run := state.run:
         for question in course.pending_questions(run):
             timers.append(question.deadline if question.deadline > context.now else context.now + _LOOK_AGAIN)

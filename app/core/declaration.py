@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    StrictBool,
     StringConstraints,
     model_validator,
 )
@@ -85,7 +86,8 @@ class Declaration(Strict):
 
 
 class RunRequest(Declaration):
-    fresh: bool = Field(False, strict=True)
+    # "requested" is fresh only while a start label is waiting to be taken, so that it starts one run.
+    fresh: StrictBool | Literal["requested"] = False
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

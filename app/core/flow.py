@@ -58,13 +58,13 @@ def resume(turn: Turn, given: Directive) -> Verdict:
     if named or given.surface != "github":
         if not _lift_named(turn, given, (named,) if named else given.displayed):
             return refused(wording.nothing_to_resume(named))
+        owe_receipt(turn, given)
     else:
         state.resume = _newer(state.resume, given)
         settle_seen(turn)
     add_note(turn, given, note)
     if not named:
         state.wanted_at = max(state.wanted_at, given.position.at)
-    owe_receipt(turn, given)
     for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
         if stop and state.holds(stop) and stop.position > given.position and not named:
             return refused(wording.overtaken(verb, stop.by))

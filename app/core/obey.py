@@ -1,18 +1,19 @@
 """From a directive to its verdict, and from the verdict to its reaction and reply."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 # Importing a module declares its directives.
 from app.core import access, approvals, course, flow, guidance, questions, redo, stops, wording  # noqa: F401
 from app.core.directives import DECLARED, directive
 from app.core.effects import CheckPermission, React, Reply
-from app.core.inputs import Author, Directive
+from app.core.inputs import Author, Directive, Position
 from app.core.reading import Reading
 from app.core.rules import Surface
 from app.core.summary import summary
 from app.core.turn import Turn, Verdict, accepted, confused, refused
 
 MOST_UNDECIDED = 200
+_KEPT_KEYS = 20
 
 
 @directive("/status", example="/status", summary="Reply with where the run stands.")
@@ -53,26 +54,50 @@ def obey_comment(turn: Turn, given: Directive) -> None:
         _acknowledge(turn, given, verdict)
 
 
-def obey_person(
-    turn: Turn, author: Author, surface: Surface, reading: Reading, displayed: tuple[str, ...]
-) -> Verdict:
-    """A directive from another surface: the same rules, with the verdict returned and a record on the issue."""
-    private = turn.context.repository.private
-    given = Directive(
-        reading=reading,
-        author=author if private else replace(author, can_write=bool(author.can_write)),
-        position=turn.position_after_everything(),
-        private=private,
-        surface=surface,
-        displayed=displayed,
-    )
+@dataclass(frozen=True, kw_only=True)
+class Act:
+    """A directive from the web or a chat."""
+
+    author: Author
+    surface: Surface
+    reading: Reading
+    # The ids of the stops, and the number of the run, that the person was looking at.
+    displayed: tuple[str, ...] = ()
+    run: int | None = None
+    # The same key acts once, for a surface that may hand us one message twice.
+    key: str | None = None
+    # By our clock, for a message that may have waited somewhere.
+    written_at: float | None = None
+
+
+def obey_person(turn: Turn, act: Act) -> Verdict:
+    """The same rules as for a comment, with the verdict returned and a record left on the issue."""
+    state, author, private = turn.state, act.author, turn.context.repository.private
     if not access.is_listed(author, turn.context.rules):
         return refused(wording.not_listed(author))
+    if act.key in state.acted:
+        return accepted()
+    only_stops = DECLARED[act.reading.verb].only_stops
+    if act.run is not None and act.run != (state.run.number if state.run else 0) and not only_stops:
+        return refused(wording.EARLIER_RUN)
+    position = turn.position_after_everything()
+    if act.written_at is not None and not only_stops:
+        written = turn.context.on_github(act.written_at)
+        position = position if written >= state.newest.at else Position(written, position.id + state.events)
+    given = Directive(
+        reading=act.reading,
+        author=author if private else replace(author, can_write=bool(author.can_write)),
+        position=position,
+        private=private,
+        surface=act.surface,
+        displayed=act.displayed,
+    )
     verdict = _judge(turn, given) or refused(wording.TOO_MANY_UNDECIDED)
     _record(turn, given, verdict)
-    if verdict.accepted and reading.verb not in ("status", "help"):
-        key = f"{surface}.{given.position.at}.{given.position.id}"
-        turn.effects.append(Reply(key=key, text=wording.done_elsewhere(author.login, surface, reading)))
+    if verdict.accepted and act.reading.verb not in ("status", "help"):
+        state.acted = [*state.acted, act.key][-_KEPT_KEYS:] if act.key else state.acted
+        record = wording.done_elsewhere(author.login, act.surface, act.reading)
+        turn.effects.append(Reply(key=f"{act.surface}.{position.at}.{position.id}", text=record))
     return verdict
 
 

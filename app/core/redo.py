@@ -68,9 +68,7 @@ def skip(turn: Turn, given: Directive) -> Verdict:
         return refused(wording.cannot_skip(phase, "it has a gate"))
     if any(pending.phase == phase for pending in state.redos):
         return refused(wording.cannot_skip(phase, "a redo of it is pending"))
-    # A pending redo puts the phases after it ahead again.
-    names, upcoming = run.declaration.names, course.target(state, run)
-    if names.index(phase) <= (names.index(upcoming.phase or "") if upcoming.rewinds else course.reached(run)):
+    if run.declaration.names.index(phase) <= course.reached(run):
         return refused(wording.cannot_skip(phase, "the run has already reached it"))
     if phase not in run.skipped:
         run.skipped.append(phase)

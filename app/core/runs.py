@@ -10,13 +10,16 @@ from app.core.turn import Conflict, Invalid, Turn
 def put_run(turn: Turn, request: RunRequest) -> None:
     turn.attended = True
     run, declared = turn.state.run, request.declaration()
-    if run is None or (request.fresh and course.is_over(turn.state, run)):
+    fresh = turn.state.start is not None if request.fresh == "requested" else request.fresh
+    if run is None and request.fresh and not fresh:
+        raise Conflict("no-run", "The start label was taken off again, so there is nothing to start.")
+    if run is None or (fresh and course.is_over(turn.state, run)):
         if run and course.is_syncing(turn.state, turn.context):
             raise Conflict(
                 "syncing", "A comment on this issue is still unread, and may be a /redo. Try again."
             )
         start(turn, declared or turn.state.declaration)
-    elif request.fresh and run.phase is not None:
+    elif fresh and run.phase is not None:
         # A run with no step yet is the fresh one itself, asked for again after a lost response.
         raise Conflict(
             "run-in-progress",

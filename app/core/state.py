@@ -127,7 +127,10 @@ class Step:
     redos: list[Redo] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     attended: bool = False
+    # A checkpoint told its agent to stop, so its work is not done, however the agent exits.
+    stopped: bool = False
     lease: Lease | None = None
+    runners_lost: int = 0
     declared_wait: bool = False
     told_guidance: list[Position] = field(default_factory=list)
     told_answers: list[str] = field(default_factory=list)
@@ -200,6 +203,8 @@ class IssueState:
     # Accepted directives that owe their comment a rocket at the next step.
     receipts: list[Said] = field(default_factory=list)
     undecided: list[Directive] = field(default_factory=list)
+    # The keys of the latest directives from other surfaces.
+    acted: list[str] = field(default_factory=list)
     redo_count: int = 0
     last_applied: int | None = None
     closed_at: list[int] = field(default_factory=list)
@@ -211,6 +216,7 @@ class IssueState:
     events: int = 0
     touched_at: float = 0
     can_move: bool = False
+    owes_wake: bool = False
     labelled: bool = False
     told_unlisted: bool = False
     replies_hour: int = 0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.core import approvals, course, runs
-from app.core.briefing import brief
+from app.core.briefing import brief, deliver_receipts
 from app.core.course import Obstacle
 from app.core.declaration import Evidence, Report
 from app.core.guidance import folded_in
@@ -48,11 +48,11 @@ def transition(turn: Turn, report: Report) -> Decision:
         if not run.done:
             run.done = True
             turn.record("run_done", run=run.number)
-            for said in state.receipts:
-                turn.deliver(said)
-            state.receipts = []
+            deliver_receipts(turn)
         return None
-    step = run.step if run.step and not rewinds else _hand_out(turn, phase, rewinds)
+    # A stopped step that was reported comes back under a new number, or a repeat of that report would finish it.
+    stands = run.step is not None and not rewinds and run.step.number != run.last_finished
+    step = run.step if run.step and stands else _hand_out(turn, phase, rewinds)
     _attend(turn, step, report)
     return Go(step, brief(turn, step))
 
@@ -72,9 +72,13 @@ def _stale(finished: int, step: Step | None) -> Conflict:
 
 def _take_report(turn: Turn, run: Run, report: Report) -> None:
     step = run.step
-    if step and report.finished == step.number:
-        run.step, run.last_finished, run.last_finished_phase = None, step.number, step.phase
+    if step and report.finished == step.number != run.last_finished:
+        run.last_finished, run.last_finished_phase = step.number, step.phase
         run.spent += report.cost
+        if step.stopped:
+            turn.record("step_stopped", step=step.number, phase=step.phase, cost=report.cost or None)
+            return
+        run.step = None
         if not step.declared_wait:
             run.waits_in_a_row = 0
         turn.record("step_finished", step=step.number, phase=step.phase, cost=report.cost or None)
@@ -133,7 +137,7 @@ def _hand_out(turn: Turn, phase: str, rewinds: bool) -> Step:
 def _attend(turn: Turn, step: Step, report: Report) -> None:
     if step.lease and step.lease.lapsed:
         turn.record("step_taken_over", step=step.number)
-    step.attended, step.lease = True, None
+    step.attended, step.stopped, step.lease = True, False, None
     if report.runner:
         step.lease = Lease(runner=report.runner, seconds=report.lease, until=turn.context.now + report.lease)
 

@@ -37,9 +37,13 @@ def _open(turn: Turn, kind: Kind, request: StopRequest) -> Stop:
             f"A run may open {MOST_IN_A_RUN[kind]} stops of the kind '{kind}'. "
             "If the agent is not looping, /cancel the run and start a fresh one.",
         )
+    return add_stop(turn, kind, request)
+
+
+def add_stop(turn: Turn, kind: Kind, request: StopRequest) -> Stop:
     id_ = new_id(turn, _PREFIXES[kind])
     stop = Stop(id=id_, opened_at=turn.context.now, kind=kind, reason=request.reason, key=request.key)
-    run.stops.append(stop)
+    turn.run.stops.append(stop)
     turn.record(kind, id=stop.id)
     if kind != "declared_wait":
         turn.announce(stop, stops_the_run=kind == "escalation")

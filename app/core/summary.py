@@ -22,6 +22,7 @@ def summary(state: IssueState, context: Context) -> str:
     status = course.status(state, run) if run else "active"
     waiting = status == "active" and state.flow == "running" and course.own_obstacle(state, context)
     headline = "Waiting." if waiting else _STATES[state.flow if status == "active" else status]
+    headline = context.with_mentions(headline)
     if run is None:
         parts = [
             "**No run yet.** No orchestrator has called."

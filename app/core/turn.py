@@ -43,6 +43,9 @@ class Context:
         """A directive as it must be typed in this repository."""
         return f"@{self.slug} {directive}" if self.rules.require_mention and self.slug else directive
 
+    def with_mentions(self, markdown: str) -> str:
+        return markdown.replace("`/", "`" + self.command("/"))
+
 
 @dataclass(slots=True, kw_only=True)
 class Event:
@@ -140,8 +143,7 @@ class Turn:
         state.replies = state.replies + 1 if state.replies_hour == hour else 1
         state.replies_hour = hour
         if state.replies <= REPLIES_PER_HOUR:
-            text = text.replace("`/", "`" + self.context.command("/"))
-            self.effects.append(Reply(key=key, text=text, thread=thread))
+            self.effects.append(Reply(key=key, text=self.context.with_mentions(text), thread=thread))
 
     def announce(self, request: Request, *, stops_the_run: bool = True) -> None:
         self.effects.append(Announce(id=request.id, posting=request.posting, stops_the_run=stops_the_run))

@@ -253,6 +253,10 @@ def runner_silent(step: Step) -> str:
     return f"The runner {runner} went silent during {step.phase}. Start a runner, and it takes the step over."
 
 
+def keeps_losing_runners(step: Step) -> str:
+    return f"{step.phase} has lost its runner {step.runners_lost} times. Check the workflow's log and its timeout."
+
+
 def queue_summary(count: int, now: float) -> str:
     if count == 0:
         return f"Nothing is waiting as of {clock(now)}."

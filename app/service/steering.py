@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from app.core.decide import decide
 from app.core.inputs import Author, IssueKey
-from app.core.obey import obey_person
+from app.core.obey import Act, obey_person
 from app.core.reading import Reading
 from app.core.rules import Surface
 from app.core.state import IssueState
@@ -82,10 +82,21 @@ class Steering:
         surface: Surface,
         reading: Reading,
         displayed: tuple[str, ...] = (),
+        *,
+        run: int | None = None,
+        key: str | None = None,
+        written_at: float | None = None,
     ) -> Verdict:
-        """A person's directive from the web or a chat. On a public repository, `author.can_write` must be fresh."""
+        """See `Act`. On a public repository, `author.can_write` must have been looked up just now."""
         if author.login in self.settings.everyone_listed:
             author = self.store.inbox.vouch(author, int(time.time() + snapshot.server.clock_offset) // 60)
-        return self.change(
-            snapshot, lambda turn: obey_person(turn, author, surface, reading, displayed)
-        ).result
+        act = Act(
+            author=author,
+            surface=surface,
+            reading=reading,
+            displayed=displayed,
+            run=run,
+            key=key,
+            written_at=written_at,
+        )
+        return self.change(snapshot, lambda turn: obey_person(turn, act)).result

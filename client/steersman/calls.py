@@ -22,6 +22,7 @@ from steersman.values import (
     EventPage,
     Evidence,
     Feed,
+    Fresh,
     Phase,
     Question,
     Queue,
@@ -46,7 +47,7 @@ def start(
     budget: float | None = None,
     approve_each_step: bool = False,
     pipeline: str | None = None,
-    fresh: bool = False,
+    fresh: Fresh = False,
 ) -> Plan[SteeringState]:
     """Start a run, or attach to the current one. `fresh` starts another once that is done or cancelled."""
     path = f"{Issue(issue).path}/run"

@@ -10,7 +10,7 @@ from steersman import calls
 from steersman.api import FOREVER, Api, Plan
 from steersman.errors import Aborted, Parked, Stopped
 from steersman.issue import Issue
-from steersman.values import Decision, Phase, Step
+from steersman.values import Decision, Fresh, Phase, Step
 
 C = TypeVar("C", bound=Api)
 # `syncing` normally passes in milliseconds, and nobody would wake a caller that exited for it.
@@ -44,7 +44,7 @@ class Loop(Generic[C]):
         budget: float | None = None,
         approve_each_step: bool = False,
         pipeline: str | None = None,
-        fresh: bool = False,
+        fresh: Fresh = False,
         wait: bool = True,
         on_wait: Callable[[Parked], object] | None = None,
         runner: str | None = None,

@@ -6,6 +6,9 @@ from typing import Any, ClassVar, Literal, Required, TypedDict
 
 from steersman.errors import BadInput
 
+# "requested" starts a run only while a start label is waiting to be taken.
+Fresh = bool | Literal["requested"]
+
 
 class Evidence(TypedDict, total=False):
     summary: str

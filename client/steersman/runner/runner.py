@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from steersman.api import FOREVER
+from steersman.cli import WAIT
 from steersman.client import Client
 from steersman.errors import BadInput, Conflict, Parked, Refused, SteersmanError, Unreachable
 from steersman.loop import stop_of
@@ -15,7 +16,7 @@ from steersman.runner.child import Child, environment
 from steersman.runner.guard import clock
 from steersman.runner.journal import Journal
 from steersman.runner.pipeline import Pipeline
-from steersman.values import Checkpoint, Decision, Step
+from steersman.values import Checkpoint, Decision, Fresh, Step
 
 # A command that keeps ending unfinished, with nothing to wait for, would otherwise be run without end.
 MOST_RESTARTS = 3
@@ -52,7 +53,7 @@ class Runner:
         # For heartbeats, which are worth nothing late.
         self.prompt_client = Client(retry_for=0, timeout=min(10, lease / 3))
 
-    def drive(self, issue: str, *, fresh: bool = False) -> None:
+    def drive(self, issue: str, *, fresh: Fresh = False) -> None:
         """Returns when the run is done. Raises Aborted, or Parked if the runner does not wait."""
         with contextlib.ExitStack() as held:
             tries = 0
@@ -80,7 +81,7 @@ class _Drive:
         self.restarts = 0
         self.linked: object = None
 
-    def to_the_end(self, fresh: bool) -> None:
+    def to_the_end(self, fresh: Fresh) -> None:
         pipeline = self.runner.pipeline
         self.client.start(
             self.issue,
@@ -134,8 +135,8 @@ class _Drive:
 
         status, reported = journal.status(step), journal.report()
         self.link(step, self.client)
-        if status is None or reported.unfinished:
-            why = reported.unfinished or "it was ended"
+        if status in (None, WAIT) or reported.unfinished:
+            why = reported.unfinished or ("it waits for a person" if status else "it was ended")
             self.tell(step, f"is left unfinished ({why})")
             self.restarts += 1
             if self.restarts > MOST_RESTARTS:

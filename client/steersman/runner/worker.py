@@ -90,14 +90,14 @@ class Worker:
     def _take(self, item: FeedItem) -> None:
         failed = False
         try:
-            self.runner.drive(item.issue, fresh=item.kind == "start")
+            self.runner.drive(item.issue, fresh="requested" if item.kind == "start" else False)
         except KeyboardInterrupt:
             pass
         except Stopped as stop:
             if stop.reason != "leased":
                 self.runner.say(stop)
         except Exception as error:
-            another_took_it = isinstance(error, Conflict) and error.code == "run-in-progress"
+            another_took_it = isinstance(error, Conflict) and error.code in ("run-in-progress", "no-run")
             if failed := not another_took_it:
                 self.runner.say(f"{item.issue} is set aside for now: {error}")
         finally:

@@ -1,0 +1,181 @@
+import pytest
+
+from app.core.declaration import DEFAULT_PHASES
+from app.core.inputs import Author, Labelled
+from app.core.redo import MOST_PENDING
+from app.core.turn import Conflict
+from tests.support.world import World
+
+
+def at(phase):
+    world = World().start("plan", {"name": "build", "aliases": ["implement"]}, "review")
+    while world.next() != phase:
+        pass
+    return world
+
+
+def rest(world):
+    return list(iter(world.next, "done"))
+
+
+def test_a_transition_without_a_run_starts_the_default_phases():
+    assert rest(World()) == list(DEFAULT_PHASES)
+
+
+def test_several_redos_go_back_to_the_earliest_and_each_note_reaches_its_own_phase():
+    world = at("review")
+    world.say("/redo Implement second")
+    world.say("/redo plan first")
+    assert world.shown.redo_phase == "plan"
+
+    assert world.next() == "plan"
+    assert "first" in world.decision.guidance and "second" not in world.decision.guidance
+    assert (world.next(), world.decision.step.redo) == ("build", True)
+    assert "second" in world.decision.guidance and "first" not in world.decision.guidance
+    assert (rest(world), world.shown.redo_count) == (["review"], 1)
+
+
+def test_a_redo_never_jumps_forward():
+    world = at("plan")
+    world.say("/redo review look at the tests")
+    assert world.next() == "build"
+    assert (world.next(), world.decision.step.redo) == ("review", False)
+    assert "look at the tests" in world.decision.guidance
+    assert (rest(world), world.shown.redo_count) == ([], 0)
+
+
+def test_next_does_not_jump_over_a_pending_redo():
+    world = at("plan")
+    world.say("/redo build")
+    assert world.next(next="review") == "build"
+    assert (world.again(), world.decision.step.number, world.shown.redo_count) == ("build", 2, 0)
+
+
+def test_a_loop_back_past_a_pending_redo_reaches_it_in_turn():
+    world = at("review")
+    world.say("/redo build note")
+    assert world.next(next="plan") == "plan"
+    assert world.next() == "build" and "note" in world.decision.guidance
+
+
+def test_a_redo_reopens_a_run_that_is_done():
+    world = at("done")
+    assert world.shown.run.status == "done"
+    world.say("/redo build")
+    with pytest.raises(Conflict):
+        world.start(fresh=True)
+    assert rest(world) == ["build", "review"]
+    assert world.shown.redo_count == 1
+
+
+def test_a_late_redo_fires_above_the_mark_and_is_covered_below_it():
+    world = at("review")
+    older, middle, newer = (world.write("/redo plan") for _ in range(3))
+    world.deliver(middle)
+    assert [world.next(), world.next()] == ["plan", "build"]
+    world.deliver(older, middle)
+    assert (world.reaction(older), world.shown.redo_phase) == ("-1", None)
+    world.deliver(newer)
+    assert world.next() == "plan"
+
+
+def test_a_rewind_gives_back_what_the_abandoned_step_took():
+    world = at("review")
+    world.say("/redo build redo-note")
+    world.say("/resume plain-note")
+    assert world.next() == "build"
+    world.say("/redo plan")
+
+    assert world.again() == "plan"
+    assert "plain-note" in world.decision.guidance
+    with pytest.raises(Conflict):
+        world.transition(4)
+    assert world.next() == "build" and "redo-note" in world.decision.guidance
+
+
+def test_pending_redos_are_bounded():
+    world = at("plan")
+    world.deliver(*(world.write("/redo plan") for _ in range(MOST_PENDING)))
+    assert world.say("/redo plan") == "-1"
+
+
+def test_next_is_checked_and_a_wrong_one_records_nothing():
+    world = at("plan")
+    with pytest.raises(Conflict, match="no phase 'nowhere'"):
+        world.next(next="nowhere", cost=1)
+    assert (world.again(), world.shown.run.spent) == ("plan", 0)
+
+
+def test_the_first_transition_may_choose_where_to_begin():
+    assert World().start("plan", "build").again(next="BUILD") == "build"
+
+
+def test_finishing_a_step_of_an_unknown_run_starts_nothing():
+    with pytest.raises(Conflict, match="no step is open"):
+        World().transition(3)
+
+
+def test_attaching_takes_the_same_declaration_or_none():
+    world = World().start("plan", "build")
+    world.start("plan", "build").start().start("plan", "build", fresh=True)
+    assert world.shown.run.number == 1
+    for other in ({"phases": ["plan"]}, {"phases": ["plan", "build"], "budget": 1}):
+        with pytest.raises(Conflict, match="declared differently"):
+            world.start(**other)
+
+
+def test_a_run_that_only_a_question_started_takes_the_first_declaration():
+    world = World()
+    world.ask("Which?")
+    assert world.start("only").shown.run.phases == ["only"]
+
+
+def test_no_fresh_run_starts_past_an_unread_comment():
+    world = at("done")
+    world.context.unprocessed = True
+    with pytest.raises(Conflict, match="still unread"):
+        world.start(fresh=True)
+
+
+def test_a_start_label_starts_one_run_however_many_runners_saw_it():
+    world = at("done")
+    world.deliver(
+        Labelled(label="steersman", author=Author(login="maya", id=1), at=int(world.now), private=True)
+    )
+    assert world.outcome.in_feed
+    for _ in range(2):
+        rest(world.start(fresh="requested"))
+    assert (world.shown.run.number, world.outcome.in_feed) == (2, False)
+
+
+def test_a_redo_from_before_the_run_follows_the_runs_aliases():
+    world = World()
+    world.say("/redo implement carefully")
+    world.start({"name": "build", "aliases": ["implement"]})
+    assert world.next() == "build" and "carefully" in world.decision.guidance
+
+
+def test_a_skipped_phase_is_left_out_and_listed_until_dismissed():
+    world = at("plan")
+    assert [world.say(body) for body in ("/skip plan", "/skip nothing", "/skip build", "/skip build")] == [
+        "-1",
+        "confused",
+        "+1",
+        "+1",
+    ]
+    assert world.next() == "review"
+    (item,) = world.queue
+    assert [world.say(body) for body in ("/dismiss", "/dismiss s-2222", item.command, item.command)] == [
+        "confused",
+        "-1",
+        "+1",
+        "-1",
+    ]
+
+
+@pytest.mark.parametrize("bodies", [("/skip build", "/redo build"), ("/redo build", "/skip build")])
+def test_a_redo_beats_a_skip(bodies):
+    world = at("plan")
+    for body in bodies:
+        world.say(body)
+    assert (world.queue, world.next()) == ([], "build")

@@ -1,0 +1,68 @@
+"""The web and chats go through the same rules as a comment, with no comment id to order them by."""
+
+from tests.support.world import World
+
+
+def test_a_stop_from_another_surface_outranks_comments_still_on_their_way():
+    world = World()
+    resume = world.write("/resume")
+    assert world.act("/pause").accepted
+    world.deliver(resume)
+    assert world.shown.flow == "paused"
+    assert world.replies[0] == "`maya` gave `/pause` from the web inbox."
+
+
+def test_a_stop_sorts_after_every_mark_even_when_our_clock_is_behind():
+    world = World()
+    world.context.now += 100
+    world.say("/resume")
+    world.context.now -= 100
+    world.act("/abort")
+    assert world.shown.flow == "abort"
+
+
+def test_a_resume_clears_only_the_stops_that_were_displayed():
+    world = World()
+    unseen = world.write("/abort")
+    world.say("/pause")
+    displayed = tuple(item.id for item in world.queue)
+    world.deliver(unseen)
+
+    assert world.act("/resume", displayed=displayed).accepted
+    assert [item.kind for item in world.queue] == ["abort"]
+    world.say("/pause")
+    assert not world.act("/resume", displayed=displayed).accepted
+
+
+def test_the_same_key_acts_once():
+    world = World().start("plan", "build")
+    world.next()
+    world.act("/redo plan", key="message-1")
+    assert world.next() == "plan"
+    world.act("/redo plan", key="message-1")
+    assert world.next() == "build"
+
+
+def test_a_message_that_waited_does_not_beat_newer_guidance():
+    world = World()
+    written_at = world.now
+    world.wait(60)
+    world.say("/steer new")
+    assert not world.act("/steer old", written_at=written_at).accepted
+    assert world.shown.guidance == "new"
+
+
+def test_a_page_of_an_earlier_run_may_only_stop_the_current_one():
+    world = World().start("plan")
+    world.say("/cancel")
+    world.start(fresh=True)
+    assert [world.act(body, run=1).accepted for body in ("/cancel", "/redo plan", "/pause")] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_the_allowlist_and_write_permission_apply_on_every_surface():
+    assert not World().act("/pause", by="mallory").accepted
+    assert not World(private=False).act("/pause").accepted

@@ -1,0 +1,159 @@
+"""The core alone, with a clock that the test turns, and a GitHub that takes every comment at once."""
+
+from dataclasses import replace
+
+from app.core import checkpoints, questions, queue, receive, runs, steps, stops, views
+from app.core.course import Obstacle
+from app.core.decide import decide
+from app.core.declaration import Ask, Checkpoint, Heartbeat, Report, RunRequest, StopRequest, WaitRequest
+from app.core.effects import Announce, React, Reply
+from app.core.inputs import Author, Deleted, Directive, Position, Repository, Source
+from app.core.obey import VERBS, Act, obey_person
+from app.core.reading import read_comment
+from app.core.rules import Rules
+from app.core.state import IssueState
+from app.core.turn import Context
+
+PEOPLE = {"maya": 1, "sam": 2, "noor": 3}
+EPOCH = 1_800_000_000
+
+
+class World:
+    def __init__(self, *, private=True, announces=True, **rules):
+        self.state, self.announces = IssueState(), announces
+        self.context = Context(
+            now=EPOCH,
+            repository=Repository(id=7, name="acme/api", installation=9, private=private),
+            number=42,
+            rules=Rules(**{"authorized_users": frozenset(PEOPLE), **rules}),
+            slug="steersman",
+        )
+        self.effects, self.events, self.unannounced, self.outcome = [], [], [], None
+        self._ids = iter(range(1000, 10**9))
+
+    @property
+    def now(self):
+        return self.context.now
+
+    def apply(self, rule):
+        self.outcome = outcome = decide(self.state, self.context, rule)
+        self.state = outcome.state
+        self.effects += outcome.effects
+        self.events += outcome.events
+        self.unannounced += [effect for effect in outcome.effects if isinstance(effect, Announce)]
+        if self.announces:
+            self.announce()
+        return outcome.result
+
+    def announce(self):
+        while self.unannounced:
+            effect = self.unannounced.pop(0)
+            at = Position(int(self.now), next(self._ids))
+            self.apply(lambda turn, e=effect, at=at: receive.announced(turn, e.id, e.posting, at))
+
+    def wait(self, seconds):
+        self.context = replace(self.context, now=self.now + seconds)
+        self.apply(lambda _: None)
+
+    def write(self, body, by="maya", *, edited=False, **author):
+        """A comment written now, which has yet to be delivered."""
+        id_ = next(self._ids)
+        return Directive(
+            reading=read_comment(body, VERBS),
+            author=Author(login=by, id=PEOPLE.get(by, 99), **author),
+            position=Position(int(self.now), id_),
+            private=self.context.repository.private,
+            source=Source("comment", id_, self.context.key),
+            edited=edited,
+        )
+
+    def deliver(self, *inputs):
+        self.apply(lambda turn: receive.receive(turn, inputs))
+
+    def say(self, body, by="maya", **options):
+        """Write and deliver a comment, and return its first reaction."""
+        self.last = self.write(body, by, **options)
+        self.deliver(self.last)
+        return self.reaction(self.last)
+
+    def delete(self, comment):
+        self.deliver(Deleted(position=comment.position))
+
+    def act(self, body, by="maya", surface="web", **options):
+        author = Author(login=by, id=PEOPLE.get(by, 99))
+        act = Act(author=author, surface=surface, reading=read_comment(body, VERBS), **options)
+        return self.apply(lambda turn: obey_person(turn, act))
+
+    def reactions(self, comment):
+        return [e.content for e in self.effects if isinstance(e, React) and e.source == comment.source]
+
+    def reaction(self, comment):
+        return next(iter(self.reactions(comment)), None)
+
+    @property
+    def replies(self):
+        return [effect.text for effect in self.effects if isinstance(effect, Reply)]
+
+    def effects_of(self, kind):
+        return [effect for effect in self.effects if isinstance(effect, kind)]
+
+    @property
+    def shown(self):
+        return views.steering_state(self.state, self.context)
+
+    @property
+    def queue(self):
+        return queue.items(self.state, self.context)
+
+    def start(self, *phases, **declaration):
+        request = RunRequest(**({"phases": phases} if phases else {}), **declaration)
+        self.apply(lambda turn: runs.put_run(turn, request))
+        return self
+
+    def transition(self, finished=None, **report):
+        self.decision = self.apply(lambda turn: steps.transition(turn, Report(finished=finished, **report)))
+        return self.decision
+
+    def next(self, **report):
+        """Finish the open step, if any, and return the next phase, the reason to stop, or "done"."""
+        step = self.state.run.step if self.state.run else None
+        return name_of(self.transition(step.number if step else None, **report))
+
+    def again(self, **report):
+        return name_of(self.transition(**report))
+
+    def checkpoint(self, **asked):
+        return self.apply(lambda turn: checkpoints.checkpoint(turn, Checkpoint(**asked)))
+
+    def heartbeat(self, step, runner, **more):
+        return self.apply(
+            lambda turn: checkpoints.heartbeat(turn, Heartbeat(step=step, runner=runner, **more))
+        )
+
+    def ask(self, question, **more):
+        return self.apply(
+            lambda turn: questions.ask(turn, Ask(question=question, **more), next(self._ids))
+        ).id
+
+    def question(self, id_):
+        return self.apply(lambda turn: questions.read(turn, id_))
+
+    def escalate(self, reason="stuck", **more):
+        return self.apply(lambda turn: stops.escalate(turn, StopRequest(reason=reason, **more)))
+
+    def flag(self, reason="odd", **more):
+        return self.apply(lambda turn: stops.flag(turn, StopRequest(reason=reason, **more)))
+
+    def sleep(self, seconds, reason="CI is running", **more):
+        request = WaitRequest(reason=reason, until=self.now + seconds, **more)
+        return self.apply(lambda turn: stops.declare_wait(turn, request))
+
+
+def name_of(decision):
+    if decision is None:
+        return "done"
+    return decision.reason if isinstance(decision, Obstacle) else decision.step.phase
+
+
+def gated(name, **gate):
+    return {"name": name, "gate": gate or True}
