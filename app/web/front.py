@@ -24,6 +24,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 _FLASK_THREADS = 8
+_PORT_IS_OPEN_AFTER = 0.5
 _DELIVERIES_A_WRITE = 500
 
 
@@ -43,10 +44,13 @@ class Front:
         self._threads = ThreadPoolExecutor(_FLASK_THREADS, "flask")
         self._unstored: list[tuple[News, asyncio.Future[Answer]]] = []
         self._storing: asyncio.Task[None] | None = None
+        self._listening: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._live(receive, send)
+        if not (self._listening and self._listening.done()):
+            await asyncio.shield(self._note_listening())
         is_delivery = scope["path"] == "/webhook" and scope["method"] == "POST"
         reply = await (self._deliver if is_delivery else self._pass_on)(scope, receive)
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
@@ -55,10 +59,19 @@ class Front:
     async def _live(self, receive: Receive, send: Send) -> None:
         await receive()
         self._waiting.start()
+        asyncio.get_running_loop().call_later(_PORT_IS_OPEN_AFTER, self._note_listening)
         await send({"type": "lifespan.startup.complete"})
         await receive()
         self._waiting.close()
         await send({"type": "lifespan.shutdown.complete"})
+
+    def _note_listening(self) -> asyncio.Task[None]:
+        """The port opens after start-up, and a catch-up from before then may have missed a refused delivery."""
+        connection = self._backend.steering.store.connection
+        self._listening = self._listening or asyncio.create_task(
+            asyncio.to_thread(connection.missed_something)
+        )
+        return self._listening
 
     async def _deliver(self, scope: Message, receive: Receive) -> Reply:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}

@@ -1,0 +1,58 @@
+"""Every kind of call that the server makes, held to GitHub's own description."""
+
+import re
+
+import pytest
+
+from tests.support import openapi
+from tests.support.waiting import eventually
+
+EXPECTED = {
+    "GET /app",
+    "GET /app/hook/deliveries",
+    "GET /app/hook/deliveries/N",
+    "GET /app/installations",
+    "POST /app/installations/N/access_tokens",
+    "GET /repos/acme/api/installation",
+    "GET /repos/acme/api",
+    "GET /repos/acme/api/collaborators/maya/permission",
+    "POST /repos/acme/api/issues/comments/N/reactions",
+    "POST /repos/acme/api/pulls/comments/N/reactions",
+    "GET /repos/acme/api/issues/N",
+    "GET /repos/acme/api/issues/N/comments",
+    "POST /repos/acme/api/issues/N/comments",
+    "PATCH /repos/acme/api/issues/comments/N",
+    "POST /repos/acme/api/issues/N/labels",
+    "DELETE /repos/acme/api/issues/N/labels/needs-human",
+    "POST /repos/acme/api/actions/workflows/agent.yml/dispatches",
+}
+
+
+@pytest.mark.slow
+def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
+    stack = new_stack(rules='[defaults]\nwake = { workflow = "agent.yml" }', STEERSMAN_CATCH_UP_SECONDS="0.5")
+    github = stack.github
+    github.configure_app(
+        permissions={"issues": "write", "pull_requests": "write", "metadata": "read", "actions": "write"}
+    )
+    github.record()
+    issue = stack.start().add_issue(stack.add_repository("acme/api", private=False))
+    issue.transition()
+    eventually(issue.status_comments)
+    issue.comment("/abort", deliver="dropped")
+    github.wait_for_label(issue.name, "needs-human")
+    issue.transition()
+    issue.comment("/resume")
+    github.diff_comment(stack.add_pull_request("acme/api").name, "/pause", by="maya")
+    issue.comment("/steer a change for the status comment")
+    github.suspend("acme")
+    github.unsuspend("acme")
+
+    def made():
+        return {
+            f"{call.method} {re.sub(r'/[0-9]+', '/N', call.path.removeprefix('/api/v3'))}"
+            for call in github.calls()
+        }
+
+    eventually(lambda: made() >= EXPECTED)
+    assert [problem for each in github.exchanges() for problem in openapi.problems(each)] == []
