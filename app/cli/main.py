@@ -8,10 +8,20 @@ from app.cli.errors import Misconfigured
 from app.settings import SettingsError
 
 COMMANDS = {
+    "demo": "app.cli.demo.command",
     "setup": "app.cli.setup.command",
+    "telegram": "app.cli.telegram",
     "up": "app.cli.up",
     "web": "app.cli.web",
     "worker": "app.cli.worker",
+    "doctor": "app.cli.doctor.command",
+    "hold": "app.cli.hold",
+    "release": "app.cli.release",
+    "tokens": "app.cli.tokens",
+    "replay": "app.cli.replay",
+    "forget": "app.cli.forget",
+    "backup": "app.cli.backup",
+    "restore": "app.cli.restore",
 }
 
 

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from app.cli.reach_store import reach_store
+from app.store.backup import take_backup
+from app.store.backup_file import write_backup
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, resolve_path=True, path_type=Path))
+def command(file: Path) -> None:
+    """Save the store to FILE, even while the server runs.
+
+    The App's credentials and the settings file are not in it.
+    """
+    with reach_store() as steering:
+        backup = take_backup(steering.settings.redis_url)
+    try:
+        # It is moved into place, which would replace a device or a pipe rather than write to it.
+        if file.exists() and not file.is_file():
+            raise click.ClickException(f"{file} is not an ordinary file. Name one, and copy it from there.")
+        write_backup(backup, file)
+    except OSError as error:
+        raise click.ClickException(
+            f"{file} cannot be written: {error.strerror}. Choose another place."
+        ) from None
+    click.echo(f"Saved {backup.issues} {'issue' if backup.issues == 1 else 'issues'} to {file}.")

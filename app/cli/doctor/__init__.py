@@ -1,0 +1,1 @@
+"""`steersman-server doctor`: checks an installation, and names the remedy for whatever is wrong."""

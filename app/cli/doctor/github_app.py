@@ -1,0 +1,157 @@
+"""What GitHub says of the App: its key, our clock, its permissions and its installations."""
+
+import time
+from collections.abc import AsyncIterator, Iterator
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.request import urlopen
+
+from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.webhook import deliveries, hook_url
+from app.cli.manifest import load_manifest
+from app.github.client import TIMEOUT, GitHub
+from app.github.credentials import Credentials
+from app.github.errors import GitHubError
+from app.settings import Settings
+
+_LEVELS = {"read": 1, "write": 2, "admin": 3}
+_NOTICEABLE_SKEW = 10
+# Our JWT is dated this far back, so a clock further ahead is refused.
+_FATAL_SKEW = 60
+
+Json = dict[str, Any]
+
+
+async def github_findings(settings: Settings) -> AsyncIterator[Finding]:
+    try:
+        ahead = _clock_ahead(settings)
+    except (OSError, HTTPException, ValueError) as error:
+        yield fail(
+            "GitHub",
+            f"{settings.github_api_url} does not answer ({getattr(error, 'reason', error)}). "
+            "The key, the clock, the App and its deliveries were not checked.",
+            "Check the network, any proxy, and STEERSMAN_GITHUB_API_URL.",
+        )
+        return
+    yield _clock(ahead)
+    async with GitHub(Credentials(settings)) as github:
+        try:
+            app = (await github.read("/app")).data
+        except GitHubError as error:
+            yield fail(
+                "key",
+                f"{error}. The App and its deliveries were not checked.",
+                "A 401 or 404 means a wrong clock, STEERSMAN_APP_ID or private key. Otherwise try again.",
+            )
+            return
+        yield ok("key", f"GitHub accepts it, for the App {app['slug']}.")
+        checks = {
+            "installations": _app_and_installations(settings, github, app),
+            "hook URL": hook_url(settings, github),
+            "deliveries": deliveries(github, time.time() - ahead),
+        }
+        for topic, findings in checks.items():
+            try:
+                async for finding in findings:
+                    yield finding
+            except GitHubError as error:
+                yield fail(topic, f"Could not be checked: {error}.", "Try again.")
+
+
+def _clock_ahead(settings: Settings) -> float:
+    """Asked without credentials, since GitHub refuses ours when the clock is wrong. Any answer is dated."""
+    try:
+        response = urlopen(f"{settings.github_api_url}/rate_limit", timeout=TIMEOUT)
+    except HTTPError as refusal:
+        response = refusal
+    with response:
+        return time.time() - parsedate_to_datetime(response.headers["date"]).timestamp() - 0.5
+
+
+def _clock(ahead: float) -> Finding:
+    if abs(ahead) < _NOTICEABLE_SKEW:
+        return ok("clock", "It agrees with GitHub's.")
+    return (warn if abs(ahead) < _FATAL_SKEW else fail)(
+        "clock",
+        f"It is {span(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'} GitHub's.",
+        "Turn on this machine's time synchronisation: GitHub refuses the key when the clock is far off.",
+    )
+
+
+async def _app_and_installations(settings: Settings, github: GitHub, app: Json) -> AsyncIterator[Finding]:
+    installations = [
+        each async for page in github.pages("/app/installations?per_page=100") for each in page.data
+    ]
+    repositories = {
+        each["id"]: await _repositories(github, each["id"])
+        for each in installations
+        if not each["suspended_at"]
+    }
+    everywhere = [name for names in repositories.values() for name in names]
+    for finding in _app(app, _wakes(settings, everywhere) or settings.rules_for(()).wake is not None):
+        yield finding
+    if not installations:
+        yield fail(
+            "installations",
+            "The App is installed nowhere.",
+            f"Install it at {app['html_url']}/installations/new",
+        )
+    for each in installations:
+        names = repositories.get(each["id"], [])
+        yield _installation(each, len(names), _wakes(settings, names))
+
+
+async def _repositories(github: GitHub, installation: int) -> list[str]:
+    pages = github.pages("/installation/repositories?per_page=100", installation=installation)
+    return [each["full_name"].lower() async for page in pages for each in page.data["repositories"]]
+
+
+def _wakes(settings: Settings, repositories: list[str]) -> bool:
+    return any(settings.rules_for((name,)).wake for name in repositories)
+
+
+def _lacking_permissions(holder: Json, wakes: bool) -> list[str]:
+    needed = load_manifest()["default_permissions"] | ({"actions": "write"} if wakes else {})
+    return [
+        f"{name}: {level}" + (" (to wake the workflow that the settings name)" if name == "actions" else "")
+        for name, level in needed.items()
+        if _LEVELS.get(holder["permissions"].get(name), 0) < _LEVELS[level]
+    ]
+
+
+def _lacking_events(holder: Json) -> list[str]:
+    return [event for event in load_manifest()["default_events"] if event not in holder["events"]]
+
+
+def _app(app: Json, wakes: bool) -> Iterator[Finding]:
+    remedy = "Add that in the App's settings on GitHub, under Permissions & events."
+    if lacking := _lacking_permissions(app, wakes):
+        yield fail("permissions", f"The App lacks {', '.join(lacking)}.", remedy)
+    else:
+        yield ok("permissions", f"The App has all of app.yml's{', and may wake workflows' if wakes else ''}.")
+    if lacking := _lacking_events(app):
+        yield fail("events", f"The App is not sent {', '.join(lacking)}.", remedy)
+    else:
+        yield ok("events", "The App is sent all of app.yml's.")
+
+
+def _installation(installation: Json, repositories: int, wakes: bool) -> Finding:
+    account, page = installation["account"] or {}, installation["html_url"]
+    owner = account.get("login") or account.get("slug") or installation["id"]
+    if installation["suspended_at"]:
+        return fail(
+            "installations",
+            f"{owner} has suspended it, so its runs answer `hold`.",
+            f"Unsuspend it at {page}",
+        )
+    if lacking := _lacking_permissions(installation, wakes) + _lacking_events(installation):
+        return fail(
+            "installations",
+            f"{owner} has not granted {', '.join(lacking)}.",
+            f"Once the App asks for that, an owner accepts it at {page}",
+        )
+    if not repositories:
+        return warn("installations", f"{owner} has given it no repository.", f"Choose some at {page}")
+    return ok("installations", f"{owner}, with {counted(repositories, 'repository', 'repositories')}.")

@@ -1,0 +1,161 @@
+"""What can be checked without GitHub: the settings and the store."""
+
+from collections.abc import Iterator
+
+from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.notify.reach import describe_reach, send_test_notice
+from app.service.startup import HOLD_REASONS, check_store
+from app.service.steering import Steering
+from app.settings import Settings
+from app.settings.loading import gather, strangers
+from app.store.connection import FORMAT
+from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
+from app.store.fitness import Fitness
+from app.store.server import Progress
+
+_SLOW_BACKLOG = 30
+_MOST_NAMED = 10
+
+
+def settings_findings(settings: Settings) -> Iterator[Finding]:
+    if listed := sorted(settings.everyone_listed):
+        yield ok("allowlist", f"{', '.join(listed)} may steer.")
+    else:
+        yield fail("allowlist", "It is empty, so nobody may steer.", "Set STEERSMAN_AUTHORIZED_USERS.")
+    if not settings.enabled:
+        yield warn("kill switch", "New directives are refused.", "Remove STEERSMAN_ENABLED, and restart.")
+    for name in strangers(gather()):
+        yield warn("settings", f"{name} is not a setting, and is ignored.", "Correct or remove it.")
+
+
+def store_findings(steering: Steering, *, test_notice: bool) -> Iterator[Finding]:
+    unchecked = "Workers, holds, the backlog, stored tokens and notices were not checked."
+    try:
+        fitness = check_store(steering.settings)
+        progress = steering.store.server.progress()
+        if progress.format > FORMAT:
+            raise StoreUnfit(
+                f"It has format {progress.format}, and this version reads {FORMAT}. Upgrade Steersman."
+            )
+        which = "The private store" if steering.settings.has_private_store else "The store at REDIS_URL"
+        yield ok("store", f"{which} answers, and has format {progress.format}.")
+        yield _persistence(fitness)
+        yield _workers(steering)
+        yield from _transitions(progress)
+        yield _backlog(steering)
+        yield _set_aside(steering)
+        yield _tokens(steering)
+        yield Finding("note", "notices", describe_reach(steering))
+        if test_notice:
+            yield from _test_notices(steering)
+    except (StoreUnreachable, StoreUnfit) as error:
+        yield fail("store", unchecked, str(error))
+    except StoreError as error:
+        yield fail(
+            "store",
+            f"It refuses our scripts or writes: {error}.",
+            "Check its memory, its disk and REDIS_URL.",
+        )
+
+
+def _persistence(fitness: Fitness) -> Finding:
+    if fitness.durable:
+        return ok("persistence", "Every write is on disk before it is acknowledged.")
+    return warn(
+        "persistence",
+        "The store may forget what it acknowledged, so every run goes on hold whenever it restarts.",
+        "Set `appendonly yes` and `appendfsync always` on it, and allow CONFIG GET.",
+    )
+
+
+def _workers(steering: Steering) -> Finding:
+    if count := steering.store.server.live_workers():
+        return ok("workers", f"{count} live.")
+    return fail(
+        "workers",
+        "None is live, so no directive is applied.",
+        "Start `steersman-server up` or `steersman-server worker`.",
+    )
+
+
+def _transitions(progress: Progress) -> Iterator[Finding]:
+    if progress.hold:
+        yield (warn if progress.hold == "operator" else fail)(
+            "transitions",
+            f"They answer `hold`: {HOLD_REASONS[progress.hold]}.",
+            "Check the runs, then run `steersman-server release`.",
+        )
+    if progress.catching_up and progress.failure:
+        yield fail(
+            "transitions",
+            f"They answer `syncing`, because missed deliveries cannot be fetched: {progress.failure}.",
+            "Fix that, or run `steersman-server release` to go on without them.",
+        )
+    elif progress.catching_up:
+        yield warn(
+            "transitions",
+            "They answer `syncing` until a worker has fetched the deliveries that were missed.",
+            "With a live worker this passes by itself.",
+        )
+    elif progress.failure:
+        yield warn(
+            "catch-up",
+            f"The last look for missed deliveries failed: {progress.failure}.",
+            "It is tried again by itself. If it keeps failing, see the lines about GitHub.",
+        )
+    if not (progress.hold or progress.catching_up):
+        yield ok("transitions", "No hold, and caught up with GitHub.")
+
+
+def _backlog(steering: Steering) -> Finding:
+    issues, age = steering.store.inbox.backlog()
+    unsent = f"{counted(steering.store.outbox.size(), 'write')} to GitHub waiting"
+    if age < _SLOW_BACKLOG:
+        return ok("backlog", f"{counted(issues, 'issue')} with unread deliveries; {unsent}.")
+    return fail(
+        "backlog",
+        f"Deliveries for {counted(issues, 'issue')} have been unread for up to {span(age)}; those answer `syncing`.",
+        "Start a worker, or read the running one's log.",
+    )
+
+
+def _set_aside(steering: Steering) -> Finding:
+    troubled = steering.store.inbox.set_aside()
+    if not troubled:
+        return ok("set aside", "Nothing.")
+    names = []
+    for key in list(troubled)[:_MOST_NAMED]:
+        snapshot = steering.store.issues.load(key)
+        names.append(f"{snapshot.repository.name}#{key.number}" if snapshot else str(key))
+    more = f" and {len(troubled) - len(names)} more" if len(troubled) > len(names) else ""
+    return fail(
+        "set aside",
+        f"{counted(sum(troubled.values()), 'input')} could not be applied, and `syncing` holds {', '.join(names)}{more}.",
+        "The worker's log has the cause. Then run `steersman-server replay`, or add --discard to drop them.",
+    )
+
+
+def _tokens(steering: Steering) -> Finding:
+    stored = len(steering.store.tokens.all())
+    if steering.settings.api_token:
+        return ok("API token", f"STEERSMAN_API_TOKEN, and {counted(stored, 'stored token')}.")
+    if stored:
+        return ok("API token", f"{counted(stored, 'stored token')}.")
+    return fail(
+        "API token",
+        "There is none, so no orchestrator can call.",
+        "Run `steersman-server tokens create NAME`, or set STEERSMAN_API_TOKEN.",
+    )
+
+
+def _test_notices(steering: Steering) -> Iterator[Finding]:
+    outcomes = send_test_notice(steering)
+    if not outcomes:
+        yield fail(
+            "test notice", "There is nowhere to send it.", "Add a channel, or link someone's Telegram."
+        )
+    for outcome in outcomes:
+        if outcome.endswith(": sent."):
+            yield ok("test notice", outcome)
+        else:
+            yield fail("test notice", outcome, "Check that destination's address and token.")

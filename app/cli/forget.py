@@ -1,0 +1,22 @@
+import click
+from pydantic import TypeAdapter, ValidationError
+
+from app.cli.reach_store import reach_store
+from app.core.rules import Login
+
+
+@click.command("forget")
+@click.argument("login")
+def command(login: str) -> None:
+    """Untie a login from the account first seen with it.
+
+    For a listed login that has rightly passed to another account.
+    """
+    try:
+        login = TypeAdapter(Login).validate_python(login)
+    except ValidationError:
+        raise click.BadParameter(f"{login!r} is not a GitHub login.", param_hint="LOGIN") from None
+    with reach_store() as steering:
+        if not steering.store.directory.forget_person(login):
+            raise click.ClickException(f"{login} is tied to no account. Check the spelling.")
+    click.echo(f"The next account seen as {login} takes that login's place on the allowlist.")

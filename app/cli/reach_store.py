@@ -1,0 +1,63 @@
+"""How a short command gets at the store, whether or not `up` is running."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+
+from app.cli.errors import Misconfigured, Unavailable
+from app.cli.private_store import PrivateStore, StoreWontStart
+from app.service.startup import check_store
+from app.service.steering import Steering
+from app.settings import load_settings
+from app.store.connection import FORMAT
+from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
+
+
+@contextlib.contextmanager
+def reach_store(*, create: bool = False) -> Iterator[Steering]:
+    """Without `create`, a missing private store is an error: holding or saving a new one would be no use."""
+    settings = load_settings()
+    try:
+        with contextlib.ExitStack() as held:
+            if settings.has_private_store:
+                _have_running(PrivateStore(settings.data_dir), held, create)
+            check_store(settings, patience=3)
+            steering = Steering(settings)
+            held.callback(steering.store.connection.close)
+            if steering.store.server.progress().format > FORMAT:
+                raise StoreUnfit("The store was written by a newer Steersman. Upgrade this one.")
+            yield steering
+    except (StoreUnfit, StoreWontStart) as error:
+        raise Misconfigured(str(error)) from None
+    except StoreUnreachable as error:
+        raise Unavailable(str(error)) from None
+    except StoreError as error:
+        raise Unavailable(f"The store failed: {error}. Run `steersman-server doctor`.") from None
+
+
+def _have_running(store: PrivateStore, held: contextlib.ExitStack, create: bool) -> None:
+    if store.answers():
+        return
+    data_dir = store.directory.parent
+    try:
+        if not (create or store.directory.is_dir()):
+            raise Misconfigured(
+                f"There is no store in {data_dir}. Give this command the server's STEERSMAN_DATA_DIR or REDIS_URL."
+            )
+        # A store started by root would leave files that its owner's server cannot write.
+        if data_dir.exists() and data_dir.stat().st_uid != os.getuid() == 0:
+            raise Misconfigured(f"{data_dir} belongs to another user. Run this command as that user.")
+        data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        store.prepare()
+        lock = os.open(store.directory / "lock", os.O_CREAT | os.O_RDWR, 0o600)
+    except OSError as error:
+        raise Misconfigured(
+            f"{error.filename} cannot be used: {error.strerror}. Run this command as the server's user."
+        ) from None
+    held.callback(os.close, lock)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return  # `up` has it, and is starting it.
+    held.enter_context(store)

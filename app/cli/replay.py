@@ -1,0 +1,18 @@
+import click
+
+from app.cli.reach_store import reach_store
+
+
+@click.command("replay")
+@click.option("--discard", is_flag=True, help="Drop them for good, so that their issues move again.")
+def command(discard: bool) -> None:
+    """Try again the inputs that were set aside."""
+    with reach_store() as steering:
+        count = steering.store.inbox.replay(discard=discard)
+    inputs = "1 input" if count == 1 else f"{count} inputs"
+    if not count:
+        click.echo("Nothing is set aside.")
+    elif discard:
+        click.echo(f"Dropped {inputs}. Ask the authors to comment again.")
+    else:
+        click.echo(f"Put {inputs} back in the inbox. `steersman-server doctor` shows any that fails again.")

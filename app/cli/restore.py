@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from app.cli.reach_store import reach_store
+from app.core.wording import clock
+from app.service.startup import explain_hold
+from app.store.backup import StoreNotEmpty, restore
+from app.store.backup_file import BadBackup, read_backup
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Throw away what the store holds now.")
+def command(file: Path, replace: bool) -> None:
+    """Fill the store from a backup, with every run on hold."""
+    try:
+        backup = read_backup(file)
+    except BadBackup as error:
+        raise click.ClickException(str(error)) from None
+    except OSError as error:
+        raise click.ClickException(f"{file} cannot be read: {error.strerror}.") from None
+    with reach_store(create=True) as steering:
+        try:
+            restore(steering.settings.redis_url, backup, replace=replace)
+        except StoreNotEmpty:
+            raise click.ClickException(
+                "The store already holds issues or tokens. Back it up, then add --replace to throw them away."
+            ) from None
+        tokens = sorted(record.name for record in steering.store.tokens.all().values())
+    issues = "1 issue" if backup.issues == 1 else f"{backup.issues} issues"
+    click.echo(
+        f"Restored {issues} as of {clock(backup.taken_at)}. The server fetches later comments from GitHub."
+    )
+    if tokens:
+        click.echo(f"These tokens work, even if they were revoked since: {', '.join(tokens)}.")
+    click.echo(explain_hold("restored"))
