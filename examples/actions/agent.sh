@@ -1,0 +1,12 @@
+#!/bin/sh
+# Stands in for an agent. Its prompt, followed by people's guidance and answers, arrives on standard input.
+set -eu
+
+# Until there is an answer this ends the job. The phase then runs again, in a new job, and gets past here.
+steersman ask "Which database?" --option postgres --option sqlite --no-wait >/dev/null || {
+    echo '{"unfinished": "question"}' >>"$STEERSMAN_REPORT_FILE"
+    exit
+}
+
+printf '[%s] %s\n' "$STEERSMAN_PHASE" "$(cat)"
+steersman report --summary "Finished $STEERSMAN_PHASE."
