@@ -1,0 +1,1 @@
+"""Steersman beside Probot, and every other interface against its target. Run it with `script/bench`."""

@@ -1,0 +1,58 @@
+"""Catch-up, start-up, backup and restore, each at two sizes."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from bench import rounds
+from bench.figures import LINEAR, Plan, Row, interleave, require
+from bench.seed import Seeder
+from bench.sides import Arena, Steersman
+from bench.traffic import Batch
+
+_ROUNDS = 3
+
+
+def _catch_up(missed: int) -> float:
+    # A new arena each time, or the log would still hold the last round's deliveries.
+    with Arena() as arena:
+        traffic = rounds.warmed_up(side := Steersman(arena), 4)
+        drafts = traffic.drafts(missed)
+        events = arena.github.comment_many(drafts, deliver="dropped")
+        batch = Batch(side, drafts, [event.id for event in events], [])
+        with rounds.metered(side) as usage, rounds.until_acknowledged(batch):
+            side.steering.store.connection.missed_something()
+        batch.check()
+    return usage.wall
+
+
+def catch_up(plan: Plan) -> Iterator[Row]:
+    """From noticing a gap until every missed directive has its reaction."""
+    trials = {f"{size:,} missed": partial(_catch_up, size) for size in reversed(plan.sizes(1000))}
+    yield Row("Catch-up", "s", interleave(plan, trials, most_rounds=_ROUNDS), LINEAR)
+
+
+def _start_up(side: Steersman, issue: str) -> float:
+    for program in side.programs:
+        program.kill()
+    side.store.kill()
+    began = time.perf_counter()
+    side.store.start()
+    for program in side.programs:
+        program.start()
+    side.wait_until_ready()
+    elapsed = time.perf_counter() - began
+    require(side.state(issue)["run"]["status"] == "done", "A run did not survive the restart.")
+    return elapsed
+
+
+def upkeep(plan: Plan) -> Iterator[Row]:
+    """Starting after a crash, backing up and restoring."""
+    with Arena() as arena:
+        cases = {}
+        for size in reversed(plan.sizes(10_000)):
+            side = Steersman(arena)
+            cases[f"{size:,} runs"] = side, Seeder(side).finished_runs(size)[-1]
+        for name, job in (("Start-up, until caught up", _start_up),):
+            trials = {size: partial(job, *case) for size, case in cases.items()}
+            yield Row(name, "s", interleave(plan, trials, most_rounds=_ROUNDS), LINEAR)

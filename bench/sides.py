@@ -1,0 +1,209 @@
+"""The systems under test. Each has a store of its own with the same settings, and all share one sandbox."""
+
+import http.client
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from redis import Redis
+
+from app.cli.private_store import PrivateStore
+from app.service.steering import Steering
+from app.settings import load_settings
+from app.store import keys
+from bench import wire
+from bench.figures import require
+from bench.processes import Program, free_port, wait_until
+from sandbox import Sandbox
+
+PEOPLE = ("maya", "sam", "noor")
+TOKEN = "bench-token"
+SERVER, CLIENT = (str(Path(sys.executable).with_name(name)) for name in ("steersman-server", "steersman"))
+PEER = Path(__file__).with_name("peer")
+_FLOOR = (sys.executable, "-I", str(Path(__file__).with_name("floor.py")))
+_AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
+
+
+class Arena(ExitStack):
+    """A sandbox in its own process. Whatever is started in the arena ends with it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        others = set(psutil.Process().children())
+        self.github = self.enter_context(Sandbox.start(process=True))
+        (sandbox,) = set(psutil.Process().children()) - others
+        self.github_pid = sandbox.pid
+
+
+class Side:
+    def __init__(self, arena: Arena, name: str, **variables: str) -> None:
+        self.arena, self.github, self.name = arena, arena.github, name
+        self.directory = Path(arena.enter_context(TemporaryDirectory(prefix="bench-")))
+        self.store = PrivateStore(self.directory)
+        arena.callback(self.store.kill)
+        self.store.start()
+        self.redis = arena.enter_context(Redis.from_url(self.store.url))
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.directory),
+            "STEERSMAN_AUTHORIZED_USERS": ",".join(PEOPLE),
+            **self.github.environment(),
+            **variables,
+        }
+        self.repository = self.add_repository()
+        self.ports: list[int] = []
+        self.programs: list[Program] = []
+        self.workers: list[Program] = []
+
+    def add_repository(self, suffix: str = "") -> str:
+        name = f"acme/{self.directory.name}{suffix}"
+        self.github.add_repo(name, collaborators=dict.fromkeys(PEOPLE, "write"))
+        return name
+
+    def _launch(self, *command: str, **variables: str) -> Program:
+        program = Program(command, self.environment | variables, self.directory / "server.log")
+        self.arena.callback(program.kill)
+        self.programs.append(program)
+        return program
+
+    def _serve(self, *command: str) -> int:
+        self._launch(*command, PORT=str(port := free_port()))
+        return port
+
+    def _get(self, port: int, path: str) -> tuple[int, bytes]:
+        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+            connection.request("GET", path, headers=_AUTHORIZED)
+            response = connection.getresponse()
+            return response.status, response.read()
+
+    def _is_ready(self, port: int) -> bool:
+        for program in self.programs:
+            program.require_running()
+        try:
+            status, body = self._get(port, "/readyz")
+        except ConnectionError:
+            return False
+        return status == 200 and b'"catching_up":true' not in body
+
+    def wait_until_ready(self, *more_ports: int) -> None:
+        ports = (*self.ports, *more_ports)
+        wait_until(lambda: all(map(self._is_ready, ports)), f"{self.name} to be ready")
+
+    @property
+    def pids(self) -> list[int]:
+        assert self.store.process
+        return [self.store.process.pid, *(program.process.pid for program in self.programs)]
+
+    @contextmanager
+    def workers_frozen(self) -> Iterator[None]:
+        """Frozen rather than ended, so that they stay warm."""
+        for worker in self.workers:
+            worker.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for worker in self.workers:
+                worker.process.send_signal(signal.SIGCONT)
+
+    def state(self, issue: str) -> dict[str, Any]:
+        stored: Any = self.redis.hgetall(f"issue:{issue}")
+        return {"flow": "running"} | {name.decode(): value.decode() for name, value in stored.items()}
+
+    def start_runs(self, issues: Sequence[str]) -> None:
+        """Only Steersman has runs."""
+
+    def settle(self) -> None:
+        """Wait for the work that follows the reactions, which only Steersman has."""
+
+
+class Steersman(Side):
+    def __init__(self, arena: Arena, name: str = "Steersman", *, each: int = 1, **variables: str) -> None:
+        unpaced = ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
+        super().__init__(arena, name, **{f"STEERSMAN_{limit}": "0" for limit in unpaced}, **variables)
+        self.environment |= {"STEERSMAN_DATA_DIR": str(self.directory), "STEERSMAN_API_TOKEN": TOKEN}
+        self.steering = Steering(load_settings(self.environment))
+        self.ports = [self._serve(SERVER, "web") for _ in range(each)]
+        self.workers = [self._launch(SERVER, "worker") for _ in range(each)]
+        self.url = f"http://127.0.0.1:{self.ports[0]}"
+        self.client_environment = {
+            "HOME": str(self.directory),
+            "STEERSMAN_URL": self.url,
+            "STEERSMAN_TOKEN": TOKEN,
+        }
+        # As on GitHub, the App hears of its own comments.
+        self.github.deliver_to(f"{self.url}/webhook")
+        self.wait_until_ready()
+
+    def serve_empty_route(self) -> int:
+        """The port of one more web process, whose Flask app also has `/empty`."""
+        self.wait_until_ready(port := self._serve(*_FLOOR, "flask"))
+        return port
+
+    def read(self, path: str) -> dict[str, Any]:
+        status, body = self._get(self.ports[0], path)
+        require(status == 200, f"GET {path} answered {status}: {body[:300]!r}")
+        return dict(json.loads(body))
+
+    def state(self, issue: str) -> dict[str, Any]:
+        return self.read(f"{path_of(issue)}/state")
+
+    def start_runs(self, issues: Sequence[str]) -> None:
+        phases = ["plan", "implement", "review"]
+        wire.flood(self.ports, [call("PUT", issue, "run", phases=phases) for issue in issues])
+        wire.flood(self.ports, [call("POST", issue, "transition") for issue in issues])
+
+    def settle(self) -> None:
+        wait_until(
+            lambda: not self.redis.exists(keys.BACKLOG, keys.OUTBOX), "the outbox to empty", every=0.05
+        )
+
+
+class Probot(Side):
+    def __init__(self, arena: Arena, *, queue: bool = True) -> None:
+        install_peer()
+        super().__init__(arena, "Probot + BullMQ" if queue else "Probot alone", NODE_ENV="production")
+        self.environment["STORE_SOCKET"] = str(self.store.socket)
+        self.ports = [self._serve("node", str(PEER / "web.js"), *([] if queue else ["--no-queue"]))]
+        self.workers = [self._launch("node", str(PEER / "worker.js"))] if queue else []
+        self.wait_until_ready()
+
+
+class Floor(Side):
+    def __init__(self, arena: Arena) -> None:
+        super().__init__(arena, "floor")
+        self.ports = [self._serve(*_FLOOR, "constant")]
+        self.wait_until_ready()
+
+
+@cache
+def install_peer() -> None:
+    wanted, stamp = (PEER / "package-lock.json").read_text(), PEER / "node_modules/.installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        command = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        subprocess.run(command, cwd=PEER, stdout=subprocess.DEVNULL, check=True)
+        stamp.write_text(wanted)
+
+
+def path_of(issue: str) -> str:
+    return f"/v1/repos/{issue.replace('#', '/issues/')}"
+
+
+def get(path: str) -> bytes:
+    return wire.request("GET", path, _AUTHORIZED)
+
+
+def call(method: str, issue: str, what: str, **body: object) -> bytes:
+    return call_with(method, f"{path_of(issue)}/{what}", json.dumps(body).encode())
+
+
+def call_with(method: str, path: str, body: bytes) -> bytes:
+    return wire.request(method, path, _AUTHORIZED | {"Content-Type": "application/json"}, body)
