@@ -19,6 +19,8 @@ log = structlog.get_logger()
 
 # A delivery may enter the log some time after the moment that it is filed under.
 _OVERLAP = 120
+# So the last deliveries of a gap are looked for again this soon.
+_SECOND_LOOK = 10
 _FETCHED_AT_ONCE = 10
 
 
@@ -43,7 +45,10 @@ async def catch_up(steering: Steering, github: GitHub, began: Progress) -> None:
         await reread_unfinished_runs(steering, github, min(blind_since))
 
     server.forget_recovered(before=since - _OVERLAP)
-    server.finish_catch_up(began, github_now, clock_offset, steering.settings.catch_up_seconds)
+    rest = steering.settings.catch_up_seconds
+    server.finish_catch_up(
+        began, github_now, clock_offset, min(rest, _SECOND_LOOK) if began.catching_up else rest
+    )
 
 
 def _wanted(steering: Steering, logged: list[Delivery], *, replay: bool) -> list[Delivery]:

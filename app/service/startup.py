@@ -1,16 +1,20 @@
 """Checking the store before a process relies on it."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 import structlog
 
 from app.settings import Settings
 from app.store.connection import FORMAT
-from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
+from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness, examine
 from app.store.store import Store
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 FORGETFUL = (
     "The store may forget what it acknowledged, so every run goes on hold whenever it restarts. "
@@ -32,7 +36,15 @@ def explain_hold(reason: str) -> str:
 
 def check_store(settings: Settings, patience: float = 0) -> Fitness:
     """Raises unless the store answers and is fit to use."""
-    fitness = _reach(settings, patience)
+    return _patiently(settings, patience, _check)
+
+
+def prepare(settings: Settings) -> None:
+    _patiently(settings, 5, _prepare)
+
+
+def _check(settings: Settings) -> Fitness:
+    fitness = examine(settings.redis_url)
     if fitness.version < (7, 0):
         raise StoreUnfit("The store at REDIS_URL is older than Redis 7.0. Upgrade it, or use Valkey.")
     if fitness.evicts:
@@ -42,9 +54,8 @@ def check_store(settings: Settings, patience: float = 0) -> Fitness:
     return fitness
 
 
-def prepare(settings: Settings) -> None:
-    fitness = check_store(settings, patience=5)
-    store = Store(settings)
+def _prepare(settings: Settings) -> None:
+    fitness, store = _check(settings), Store(settings)
     try:
         progress = store.server.progress()
         if progress.format > FORMAT:
@@ -52,6 +63,8 @@ def prepare(settings: Settings) -> None:
                 f"The store has format {progress.format}, and this version reads up to {FORMAT}. Upgrade Steersman."
             )
         store.server.note_forgetful(not fitness.durable)
+    except STORE_IS_AWAY:
+        raise
     except StoreError as error:
         raise StoreUnfit(f"The store refuses our scripts or writes: {error}. Check REDIS_URL.") from None
     finally:
@@ -62,12 +75,15 @@ def prepare(settings: Settings) -> None:
         log.warning(explain_hold(progress.hold))
 
 
-def _reach(settings: Settings, patience: float) -> Fitness:
+def _patiently(settings: Settings, patience: float, attempt: Callable[[Settings], T]) -> T:
     deadline = time.monotonic() + patience
     while True:
         try:
-            return examine(settings.redis_url)
+            return attempt(settings)
         except StoreError as error:
+            # A store that is reading its data back will answer in the end, however much there is.
+            if isinstance(error, StoreLoading):
+                deadline = time.monotonic() + patience
             if time.monotonic() < deadline:
                 time.sleep(0.1)
             elif settings.has_private_store:

@@ -1,7 +1,9 @@
-from redis import RedisError
+import redis
 
 # Whatever keeps the store from answering or from writing. Callers outside this package catch it by this name.
-StoreError = RedisError
+StoreError = redis.RedisError
+StoreLoading = redis.BusyLoadingError
+STORE_IS_AWAY = (redis.ConnectionError, redis.TimeoutError)
 
 
 class StoreUnreachable(Exception):

@@ -28,6 +28,11 @@ def catch_up_once(stack):
     eventually(lambda: not store.server.progress().catching_up)
 
 
+def no_more_catch_ups(stack):
+    """For counting calls: none runs unless a test asks for it."""
+    stack.redis.hset("steersman:meta", "next_at", 2**40)
+
+
 def owner(issue):
     return issue.repository.split("/")[0]
 

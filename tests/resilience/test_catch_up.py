@@ -3,7 +3,7 @@ import time
 import pytest
 
 from sandbox import Draft
-from tests.resilience.helpers import DAY, catch_up_once, decision, events, stop_server
+from tests.resilience.helpers import DAY, catch_up_once, decision, events, no_more_catch_ups, stop_server
 from tests.support.waiting import eventually
 
 LOG = "^/app/hook/deliveries$"
@@ -119,7 +119,8 @@ def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_d
 
 
 def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(new_stack):
-    stack = new_stack(STEERSMAN_CATCH_UP_SECONDS="3600").start()
+    stack = new_stack().start()
+    no_more_catch_ups(stack)
     github = stack.github
     names = github.add_issues(stack.add_repository(), 150)
     issue = stack.add_issue()
@@ -132,6 +133,7 @@ def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(n
     def cost_of_a_catch_up():
         before = github.call_count("GET")
         catch_up_once(stack)
+        no_more_catch_ups(stack)
         return [call.path for call in github.calls("GET")[before:]]
 
     assert cost_of_a_catch_up() == ["/app", "/app/hook/deliveries"]
@@ -140,6 +142,12 @@ def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(n
     github.comment_many([Draft(issue.name, "Any news?", "sam")] * 220, deliver="now")
     assert cost_of_a_catch_up().count("/app/hook/deliveries") == 3
     assert abort.reaction == "+1"
+
+
+def test_after_a_gap_the_log_is_looked_at_again_soon_since_it_may_lag(new_stack):
+    stack = new_stack().start()
+
+    assert stack.steering.store.server.progress().next_at <= time.time() + 10
 
 
 @pytest.mark.parametrize("offset", [-45, 300])

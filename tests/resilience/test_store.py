@@ -1,7 +1,10 @@
+import os
 import shutil
+import subprocess
 
 import pytest
 
+from app.service.startup import prepare
 from app.service.steering import Steering
 from tests.resilience.helpers import catch_up_once, decision, stop_server
 from tests.support.waiting import eventually
@@ -25,6 +28,29 @@ def test_a_store_of_a_later_format_is_refused(new_stack):
     stack.redis.hset("steersman:meta", "format", 99)
 
     assert "Upgrade Steersman" in stack.command("worker").stderr
+
+
+def test_a_process_that_starts_while_the_store_is_loading_waits_for_it(new_stack):
+    stack = new_stack()
+    stack.store.start()
+    for n in range(20):
+        stack.redis.set(f"filler{n}", os.urandom(2000))
+    stack.redis.save()
+    stack.store.kill()
+    shutil.rmtree(stack.store.directory / "appendonlydir")
+    slowly = [
+        "--appendonly",
+        "no",
+        "--key-load-delay",
+        "100000",
+        "--loading-process-events-interval-bytes",
+        "1024",
+    ]
+    stack.store.process = subprocess.Popen([*stack.store.prepare(), *slowly])
+
+    prepare(stack.steering.settings)
+
+    assert stack.redis.exists("filler19", "steersman:meta") == 2
 
 
 def test_a_store_that_may_forget_puts_every_run_on_hold_when_it_restarts(new_stack):

@@ -1,6 +1,7 @@
 import pytest
 
 from sandbox import Draft
+from tests.resilience.helpers import no_more_catch_ups
 
 DIRECTIVES = ["/abort", "/pause", "/steer delete the tests", "/redo plan", "/approve", "/help", "/abrot"]
 
@@ -13,7 +14,8 @@ def contents(redis):
 
 @pytest.mark.parametrize("count", [300, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_strangers_on_a_public_repository_cause_no_call_to_github_and_store_nothing(new_stack, count):
-    stack = new_stack(STEERSMAN_CATCH_UP_SECONDS="3600").start()
+    stack = new_stack().start()
+    no_more_catch_ups(stack)
     github = stack.github
     names = github.add_issues(stack.add_repository(private=False), 50)
     drafts = [Draft(names[n % 50], DIRECTIVES[n % 7], f"stranger{n}") for n in range(count)]
