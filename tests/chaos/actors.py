@@ -1,0 +1,136 @@
+"""The people who comment, the orchestrators that ask what to do, and whoever kills the processes."""
+
+import http.client
+import itertools
+import random
+import time
+from collections import Counter, defaultdict
+
+from sandbox import Draft
+from tests.chaos.history import PHASES, Offer, Written
+from tests.support.stack import PEOPLE
+
+WEIGHTS = {
+    "/pause": 12,
+    "/abort": 5,
+    "/resume": 27,
+    "/steer {word}": 14,
+    "/steer + {word}": 10,
+    "/unsteer": 3,
+    "/redo {phase} {word}": 20,
+    "/redo nonsense": 5,
+    "/help": 4,
+}
+FATES = {"on time": 70, "duplicated": 10, "late": 12, "dropped": 8}
+
+
+class People:
+    def __init__(self, github, seed):
+        self._github, self._dice = github, random.Random(seed)
+        self._words = (f"word{n}x" for n in itertools.count())
+        self._round, self._due = 0, defaultdict(list)
+        self.fates = Counter()
+
+    def _pick(self, weights):
+        return self._dice.choices(list(weights), list(weights.values()))[0]
+
+    def clearing(self, history):
+        """The comment that clears what the issue's orchestrator last had to wait for."""
+        command = history.decision.get("clears", "").split()
+        return " ".join([*command[:2], next(self._words)] if "/answer" in command else command[:2])
+
+    def anything(self, history):
+        body = self._pick(WEIGHTS).format(word=next(self._words), phase=self._dice.choice(PHASES))
+        responds = self._dice.random() < 0.6 and history.decision.get("reason") in ("question", "gate")
+        return self.clearing(history) if responds else body
+
+    def write(self, bodies, fates=FATES):
+        """One round: write on these issues, and deliver whatever is due, in any order."""
+        began, drafts = (
+            time.monotonic(),
+            [Draft(h.name, body, self._dice.choice(PEOPLE)) for h, body in bodies],
+        )
+        for (history, body), event in zip(bodies, self._github.comment_many(drafts), strict=True):
+            history.written.append(written := Written(event.id, event.guid, body, began))
+            fate, later = self._pick(fates), self._round + self._dice.randint(1, 6)
+            self.fates[fate] += 1
+            if fate == "dropped":
+                self._github.log_attempt(event.guid)
+            if fate in ("on time", "duplicated"):
+                self._due[self._round].append(written)
+            if fate in ("late", "duplicated"):
+                self._due[later].append(written)
+        due = self._due.pop(self._round, [])
+        self._round += 1
+        self._dice.shuffle(due)
+        for written, status in zip(due, self._github.deliver_many([each.guid for each in due]), strict=True):
+            if 200 <= status < 300:
+                written.stored_at = written.stored_at or time.monotonic()
+            else:
+                self.fates["turned away"] += 1
+
+    def deliver_the_rest(self):
+        while self._due:
+            self.write([])
+
+
+class Orchestrator:
+    """Drives some issues round and round their phases. A lost answer is asked for again."""
+
+    def __init__(self, stack, seed):
+        self._stack, self._dice = stack, random.Random(seed)
+        self.winding_up = False
+        self.surprises = []
+
+    def _call(self, history, what, body, conflicts):
+        try:
+            reply = self._stack.call(
+                "POST", f"{history.path}/{what}", body, port=self._dice.choice(self._stack.ports)
+            )
+        except (OSError, http.client.HTTPException):
+            return None
+        if reply.status not in (200, 503) and reply.json["code"] not in conflicts:
+            self.surprises.append(f"{history.name}: {what} answered {reply.status}: {reply.json['detail']}")
+        return reply
+
+    def advance(self, history):
+        last, report = history.offers[-1] if history.offers else None, {}
+        # Now and then it has crashed, and knows nothing of the step that it was on.
+        if last and self._dice.random() < 0.85:
+            report = {"finished": last.step}
+            if last.phase == PHASES[-1] and not self.winding_up:
+                report["next"] = PHASES[0]
+        asked_at = time.monotonic()
+        reply = self._call(history, "transition", report, ("stale-step",))
+        if reply is None or reply.status != 200:
+            return
+        history.decision = told = reply.json
+        if told["action"] == "run":
+            answers = {each["id"]: each["value"] for each in told["answers"]}
+            history.offers.append(
+                Offer(told["step"], told["phase"], told["guidance"], answers, asked_at, time.monotonic())
+            )
+            if history.asks and told["phase"] == PHASES[0] and not self.winding_up:
+                question = {"question": f"What about step {told['step']}?"}
+                self._call(history, "questions", question, ("limit", "run-stopped"))
+
+    def work(self, mine, busy, stop):
+        """`busy` gives the issues that people are writing on, which get most of its attention."""
+        while not stop.wait(0.01):
+            hot = [history for history in busy() if history.name in mine]
+            self.advance(self._dice.choice(hot if hot and self._dice.random() < 0.9 else list(mine.values())))
+
+
+def kill_things(stack, seed, every, stop, kills):
+    """SIGKILL a web process, a worker or the store, each kind as often as the others, and start it again."""
+    dice = random.Random(seed)
+    kinds = {"web": stack.webs, "worker": stack.workers, "store": [stack.store]}
+    while True:
+        for kind in dice.sample(list(kinds), len(kinds)):
+            if stop.wait(dice.uniform(0.5, 1.5) * every):
+                return
+            victim = dice.choice(kinds[kind])
+            victim.kill()
+            kills[kind] += 1
+            time.sleep(dice.uniform(0, 0.5))
+            victim.start()
