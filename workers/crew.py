@@ -17,10 +17,11 @@ from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
 from app.github.credentials import Credentials
+from app.logs import failure
 from app.service.steering import Steering
 from app.settings import Settings
 from app.store.errors import StoreError
-from workers import jobs
+from workers import jobs, notices
 from workers.shift import PATIENCE, STORE_REST, Workplace, workplace
 
 log = structlog.get_logger()
@@ -40,12 +41,15 @@ class Duty:
     job: Callable[[], None]
     # Asked while the queue is empty. A job that lingers always has its successor waiting.
     wanted: Callable[[Workplace], bool] = lambda _: True
+    # A duty that is turned off gets no thread.
+    turned_on: Callable[[Settings], bool] = lambda _: True
 
 
 DUTIES = (
     Duty("steersman-inbox", jobs.drain_inbox),
     Duty("steersman-outbox", jobs.send_outbox),
     Duty("steersman-catch-up", jobs.check_deliveries, _catch_up_is_wanted),
+    Duty("steersman-notices", notices.send_notices, turned_on=lambda settings: settings.sends_notices),
 )
 
 
@@ -61,7 +65,7 @@ class _ThreadWorker(SimpleWorker):
 
 
 class _Hand(threading.Thread):
-    """Runs one duty's RQ worker, and starts another whenever a store error ends it."""
+    """Runs one duty's RQ worker, and starts another whenever it ends."""
 
     def __init__(self, duty: Duty, place: Workplace) -> None:
         super().__init__(name=duty.queue, daemon=True)
@@ -78,9 +82,13 @@ class _Hand(threading.Thread):
         workplace.set(self._place)
         queue = self._connect()
         while not self._place.stop.is_set():
-            with contextlib.suppress(StoreError):
+            try:
                 self.worker = _ThreadWorker([queue], connection=queue.connection, serializer=JSONSerializer)
                 self.worker.work()
+            except Exception as error:
+                # Were this thread to end, the heartbeat would go on vouching for a duty that nobody does.
+                if not isinstance(error, StoreError):
+                    log.error("a worker failed, and is started again", duty=self.name, **failure(error))
             time.sleep(STORE_REST)
 
     def keep_supplied(self) -> None:
@@ -108,7 +116,8 @@ def work(settings: Settings) -> None:
 
 def keep(place: Workplace) -> None:
     """Keep every duty supplied with jobs. RQ's own scheduler would not outlive a Redis restart."""
-    server, hands = place.steering.store.server, [_Hand(duty, place) for duty in DUTIES]
+    server = place.steering.store.server
+    hands = [_Hand(duty, place) for duty in DUTIES if duty.turned_on(place.steering.settings)]
     for hand in hands:
         hand.start()
     beat_at, reachable = 0.0, True

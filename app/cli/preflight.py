@@ -39,6 +39,16 @@ def announce_surprises(settings: Settings) -> None:
         log.warning("STEERSMAN_ENABLED is false, so new directives are refused.")
     for name in strangers(gather()):
         log.warning("This variable is not a setting, and is ignored.", variable=name)
+    _announce_reach(settings)
+
+
+def _announce_reach(settings: Settings) -> None:
+    from app.notify.reach import describe_reach
+    from app.service.steering import Steering
+
+    steering = Steering(settings)
+    structlog.get_logger().info(describe_reach(steering))
+    steering.store.connection.close()
 
 
 def listen(site: Site) -> socket.socket:

@@ -32,7 +32,9 @@ def describe_reach(steering: Steering) -> str:
     ways = [f"{', '.join(reached)} on Telegram"] if reached else []
     working = []
     for name, channel in settings.rulebook.channels.items():
-        if setback := setbacks.get(channels.destination(name)):
+        if not channels.apprise_is_installed():
+            notes.append(f"A shared channel ({channel.scheme}) is failing: {channels.NO_APPRISE}.")
+        elif setback := setbacks.get(channels.destination(name)):
             notes.append(f"A shared channel ({channel.scheme}) is failing: {setback.why}.")
         else:
             working.append(channel.scheme)
@@ -62,8 +64,21 @@ def send_test_notice(steering: Steering) -> list[str]:
 
 
 async def _test_all(steering: Steering) -> list[str]:
+    async def outcome(label: str, destination: str, sending: Awaitable[object]) -> str:
+        try:
+            await sending
+        except NotSent as error:
+            return f"{label}: not sent, because {error}."
+        if steering.store.notices.clear_setback(destination):
+            steering.store.notices.look_again()
+        return f"{label}: sent."
+
     tests = [
-        _outcome(f"Channel {name}", asyncio.to_thread(channels.post, channel, "Steersman", _TEST))
+        outcome(
+            f"Channel {name}",
+            channels.destination(name),
+            asyncio.to_thread(channels.post, channel, "Steersman", _TEST),
+        )
         for name, channel in steering.settings.rulebook.channels.items()
     ]
     if not (links := linked_people(steering)):
@@ -71,13 +86,10 @@ async def _test_all(steering: Steering) -> list[str]:
     from app.notify.telegram.bot import Bot
 
     async with Bot(steering.settings) as bot:
-        people = [_outcome(f"Telegram, {link.login}", bot.send(link.chat, _TEST)) for link in links]
+        people = [
+            outcome(
+                f"Telegram, {link.login}", steering.store.chats.destination(link), bot.send(link.chat, _TEST)
+            )
+            for link in links
+        ]
         return list(await asyncio.gather(*people, *tests))
-
-
-async def _outcome(destination: str, sending: Awaitable[object]) -> str:
-    try:
-        await sending
-    except NotSent as error:
-        return f"{destination}: not sent, because {error}."
-    return f"{destination}: sent."

@@ -80,11 +80,13 @@ class Bot:
         menu = [{"command": verb, "description": summary} for verb, summary in commands.items()]
         await self._call("setMyCommands", commands=menu)
 
-    async def updates(self, offset: int | None) -> list[dict[str, Any]]:
+    async def updates(self, offset: int | None, *, wait: bool) -> list[dict[str, Any]]:
         """An offset confirms every update below it, for good."""
         kinds = ["message", "edited_message", "callback_query"]
         return list(
-            await self._call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=kinds)
+            await self._call(
+                "getUpdates", offset=offset, timeout=POLL_SECONDS if wait else 0, allowed_updates=kinds
+            )
         )
 
     async def send(

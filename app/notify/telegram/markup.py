@@ -60,7 +60,8 @@ def from_markdown(markdown: str) -> str:
 
 def fitted(html: str) -> str:
     """Cut to the length of one message, with its tags closed."""
-    room, opened = MOST_UNITS, []
+    room = MOST_UNITS
+    opened: list[str] = []
     if _units(unescape(_TAG.sub("", html))) <= room:
         return html
     for piece in _PIECE.finditer(html):

@@ -1,0 +1,78 @@
+"""Linking people to Telegram, for a server without the web inbox."""
+
+import asyncio
+
+import click
+
+from app.cli.errors import Misconfigured, Unavailable
+from app.cli.preflight import check_store
+from app.github.client import GitHub
+from app.github.credentials import Credentials
+from app.github.errors import GitHubError, Refused
+from app.notify import links
+from app.service.steering import Steering
+from app.settings import load_settings
+
+
+@click.group("telegram")
+def command() -> None:
+    """Link and unlink people's Telegram accounts."""
+
+
+def _connect() -> Steering:
+    settings = load_settings()
+    check_store(settings)
+    return Steering(settings)
+
+
+def _login(_context: click.Context, _parameter: click.Parameter, typed: str) -> str:
+    return typed.strip().removeprefix("@").lower()
+
+
+@command.command()
+@click.argument("login", callback=_login)
+def link(login: str) -> None:
+    """Print a code that lets one Telegram account act as LOGIN."""
+    steering = _connect()
+    if steering.settings.telegram_token is None:
+        raise Misconfigured("Telegram is off. Set STEERSMAN_TELEGRAM_TOKEN to a token from @BotFather.")
+    if login not in steering.settings.everyone_listed:
+        raise click.ClickException(
+            f"{login!r} may not steer. Add the login to STEERSMAN_AUTHORIZED_USERS first."
+        )
+    try:
+        user_id = steering.store.directory.known_id(login) or asyncio.run(_account_id(steering, login))
+    except GitHubError as error:
+        raise Unavailable(f"The account cannot be looked up. {error}") from None
+    code = links.link_code(steering, login, user_id)
+    click.echo(f"Give this to {login} alone. It works once, for ten minutes.")
+    if code.url:
+        click.echo(f"Open: {code.url}")
+    click.echo(f"{'Or send' if code.url else 'Send'} the bot: /start {code.code}")
+
+
+@command.command()
+@click.argument("login", callback=_login)
+def unlink(login: str) -> None:
+    """Stop LOGIN's notices, and their Telegram account from acting."""
+    was_linked = links.unlink(_connect(), login)
+    click.echo(f"Unlinked {login}." if was_linked else f"{login} was not linked.")
+
+
+async def _account_id(steering: Steering, login: str) -> int:
+    """A permission names the account, whatever its rights, so any of the App's repositories will do."""
+    async with GitHub(Credentials(steering.settings)) as github:
+        for installation in (await github.read("/app/installations")).data:
+            if installation.get("suspended_at"):
+                continue
+            id_ = installation["id"]
+            listed = await github.read("/installation/repositories?per_page=1", installation=id_)
+            for repository in listed.data["repositories"]:
+                path = f"/repos/{repository['full_name']}/collaborators/{login}/permission"
+                try:
+                    return int((await github.read(path, installation=id_)).data["user"]["id"])
+                except Refused:
+                    raise click.ClickException(
+                        f"GitHub knows no account {login}. Check the spelling."
+                    ) from None
+    raise click.ClickException("The App is installed on no repository yet. Install it first.")

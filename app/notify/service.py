@@ -1,0 +1,85 @@
+"""Everything that the one worker with the turn does: notices and, if Telegram is on, its updates."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from app.github.client import GitHub
+from app.notify.destinations import Destination, SharedChannel
+from app.notify.dispatch import Dispatcher
+from app.notify.sight import Sight
+from app.service.steering import Steering
+
+if TYPE_CHECKING:
+    from app.notify.telegram.bot import Bot
+
+
+class Notifier:
+    def __init__(self, steering: Steering, github: GitHub, bot: "Bot | None") -> None:
+        self._steering, self._bot, self._sight = steering, bot, Sight(steering, github)
+        configured = steering.settings.rulebook.channels
+        self._channels = [SharedChannel(steering, name, channel) for name, channel in configured.items()]
+        self._dispatcher = Dispatcher(steering, self._destinations)
+        self._polling: asyncio.Task[None] | None = None
+        self._handling: set[asyncio.Task[None]] = set()
+        if bot:
+            from app.notify.telegram.poller import Poller
+
+            self._poller = Poller(steering, bot, self._sight)
+            self._polling, self._handling = asyncio.create_task(self._poller.poll()), self._poller.handling
+
+    def _destinations(self) -> list[Destination]:
+        if self._bot is None:
+            return [*self._channels]
+        from app.notify.telegram.person import Person
+
+        links = self._steering.store.chats.links()
+        return [*(Person(self._steering, self._bot, self._sight, link) for link in links), *self._channels]
+
+    def start_afresh(self) -> None:
+        """Settings may have changed: a new channel hears of what waits, and a mended one is tried at once."""
+        notices = self._steering.store.notices
+        for channel in self._channels:
+            notices.clear_setback(channel.name)
+        notices.look_again()
+        if self._bot:
+            self._handling.add(menu := asyncio.create_task(self._poller.offer_menu()))
+            menu.add_done_callback(self._handling.discard)
+
+    async def step(self, patience: float) -> float | None:
+        """Returns the seconds until more is due."""
+        if self._polling and self._polling.done():
+            self._polling.result()
+        return await self._dispatcher.look(patience)
+
+    @property
+    def busy(self) -> set[asyncio.Task[None]]:
+        return self._dispatcher.sending | self._handling
+
+    @property
+    def quiet(self) -> bool:
+        return not self.busy and (self._bot is None or self._bot.rested)
+
+    async def wind_down(self, seconds: float) -> None:
+        """Start nothing new. What is in the air gets time to be recorded, or it would be sent again."""
+        self._dispatcher.halted = True
+        polling = {self._polling} if self._polling else set()
+        for task in polling:
+            task.cancel()
+        if self.busy:
+            await asyncio.wait(self.busy, timeout=seconds)
+        for task in (left := self.busy):
+            task.cancel()
+        await asyncio.gather(*polling, *left, return_exceptions=True)
+
+
+@contextlib.asynccontextmanager
+async def telegram_bot(steering: Steering) -> AsyncIterator["Bot | None"]:
+    if steering.settings.telegram_token is None:
+        yield None
+        return
+    from app.notify.telegram.bot import Bot
+
+    async with Bot(steering.settings) as bot:
+        yield bot

@@ -1,0 +1,96 @@
+"""A linked person, as a destination of notices."""
+
+import time
+from dataclasses import replace
+from html import escape
+
+from app.core.inputs import Repository
+from app.core.queue import Item
+from app.github.errors import GitHubError, Throttled
+from app.notify.destinations import Destination, Postponed, patiently
+from app.notify.owed import View, outcome
+from app.notify.sight import Sight
+from app.notify.telegram.bot import Bot
+from app.notify.telegram.prompts import Say, Shown, prompt
+from app.service.steering import Steering
+from app.store.chats import Link
+
+# Someone who cannot read a repository may yet be let in.
+_ASK_AGAIN_AFTER = 900
+_GITHUB_REST = 5
+_REPLIES_WORK_FOR = 30 * 86_400
+_MOST_COPIES = 5
+_EVENTS_READ = 100
+
+
+def what_became_of(steering: Steering, view: View, name: str) -> str:
+    after = max(0, view.state.events - _EVENTS_READ)
+    return escape(
+        outcome(name, view.state, steering.store.issues.events(view.context.key, after, _EVENTS_READ))
+    )
+
+
+class Person(Destination):
+    def __init__(self, steering: Steering, bot: Bot, sight: Sight, link: Link) -> None:
+        super().__init__(steering, steering.store.chats.destination(link), link.login)
+        self._bot, self._sight, self._link = bot, sight, link
+
+    def covers(self, repository: Repository) -> bool:
+        return self._sight.is_listed(self._link, repository)
+
+    async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
+        if not await self._sees(view):
+            raise Postponed(_ASK_AGAIN_AFTER)
+        lead = "Reminder. " if reminder else ""
+        await self.say(prompt(view, item, self._steering.settings, lead=lead), reminder=reminder)
+
+    async def retire(self, view: View, name: str) -> None:
+        issue = view.context.key
+        if messages := self.recorded(issue, name).messages:
+            said = (
+                what_became_of(self._steering, view, name)
+                if await self._sees(view)
+                else "This is not for you."
+            )
+            await self._bot.rewrite(
+                self._link.chat, messages[-1], f"{self.recorded(issue, name).heading}\n{said}"
+            )
+            self._notices.clear_setback(self.name)
+        # Read again: /queue may have shown another copy meanwhile.
+        notice = self.recorded(issue, name)
+        if left := tuple(message for message in notice.messages if message not in messages[-1:]):
+            self._notices.note(issue, self.name, name, replace(notice, messages=left))
+        else:
+            await super().retire(view, name)
+
+    async def say(self, say: Say, *, reminder: bool = False) -> None:
+        """Send a message, and remember what it shows and what a reply to it means."""
+        chat, chats = self._link.chat, self._steering.store.chats
+        message = await self._bot.send(
+            chat, say.html, say.buttons, quietly=say.quietly, wants_reply=say.wants_reply
+        )
+        if memo := say.memo:
+            await patiently(lambda: chats.keep_memo(chat, message, memo, _REPLIES_WORK_FOR))
+        if shown := say.shown:
+            await patiently(lambda: self._record(shown, message, reminder))
+
+    def _record(self, shown: Shown, message: int, reminder: bool) -> None:
+        notice = self.recorded(shown.issue, shown.name)
+        first, *later = sorted({*notice.messages, message})
+        notice = replace(
+            notice,
+            sent_at=notice.sent_at or time.time(),
+            reminded=notice.reminded or reminder,
+            not_before=0,
+            messages=(first, *later[-_MOST_COPIES:]),
+            heading=shown.heading,
+        )
+        self._notices.note(shown.issue, self.name, shown.name, notice)
+        # It may have been cleared while the message was on its way.
+        self._notices.look_again(shown.issue)
+
+    async def _sees(self, view: View) -> bool:
+        try:
+            return await self._sight.sees(self._link, view.context.repository)
+        except GitHubError as error:
+            raise Postponed(error.seconds or 60 if isinstance(error, Throttled) else _GITHUB_REST) from None

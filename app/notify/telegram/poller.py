@@ -1,0 +1,149 @@
+"""Long polling. An update is stored, then confirmed, then applied, and leaves the store once it is answered."""
+
+import asyncio
+import contextlib
+import time
+from collections import defaultdict
+from typing import Any
+
+import structlog
+from pydantic import ValidationError
+
+from app.logs import failure
+from app.notify.destinations import patiently
+from app.notify.errors import Blocked, NotSent, Rejected
+from app.notify.reach import POLLING
+from app.notify.sight import Sight
+from app.notify.telegram import words
+from app.notify.telegram.bot import Bot
+from app.notify.telegram.conversation import respond
+from app.notify.telegram.person import Person
+from app.notify.telegram.prompts import Say
+from app.notify.telegram.updates import Update
+from app.service.steering import Busy, Steering
+from app.store.errors import StoreError
+from app.store.notices import Setback
+
+log = structlog.get_logger()
+
+_LONGEST_REST = 30
+# For a server that answers an empty poll at once.
+_SHORTEST_POLL = 0.2
+_TRIES_AT_AN_ANSWER = 8
+# Anyone can write to a bot. Past this many unanswered updates from strangers, theirs are dropped.
+_MOST_FROM_STRANGERS = 200
+_MOST_FROM_A_STRANGER = 5
+
+
+class Poller:
+    def __init__(self, steering: Steering, bot: Bot, sight: Sight) -> None:
+        self._steering, self._chats, self._bot, self._sight = steering, steering.store.chats, bot, sight
+        self._acting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._answering: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._taken: dict[bytes, int] = {}
+        self.handling: set[asyncio.Task[None]] = set()
+
+    async def poll(self) -> None:
+        """Until cancelled. A store error ends it, with nothing confirmed that was not stored."""
+        notices, offset, failures, introduced = self._steering.store.notices, None, 0, False
+        self._take_stored()
+        while True:
+            began = time.monotonic()
+            try:
+                if not introduced:
+                    self._chats.note_bot_name(await self._bot.name())
+                # A short poll shows at once that earlier trouble is over.
+                updates = await self._bot.updates(offset, wait=introduced and not failures)
+            except NotSent as error:
+                if not failures:
+                    log.warning("Telegram's updates cannot be fetched. It is tried again.", why=str(error))
+                failures += 1
+                notices.note_setback(POLLING, Setback(why=str(error), failures=failures))
+                await asyncio.sleep(error.retry_after or min(_LONGEST_REST, 2 ** min(failures - 1, 10)))
+                continue
+            failures, introduced = 0, True
+            notices.clear_setback(POLLING)
+            if updates:
+                self._chats.add_updates(self._worth_storing(updates))
+                self._take_stored()
+            else:
+                await asyncio.sleep(began + _SHORTEST_POLL - time.monotonic())
+            # Used once and never kept: after a quiet week Telegram's ids start again, perhaps lower.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+
+    def _worth_storing(self, updates: list[dict[str, Any]]) -> dict[int, str]:
+        linked = {link.chat for link in self._chats.links()}
+        strangers, kept = [person for person in self._taken.values() if person not in linked], {}
+        for raw in updates:
+            try:
+                update = Update.model_validate(raw)
+            except ValidationError:
+                continue
+            if update.person is None:
+                continue
+            if update.person not in linked:
+                if (
+                    len(strangers) >= _MOST_FROM_STRANGERS
+                    or strangers.count(update.person) >= _MOST_FROM_A_STRANGER
+                ):
+                    continue
+                strangers.append(update.person)
+            kept[update.update_id] = update.model_dump_json(by_alias=True, exclude_defaults=True)
+        return kept
+
+    def _take_stored(self) -> None:
+        for stored in self._chats.updates():
+            if stored not in self._taken:
+                update = Update.model_validate_json(stored)
+                self._taken[stored] = person = update.person or 0
+                task = asyncio.create_task(self._handle(stored, person, update))
+                self.handling.add(task)
+                task.add_done_callback(self.handling.discard)
+
+    async def _handle(self, stored: bytes, person: int, update: Update) -> None:
+        # Two turns, so that a /pause never waits for the answer to an earlier message.
+        async with self._acting[person]:
+            answers = await self._apply(person, update)
+        async with self._answering[person]:
+            if update.callback_query:
+                await self._bot.stop_spinner(update.callback_query.id)
+            for answer in answers:
+                await self._answer(person, answer)
+        await patiently(lambda: self._chats.finish_update(stored))
+        del self._taken[stored]
+
+    async def _apply(self, person: int, update: Update) -> list[Say]:
+        while True:
+            try:
+                return await respond(self._steering, self._sight, person, update)
+            except (StoreError, Busy):
+                await asyncio.sleep(0.1)
+            except Exception as error:
+                log.error("A Telegram update cannot be applied.", update=update.update_id, **failure(error))
+                return [Say(words.WENT_WRONG)]
+
+    async def _answer(self, person: int, say: Say) -> None:
+        for attempt in range(_TRIES_AT_AN_ANSWER):
+            try:
+                return await self._say(person, say)
+            except (Blocked, Rejected):
+                break
+            except NotSent as error:
+                await asyncio.sleep(error.retry_after or min(_LONGEST_REST, 2**attempt))
+            except StoreError:
+                await asyncio.sleep(1)
+        log.warning("An answer could not be sent to Telegram.", chat=person)
+        return None
+
+    async def _say(self, person: int, say: Say) -> None:
+        if say.replaces is not None:
+            await self._bot.set_buttons(person, say.replaces, say.buttons)
+        elif link := self._chats.link_of(person):
+            await Person(self._steering, self._bot, self._sight, link).say(say)
+        elif say.memo is None:
+            await self._bot.send(person, say.html)
+
+    async def offer_menu(self) -> None:
+        # The commands work without it.
+        with contextlib.suppress(NotSent):
+            await self._bot.offer_commands(words.MENU)

@@ -1,0 +1,76 @@
+"""From the press of a button to a directive that names its request."""
+
+import re
+
+from app.core.options import way_to_choose
+from app.core.reading import Reading
+from app.notify.owed import View
+from app.notify.telegram import words
+from app.notify.telegram.desk import Answered, Desk
+from app.notify.telegram.markup import code
+from app.notify.telegram.person import what_became_of
+from app.notify.telegram.prompts import Press, Say, answer_buttons, find_question, how_to_answer, title
+from app.notify.telegram.updates import Query
+from app.store.chats import Memo
+
+_CONFIRMATION = re.compile(r"(confirm|leave):([0-9]{1,20})")
+
+
+async def pressed(desk: Desk, query: Query) -> list[Say]:
+    message = query.message.message_id if query.message else None
+    if found := _CONFIRMATION.fullmatch(query.data):
+        return await _confirm(desk, int(found[2]), message, yes=found[1] == "confirm")
+    try:
+        press = Press.read(query.data)
+    except ValueError:
+        raise Answered(words.UNKNOWN_BUTTON) from None
+    snapshot = await desk.open(press.issue)
+    view = desk.view(snapshot)
+    match press.action:
+        case "approve" | "resume" | "dismiss":
+            reading = Reading(verb=press.action, text=press.id)
+        case "yes" | "no":
+            reading = Reading(verb="answer", text=f"{press.id} {press.action}")
+        case "choose":
+            question = find_question(view.state, press.id)
+            options = question.shape.options if question else ()
+            chosen = [
+                way_to_choose(options, index) for index in range(len(options)) if press.chosen >> index & 1
+            ]
+            reading = Reading(verb="answer", text=f"{press.id} {', '.join(chosen)}".strip())
+        case _:
+            return [_prepare(desk, view, press, message)]
+    return [desk.act(snapshot, reading, (press.id,))]
+
+
+def _prepare(desk: Desk, view: View, press: Press, message: int | None) -> Say:
+    """The presses that change nothing yet: a tick, or asking for text."""
+    about, issue = f"{title(view, desk.settings)} {code(press.id)}", view.context.key
+    item, question = view.item(press.id), find_question(view.state, press.id)
+    if item is None or (press.action == "tick" and item.kind != "question"):
+        raise Answered(f"{about}: nothing changed. {what_became_of(desk.steering, view, f':{press.id}')}")
+    if question and press.action == "tick":
+        if message is None:
+            raise Answered(words.UNKNOWN_BUTTON)
+        return Say("", answer_buttons(issue, question, press.chosen), replaces=message)
+    if question and item.kind == "question":
+        verb, request = "answer", how_to_answer(question)
+    elif press.action == "reject":
+        verb, request = "reject", "Reply to this message with what is wrong, and it is rejected."
+    else:
+        verb, request = "resume", "Reply to this message with your note, and the run resumes."
+    return Say(f"{about}\n{request}", memo=Memo(issue=issue, verb=verb, text=press.id), wants_reply=True)
+
+
+async def _confirm(desk: Desk, asked_in: int, message: int | None, *, yes: bool) -> list[Say]:
+    chats, name = desk.steering.store.chats, f"confirm:{asked_in}"
+    memo = chats.memo(desk.link.chat, name)
+    if memo is None or memo.verb is None:
+        said = Say(words.CONFIRMATION_OVER)
+    elif yes:
+        snapshot, reading = await desk.open(memo.issue, memo.verb), Reading(verb=memo.verb, text=memo.text)
+        said = desk.act(snapshot, reading, ("closed",), run=memo.run, key=asked_in)
+    else:
+        said = Say(words.KEPT)
+    chats.drop_memo(desk.link.chat, name)
+    return [said] if message is None else [said, Say("", replaces=message)]
