@@ -16,6 +16,7 @@ _WAITS: dict[str, SpanKind] = {
     "escalation": "escalation",
     "declared_wait": "sleep",
 }
+_STEP_ENDINGS = ("step_finished", "step_stopped", "step_abandoned")
 _STOPS: dict[object, SpanKind] = {"pause": "paused", "abort": "abort"}
 
 
@@ -68,8 +69,8 @@ def _steps(events: Sequence[Event]) -> list[Span]:
         if event.kind == "step_started":
             kind: SpanKind = "redo" if event.detail.get("redo") else "step"
             steps[number] = Span(kind, event.at, phase=str(event.detail["phase"]))
-        elif event.kind in ("step_finished", "step_abandoned") and number in steps:
-            steps[number].end, steps[number].abandoned = event.at, event.kind == "step_abandoned"
+        elif event.kind in _STEP_ENDINGS and (step := steps.get(number)) and step.end is None:
+            step.end, step.abandoned = event.at, event.kind != "step_finished"
     return list(steps.values())
 
 

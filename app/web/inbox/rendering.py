@@ -45,6 +45,8 @@ def duration(seconds: float) -> str:
 
 
 def plain(value: object, indent: int | None = None) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
 
 

@@ -116,4 +116,6 @@ def _explain(error: Exception) -> Response:
         response.status_code = trouble.status
         return response
     typed = request.form.get("text") if request.method == "POST" and trouble.status != 413 else None
-    return page("trouble.html", trouble.status, trouble=trouble, sign_in=sign_in, typed=typed)
+    # The front door is no failure, least of all to a load balancer's check.
+    status = 200 if trouble.status == 401 and request.path == "/" else trouble.status
+    return page("trouble.html", status, trouble=trouble, sign_in=sign_in, typed=typed)

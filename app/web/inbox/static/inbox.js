@@ -5,7 +5,7 @@ const POLL_EVERY = 3000;
 const PATIENCE = 30000;
 const connection = document.getElementById("connection");
 const toast = document.getElementById("toast");
-const relative = new Intl.RelativeTimeFormat("en", { numeric: "always", style: "short" });
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "always", style: "narrow" });
 let etag, timer, toastTimer, newest = 0;
 
 function ago(date) {
@@ -69,6 +69,7 @@ function announce(html) {
 
 async function send(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
+  const typed = form.querySelector("textarea")?.value;
   let accepted = false;
   let said;
   form.setAttribute("aria-busy", "true");
@@ -81,7 +82,8 @@ async function send(form, button) {
     said = "No answer came, so this may not have been stored. Look at the run before you try again.";
   }
   if (accepted) {
-    if (body.get("do") !== "unsteer") form.reset();
+    const typedSince = form.querySelector("textarea")?.value !== typed;
+    if (!typedSince && body.get("do") !== "unsteer") form.reset();
     for (const list of form.querySelectorAll("[data-chosen]")) delete list.dataset.chosen;
     const control = form.closest("details");
     control?.querySelector("summary").focus();
@@ -102,7 +104,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-acts]")) return;
   event.preventDefault();
-  if (!form.closest("[aria-busy], [data-new]")) send(form, event.submitter);
+  if (!form.matches("[aria-busy]") && !event.submitter?.matches("[aria-disabled]")) send(form, event.submitter);
 });
 document.addEventListener("change", ({ target }) => target.matches("select") && target.setAttribute("data-chosen", ""));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());

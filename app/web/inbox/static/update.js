@@ -1,9 +1,9 @@
 // Brings the page in line with a newer rendering, and leaves alone whatever the person is doing.
-// An element with `data-unit` is one request or control. One with `data-local` is not in the server's rendering.
+// An element with `data-local` is not in the server's rendering.
 
-// A tap already on its way must not land on a request that has only just appeared.
+// A tap already on its way must not land on a request that has only just come under the finger.
 const TIME_TO_NOTICE = 1000;
-const OWN_ATTRIBUTES = new Set(["open", "style", "aria-busy", "data-new", "data-chosen"]);
+const OWN_ATTRIBUTES = new Set(["open", "style", "aria-busy", "aria-disabled", "data-chosen"]);
 
 const isLocal = (node) => node.hasAttribute?.("data-local");
 
@@ -34,10 +34,9 @@ function retire(node) {
   node.append(note);
 }
 
-function arrive(node) {
-  if (!node.matches?.("[data-unit]")) return;
-  node.dataset.new = "";
-  setTimeout(() => delete node.dataset.new, TIME_TO_NOTICE);
+function holdBack(button) {
+  button.setAttribute("aria-disabled", "true");
+  setTimeout(() => button.removeAttribute("aria-disabled"), TIME_TO_NOTICE);
 }
 
 function morph(old, fresh) {
@@ -52,8 +51,8 @@ function morph(old, fresh) {
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  // A list that is open, or has been chosen from, must keep meaning what the person saw.
-  const inUse = old.matches("select[data-chosen], select:focus");
+  // A list that is in use must keep meaning what the person saw.
+  const inUse = old.matches("select[data-chosen], select:focus, details[open] select");
   if (!inUse && !old.matches("textarea")) morphChildren(old, fresh);
 }
 
@@ -70,7 +69,6 @@ function morphChildren(parent, freshParent) {
   const nodes = [...freshParent.childNodes].map((fresh) => {
     const old = unused.get(kindOf(fresh))?.shift();
     if (old) morph(old, fresh);
-    else arrive(fresh);
     return old ?? fresh;
   });
   for (const left of unused.values()) left.forEach(retire);
@@ -102,14 +100,23 @@ function landmarks(main) {
   return [...focused, ...parts].filter(inView).map((element) => [element, element.getBoundingClientRect().top]);
 }
 
+function buttonPlaces(main) {
+  const buttons = [...main.querySelectorAll("#cards button")];
+  return new Map(buttons.map((button) => [button, button.getBoundingClientRect().top]));
+}
+
 export function update(fresh) {
   const main = document.getElementById("main");
   const places = landmarks(main);
   const focused = document.activeElement;
+  const before = buttonPlaces(main);
   document.title = fresh.title;
   morphChildren(main, fresh.getElementById("main"));
   morph(document.getElementById("sign-out"), fresh.getElementById("sign-out"));
   const [element, top] = places.find(([each]) => each.isConnected) ?? [];
   if (element) scrollBy(0, element.getBoundingClientRect().top - top);
+  for (const [button, place] of buttonPlaces(main)) {
+    if (!before.has(button) || Math.abs(place - before.get(button)) > button.offsetHeight / 2) holdBack(button);
+  }
   if (!focused.isConnected) main.focus({ preventScroll: true });
 }
