@@ -15,6 +15,7 @@ from app.core.turn import Context, Turn, Verdict, accepted, confused, refused
 from app.core.words import take_id
 
 _KEPT_PUSHES = 20
+_SHORTEST_COMMIT = 7
 
 
 def gate_of(approval: Approval, run: Run, context: Context) -> Gate:
@@ -76,6 +77,9 @@ def show_evidence(turn: Turn, phase: str, evidence: Evidence) -> None:
         return
     run.finished[phase] = evidence
     run.heads.pop(phase, None)
+    run.pushes = [
+        each._replace(followed_by=[name for name in each.followed_by if name != phase]) for each in run.pushes
+    ]
     void_gate(turn, phase, "new evidence")
     _follow_pushes(turn)
 
@@ -83,7 +87,7 @@ def show_evidence(turn: Turn, phase: str, evidence: Evidence) -> None:
 def push(turn: Turn, pushed: Pushed) -> None:
     run = turn.state.run
     if run and not course.is_over(turn.state, run):
-        run.pushes = [*run.pushes, Push(pushed.before, pushed.after)][-_KEPT_PUSHES:]
+        run.pushes = [*run.pushes, Push(pushed.before, pushed.after, [])][-_KEPT_PUSHES:]
         turn.record("pushed", None, "github", commit=pushed.after)
         _follow_pushes(turn)
 
@@ -92,16 +96,19 @@ def _follow_pushes(turn: Turn) -> None:
     """Void what is bound to a commit that a push replaced. Pushes arrive in any order, even before the evidence."""
     run = turn.run
     for phase, evidence in run.finished.items():
-        head = bound = run.heads.get(phase) or evidence.commit or evidence.digest or ""
-        unused = list(run.pushes)
-        while len(head) >= 7 and (
-            link := next((each for each in unused if each.before.startswith(head)), None)
+        while link := _next_push(
+            run, phase, run.heads.get(phase) or evidence.commit or evidence.digest or ""
         ):
-            unused.remove(link)
-            head = link.after
-        if not head.startswith(bound):
-            run.heads[phase] = head
+            link.followed_by.append(phase)
+            run.heads[phase] = link.after
             void_gate(turn, phase, "pushed")
+
+
+def _next_push(run: Run, phase: str, head: str) -> Push | None:
+    unfollowed = (each for each in run.pushes if phase not in each.followed_by)
+    return next(
+        (each for each in unfollowed if len(head) >= _SHORTEST_COMMIT and each.before.startswith(head)), None
+    )
 
 
 def _decidable(turn: Turn, given: Directive, named: str | None) -> Approval | Verdict | None:

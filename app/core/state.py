@@ -141,6 +141,8 @@ class Step:
 class Push(NamedTuple):
     before: str
     after: str
+    # The phases whose evidence has followed it. A force-push can return to a commit, so none follows it twice.
+    followed_by: list[str]
 
 
 @dataclass(slots=True, kw_only=True)

@@ -29,6 +29,7 @@ class Rulebook:
         self.channels = channels or {}
         self._defaults = defaults
         self._repositories = repositories
+        self.has_sections = bool(repositories)
         self.everyone_listed = defaults.authorized_users.union(
             *(rules.authorized_users for rules in repositories.values())
         )

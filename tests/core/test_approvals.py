@@ -177,6 +177,22 @@ def test_a_push_voids_what_is_bound_to_the_earlier_commit(evidence):
     assert world.again(finished=1, evidence=evidence) == "build"
 
 
+def test_a_push_after_a_force_push_back_still_voids():
+    world = parked({"commit": A})
+    world.deliver(Pushed(before=A, after=B), Pushed(before=B, after=A))
+    world.say("/approve")
+    world.deliver(Pushed(before=A, after=C))
+    assert (world.next(), world.state.run.heads) == ("gate", {"plan": C})
+
+
+def test_evidence_that_a_push_has_already_replaced_asks_about_the_new_commit():
+    world = World().start(gated("plan"))
+    world.next()
+    world.deliver(Pushed(before=A, after=B))
+    world.next(evidence={"commit": A})
+    assert world.state.run.heads == {"plan": B}
+
+
 def test_a_push_leaves_other_approvals_alone():
     world = parked({"summary": "the plan"})
     world.say("/approve")
