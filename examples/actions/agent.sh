@@ -2,11 +2,9 @@
 # Stands in for an agent. Its prompt, followed by people's guidance and answers, arrives on standard input.
 set -eu
 
-# Until there is an answer this ends the job. The phase then runs again, in a new job, and gets past here.
-steersman ask "Which database?" --option postgres --option sqlite --no-wait >/dev/null || {
-    echo '{"unfinished": "question"}' >>"$STEERSMAN_REPORT_FILE"
-    exit
-}
+# Until there is an answer this exits 10, which ends the job.
+# The phase then runs again, in a new job, and gets past here.
+steersman ask "Which database?" --option postgres --option sqlite --no-wait >/dev/null
 
 printf '[%s] %s\n' "$STEERSMAN_PHASE" "$(cat)"
 steersman report --summary "Finished $STEERSMAN_PHASE."

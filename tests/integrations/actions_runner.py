@@ -13,6 +13,8 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/actions"
 ACTION = yaml.safe_load((ROOT / "action/action.yml").read_text())
 WORKFLOW = yaml.safe_load((EXAMPLE / "agent.yml").read_text())
+WAKES = '[defaults]\nwake = { workflow = "agent.yml", ref = "release" }\n'
+PERMISSIONS = {"issues": "write", "pull_requests": "write", "metadata": "read", "actions": "write"}
 
 
 def expand(text, context):

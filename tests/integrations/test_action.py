@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.integrations.actions_runner import ACTION, EXAMPLE, ROOT, WORKFLOW, Runner
+from tests.integrations.actions_runner import ACTION, EXAMPLE, PERMISSIONS, ROOT, WAKES, WORKFLOW, Runner
 from tests.support.waiting import eventually
 
 
@@ -134,11 +134,17 @@ def test_a_bad_input_fails_the_job_and_starts_nothing(issue, runner, inputs, set
     assert not (job.folder / "injected").exists()
 
 
-def test_a_stop_that_no_dispatch_would_follow_fails_the_job(new_stack, tmp_path):
-    issue = new_stack().start().add_issue()
-    issue.stack.steering.store.server.hold("emptied")
+def test_a_server_on_hold_parks_the_job_and_its_release_wakes_it(new_stack, tmp_path):
+    stack = new_stack(rules=WAKES)
+    stack.github.configure_app(permissions=PERMISSIONS)
+    issue = stack.start().add_issue()
+    stack.steering.store.server.hold("emptied")
+    assert Runner(tmp_path, issue).dispatch({"issue": issue.name}).outputs == ("parked", "hold")
+    assert wakes(issue) == []
 
-    assert "Nothing will wake it" in Runner(tmp_path, issue).dispatch({"issue": issue.name}).ends(1).log
+    released = stack.command("release", input="y\n")
+    assert released.returncode == 0, released.stderr
+    assert wake(issue, 1) == {"issue": issue.name}
 
 
 def test_no_shell_line_holds_an_expression():

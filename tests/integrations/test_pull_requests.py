@@ -271,7 +271,6 @@ def test_a_commit_that_was_pushed_away_and_back_can_still_be_replaced(issue, pul
     assert issue.transition().get("reason") == "gate"
 
 
-@pytest.mark.xfail(strict=True, reason="Following pushes reuses old ones, and so misses the newest.")
 def test_a_second_push_after_a_return_to_the_approved_commit_voids_again(issue, pull):
     to_implement(issue)
     issue.transition(finished=2, evidence={"commit": A})

@@ -145,6 +145,15 @@ def test_a_step_that_lost_its_runner_dispatches_once(issue, releases):
     assert len(dispatches(issue)) == 1
 
 
+def test_a_step_that_keeps_losing_its_runner_escalates_instead_of_dispatching_for_ever(issue):
+    for job, count in [("first", 1), ("second", 2), ("third", 2)]:
+        assert issue.transition(runner=job)["step"] == 1
+        issue.call("POST", "heartbeat", {"step": 1, "runner": job, "release": True})
+        assert len(dispatches(issue)) == count
+
+    assert issue.transition()["reason"] == "escalation"
+
+
 def test_reopening_the_issue_dispatches_once(issue):
     at_plan(issue)
     issue.github.close(issue.name)

@@ -3,18 +3,13 @@
 import atexit
 import os
 import re
-import time
 from pathlib import Path
 
 from steersman.cli import OK, pipelines, say
 from steersman.cli.options import Parser
-from steersman.errors import Aborted, BadInput, Parked, SteersmanError, Stopped
+from steersman.errors import Aborted, BadInput, Stopped
 from steersman.issue import Issue
 from steersman.text import code_span
-
-# The server wakes a run when the run's own stop ends. These stops are the server's, so nothing would.
-_NEVER_WOKEN = ("syncing", "hold")
-_SYNC_PATIENCE = 600
 
 
 def action(arguments: list[str]) -> int:
@@ -40,20 +35,11 @@ def action(arguments: list[str]) -> int:
 
 
 def _run(words: list[str]) -> Stopped | None:
-    give_up = time.monotonic() + _SYNC_PATIENCE
-    while True:
-        try:
-            pipelines.run(words)
-        except Stopped as stop:
-            if not (isinstance(stop, Parked) and stop.reason in _NEVER_WOKEN):
-                return stop
-            if stop.reason == "hold" or time.monotonic() > give_up:
-                raise SteersmanError(
-                    f"{stop} Nothing will wake it: run `steersman-server doctor`, then run this job again."
-                ) from stop
-            words = [word for word in words if word != "--fresh"]
-        else:
-            return None
+    try:
+        pipelines.run(words)
+    except Stopped as stop:
+        return stop
+    return None
 
 
 def _input(name: str) -> str:
