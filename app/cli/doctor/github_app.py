@@ -18,8 +18,8 @@ from app.settings import Settings
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 _NOTICEABLE_SKEW = 10
-# Our JWT is dated this far back, so a clock further ahead is refused.
-_FATAL_SKEW = 60
+# Our JWT is dated a minute back, lasts ten and is reused for five, so GitHub takes it only within these.
+_MOST_AHEAD, _MOST_BEHIND = 60, 240
 
 Json = dict[str, Any]
 
@@ -73,7 +73,7 @@ def _clock_ahead(settings: Settings) -> float:
 def _clock(ahead: float) -> Finding:
     if abs(ahead) < _NOTICEABLE_SKEW:
         return ok("clock", "It agrees with GitHub's.")
-    return (warn if abs(ahead) < _FATAL_SKEW else fail)(
+    return (warn if -_MOST_BEHIND < ahead < _MOST_AHEAD else fail)(
         "clock",
         f"It is {span(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'} GitHub's.",
         "Turn on this machine's time synchronisation: GitHub refuses the key when the clock is far off.",
