@@ -46,7 +46,7 @@ def _directive(
     user, private = comment.user, scene.repository.private
     if user is None or (reading := _read(scene, user, *bodies)) is None:
         return None
-    listed = scene.may_be_listed(user)
+    listed = scene.is_listed(user)
     if not listed and not access.gets_told_how_to_be_listed(reading, private=private, edited=edited):
         return None
     app, position = comment.performed_via_github_app, comment.position
@@ -83,7 +83,7 @@ def comment_event(scene: Scene, kind: CommentKind, event: CommentEvent) -> News 
         )
     # An edit may have taken the directive out of the body that GitHub shows us now.
     is_directive = _read(scene, author, comment.body) is not None
-    if (is_directive or comment.updated_at != comment.created_at) and scene.may_be_listed(author):
+    if (is_directive or comment.updated_at != comment.created_at) and scene.is_listed(author):
         deleted = Deleted(position=comment.position)
         return scene.news(
             f"deleted.{kind}.{comment.id}", deleted, follows_links=True, needs_state=not is_directive

@@ -52,7 +52,7 @@ def thread_event(scene: Scene, event: ThreadEvent) -> News | None:
 
 
 def _labelled(scene: Scene, label: str, sender: User, at: int, *, removed: bool) -> News | None:
-    if not scene.may_be_listed(sender) or label not in scene.rules().start_labels:
+    if not scene.is_listed(sender) or label not in scene.rules().start_labels:
         return None
     author = Author(login=sender.login, id=sender.id)
     given = Labelled(label=label, author=author, at=at, private=scene.repository.private, removed=removed)

@@ -46,13 +46,13 @@ class Scene:
 
     def rules(self) -> Rules:
         """A section under the repository's former name still applies, and only the store knows that name."""
-        stored = self.steering.store.issues.load(IssueKey(self.repository.id, self.number))
-        former = stored.repository.names if stored else ()
-        return self.steering.settings.rules_for(tuple(dict.fromkeys((*self.repository.names, *former))))
+        settings, names = self.steering.settings, self.repository.names
+        key = IssueKey(self.repository.id, self.number)
+        if settings.rulebook.has_sections and (stored := self.steering.store.issues.load(key)):
+            names = tuple(dict.fromkeys((*names, *stored.repository.names)))
+        return settings.rules_for(names)
 
-    def may_be_listed(self, user: User) -> bool:
-        settings = self.steering.settings
-        if not user.is_person or user.login not in settings.everyone_listed:
-            return False
-        here = settings.rules_for(self.repository.names)
-        return user.login in here.authorized_users or user.login in self.rules().authorized_users
+    def is_listed(self, user: User) -> bool:
+        # A stranger must not cost even a read of the store.
+        anywhere = user.is_person and user.login in self.steering.settings.everyone_listed
+        return anywhere and user.login in self.rules().authorized_users
