@@ -14,7 +14,7 @@ EVENTS = (
 
 def respond(event: Event, hold: float) -> Output:
     if event.name != "PreToolUse":
-        return event.brief(hold)
+        return event.brief(hold, context_capped=True)
     text, told = event.clearance(hold), event.told()
     if text != told.text:
         # PostToolBatch tells it, so the rest of this batch is turned back too.

@@ -10,13 +10,13 @@ EVENTS = (
 
 def respond(event: Event, hold: float) -> Output:
     if event.name != "PreToolUse":
-        return event.brief(hold)
+        return event.brief(hold, context_capped=False)
     # Read before the wait, so that every call that was held is turned back, not only the first to wake.
     told = event.told()
     if (text := event.clearance(hold)) == told.text:
         return None
     # No hook follows a denied call, so the guidance goes with the denial.
-    return event.deny(words.RECONSIDER, additionalContext=told.tell(text))
+    return event.deny(words.RECONSIDER, additionalContext=told.tell(text, capped=False))
 
 
 def block(event: Event, reason: str) -> Output:

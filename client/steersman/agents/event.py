@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from steersman.agents import words
+from steersman.agents import END_THE_ATTEMPT, words
 from steersman.agents.told import Told
 from steersman.client import Client
 from steersman.errors import Unreachable
@@ -13,8 +13,6 @@ Output = dict[str, Any] | None
 
 # Long enough for the server to restart.
 PATIENCE = 30
-# The step will be offered afresh after these, so waiting inside it would do its work twice.
-_END_THE_ATTEMPT = ("escalation", "declared_wait")
 
 
 class Halt(Exception):
@@ -45,7 +43,7 @@ class Event:
         The server hands out "new" once a step, which would leave it with whichever subagent asked first.
         """
         answer = self._checkpoint(hold, 0)
-        while answer.action == "hold" and answer.reason not in _END_THE_ATTEMPT and self.left(hold):
+        while answer.action == "hold" and answer.reason not in END_THE_ATTEMPT and self.left(hold):
             try:
                 answer = self._checkpoint(hold, min(self.left(hold), 25))
             except Unreachable:
@@ -63,7 +61,7 @@ class Event:
     def deny(self, reason: str, **fields: object) -> dict[str, Any]:
         return self.specific(permissionDecision="deny", permissionDecisionReason=reason, **fields)
 
-    def brief(self, hold: float) -> Output:
+    def brief(self, hold: float, *, context_capped: bool) -> Output:
         """The answer that both agents take at every event but PreToolUse."""
         told = self.told()
         if self.name in ("SessionStart", "PreCompact"):
@@ -71,5 +69,5 @@ class Event:
         if self.name == "PreCompact" or (text := self.clearance(hold)) == told.text:
             return None
         if self.name == "Stop":
-            return {"decision": "block", "reason": told.tell(text)}
-        return self.specific(additionalContext=told.tell(text))
+            return {"decision": "block", "reason": told.tell(text, capped=True)}
+        return self.specific(additionalContext=told.tell(text, capped=context_capped))

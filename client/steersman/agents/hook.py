@@ -1,5 +1,6 @@
 """`steersman hook`. Agents let a tool run when its hook fails, so every failure here becomes a block."""
 
+import gc
 import os
 import sys
 
@@ -29,6 +30,11 @@ def main(arguments: list[str]) -> int:
 
 
 def _respond(issue: str, name: str, *options: str) -> None:
+    # As in `cli._load`; these imports come late so that a session that is not steered is spared them.
+    gc.disable()
+    if os.environ.get("STEERSMAN_URL", "").startswith("http:"):
+        # http.client can do without it, and loading it is an eighth of the call.
+        sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
     import json
 
     from steersman import report
@@ -36,6 +42,8 @@ def _respond(issue: str, name: str, *options: str) -> None:
     from steersman.agents.event import Event, Halt
 
     agent = __import__(f"steersman.agents.{name}", fromlist=["respond"])
+    gc.freeze()
+    gc.enable()
     event = None
     try:
         event = Event(issue, json.loads(sys.stdin.buffer.read()))

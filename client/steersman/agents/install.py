@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> int:
     installing = given.action == "install"
     # A project's settings are shared with people whose paths differ.
     call = f"{'steersman' if given.project else _program()} hook {given.agent}"
-    wanted = {event: _handler(event, call, int(given.hold)) for event in events if installing}
+    wanted = {event: _handler(given.agent, event, call, int(given.hold)) for event in events if installing}
     changed = file.save(merged(file.settings, given.agent, wanted))
     if installing:
         say(f"Installed the hooks in {file.path}." if changed else f"{file.path} already has the hooks.")
@@ -71,12 +71,14 @@ def _program() -> str:
     return shlex.quote(beside or shutil.which("steersman") or "steersman")
 
 
-def _handler(event: str, call: str, hold: int) -> dict[str, Any]:
+def _handler(agent: str, event: str, call: str, hold: int) -> dict[str, Any]:
     # The shell's test spares other sessions Python's start, and any harm if the program is gone.
     command = f'[ -z "$STEERSMAN_ISSUE" ] || {call} --hold {hold}'
     handler = {"type": "command", "command": command, "timeout": hold + MARGIN}
     if event == "PreToolUse":
         handler |= {"command": f"{command} || exit 2", "onFailure": "block"}
+    if agent == "codex" and event not in ("PreCompact", "Stop"):
+        handler["additionalContextLimit"] = 0  # no limit
     return handler
 
 

@@ -1,6 +1,7 @@
 """The tools of `steersman mcp`. None answers or approves, and people's text passes only as fenced."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -12,7 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from steersman import __version__
-from steersman.agents import words
+from steersman.agents import END_THE_ATTEMPT, words
 from steersman.aio import AsyncClient
 from steersman.errors import BadInput, SteersmanError, Unreachable
 from steersman.issue import Issue
@@ -81,10 +82,9 @@ class Tools:
     async def _steering(self, client: AsyncClient, wait: float) -> Steering:
         # Always everything: subagents share this server, and a client may drop a result.
         answer = await client.checkpoint(self._issue, guidance="all")
-        parked = ("escalation", "declared_wait")
-        if answer.action == "hold" and answer.reason not in parked and wait:
+        if answer.action == "hold" and answer.reason not in END_THE_ATTEMPT and wait:
             answer = await client.checkpoint(self._issue, guidance="all", wait=min(wait, LONGEST_WAIT))
-        then = _PARKED if answer.reason in parked else _NEXT[answer.action]
+        then = _PARKED if answer.reason in END_THE_ATTEMPT else _NEXT[answer.action]
         return Steering(action=answer.action, reason=answer.reason, next=then, guidance=answer.guidance)
 
     async def check_steering(self, wait: Wait = LONGEST_WAIT) -> Steering:
@@ -95,7 +95,8 @@ class Tools:
     async def ask_human(
         self,
         question: str,
-        reason: Annotated[str | None, Field(description="Why the answer is needed.")] = None,
+        # The SDK reads a string as JSON unless its type is plain `str`.
+        reason: Annotated[str, Field(description="Why the answer is needed.")] = "",
         type: Annotated[
             Literal["text", "choice", "multi", "boolean", "number", "object"] | None,
             Field(description="By default a choice if there are options, and otherwise text."),
@@ -106,7 +107,9 @@ class Tools:
         ttl: Annotated[
             float | None, Field(description="Seconds until the deadline; a day by default.")
         ] = None,
-        default: Annotated[Any, Field(description="The value to use if nobody answers in time.")] = None,
+        default: Annotated[
+            str, Field(description="The value if nobody answers in time: JSON, unless a text or a choice.")
+        ] = "",
     ) -> Asked:
         """Post a question on the issue, and return at once. Asking it again does not post it twice.
 
@@ -116,13 +119,13 @@ class Tools:
             asked = await client.ask(
                 self._issue,
                 question,
-                reason=reason,
+                reason=reason or None,
                 type=type,
                 options=options,
                 schema=json_schema,
                 respondents=respondents,
                 ttl=ttl,
-                default=default,
+                default=_default(default, type in ("text", "choice") if type else json_schema is None),
                 wait=0,
             )
         return Asked(id=asked.id, status=asked.state, next="Call wait_for_answer with this id.")
@@ -164,6 +167,13 @@ class Tools:
         async with self._client() as client:
             stop = await client.declare_wait(self._issue, reason, until=timedelta(seconds=seconds))
         return Recorded(id=stop.id, kind=stop.kind, until=stop.until, next=_PARKED)
+
+
+def _default(written: str, is_text: bool) -> Any:
+    try:
+        return (written if is_text else json.loads(written)) if written else None
+    except (ValueError, RecursionError):
+        raise BadInput('For this type, `default` holds JSON, such as true, 3 or ["a"].') from None
 
 
 def server(issue: str) -> MCPServer:

@@ -1,5 +1,5 @@
 # pathlib is slow to import.
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH105, PTH108, PTH111, PTH118, PTH120, PTH123
 """What one agent or subagent was last told, kept in a file between calls of the hook."""
 
 import os
@@ -30,11 +30,11 @@ class Told:
         if self.text:
             self._keep(_UNKNOWN)
 
-    def tell(self, text: str) -> str:
+    def tell(self, text: str, *, capped: bool) -> str:
         """The message that brings the agent up to date. A text that would be cut stays whole in the file."""
         self._keep(text)
         message = f"{words.WHOLE}\n\n{text}" if text else words.WITHDRAWN
-        return message if len(message.encode()) <= LONGEST else words.too_long(self.path)
+        return words.too_long(self.path) if capped and len(message.encode()) > LONGEST else message
 
     def _keep(self, text: str) -> None:
         folder, draft = os.path.dirname(self.path), f"{self.path}.{os.getpid()}"
