@@ -8,7 +8,7 @@ RUN apt-get update \
     && install --directory --owner steersman --mode 700 /data
 
 RUN --mount=target=/source \
-    pip install --no-cache-dir --constraint /source/constraints.txt /source
+    pip install --no-cache-dir --constraint /source/constraints.txt "/source[channels]"
 
 USER steersman
 WORKDIR /data

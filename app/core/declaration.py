@@ -155,7 +155,7 @@ class StopRequest(Strict):
 
 
 class WaitRequest(StopRequest):
-    until: AwareDatetime
+    until: AwareDatetime = Field(strict=True)
 
 
 class Link(Strict):

@@ -9,6 +9,8 @@ from app.core.state import IssueState, Mark, Question, Said, Stop
 from app.core.turn import Turn, Verdict, accepted, refused
 from app.core.words import take_id
 
+# The id by which another surface names the stop of a closed issue.
+CLOSING = "closed"
 _KEPT_CLOSINGS = 8
 _KEPT_RECEIPTS = 20
 
@@ -18,7 +20,7 @@ def _newer(mark: Mark | None, given: Directive) -> Mark:
 
 
 def _stop_verdict(state: IssueState, given: Directive) -> Verdict:
-    if state.resume and state.resume.position > given.position:
+    if state.resume and not Mark(**spoken(given)).outlasts(state.resume):
         return refused(wording.overtaken("/resume", state.resume.by))
     return accepted()
 
@@ -63,10 +65,10 @@ def resume(turn: Turn, given: Directive) -> Verdict:
         state.resume = _newer(state.resume, given)
         settle_seen(turn)
     add_note(turn, given, note)
-    if not named:
+    if not named and (given.surface == "github" or CLOSING in given.displayed):
         state.wanted_at = max(state.wanted_at, given.position.at)
     for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
-        if stop and state.holds(stop) and stop.position > given.position and not named:
+        if stop and state.holds(stop) and stop.outlasts(Mark(**spoken(given))) and not named:
             return refused(wording.overtaken(verb, stop.by))
     remaining = course.own_obstacle(state, turn.context)
     return accepted(wording.still_waiting(remaining) if remaining else None)
@@ -99,7 +101,7 @@ def _lift_named(turn: Turn, given: Directive, ids: tuple[str, ...]) -> bool:
         mark for mark in (state.pause, state.abort) if mark and state.holds(mark) and stop_id(mark) in ids
     ]
     requests = [request for request in _awaiting_resume(state) if request.id in ids]
-    closed = state.run is not None and course.status(state, state.run) == "closed" and "closed" in ids
+    closed = state.run is not None and course.status(state, state.run) == "closed" and CLOSING in ids
     for mark in marks:
         mark.lifted = True
     for request in requests:

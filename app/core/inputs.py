@@ -8,6 +8,8 @@ from pydantic import Field
 from app.core.reading import Reading
 from app.core.rules import Surface
 
+AFTER_ANY_COMMENT = 2**63
+
 
 class Position(NamedTuple):
     """GitHub's times are whole seconds, so the comment id breaks ties."""

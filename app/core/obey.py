@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from app.core import access, approvals, course, flow, guidance, questions, redo, stops, wording  # noqa: F401
 from app.core.directives import DECLARED, directive
 from app.core.effects import CheckPermission, React, Reply
-from app.core.inputs import Author, Directive, Position
+from app.core.inputs import AFTER_ANY_COMMENT, Author, Directive, Position
 from app.core.reading import Reading
 from app.core.rules import Surface
 from app.core.summary import summary
@@ -82,8 +82,8 @@ def obey_person(turn: Turn, act: Act) -> Verdict:
         return refused(wording.EARLIER_RUN)
     position = turn.position_after_everything()
     if act.written_at is not None and not only_stops:
-        written = turn.context.on_github(act.written_at)
-        position = position if written >= state.newest.at else Position(written, position.id + state.events)
+        # The count of events keeps messages of one second in the order in which they came.
+        position = Position(turn.context.on_github(act.written_at), AFTER_ANY_COMMENT + state.events)
     given = Directive(
         reading=act.reading,
         author=author if private else replace(author, can_write=bool(author.can_write)),

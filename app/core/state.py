@@ -29,6 +29,12 @@ class Said:
 class Mark(Said):
     lifted: bool = False
 
+    def outlasts(self, resume: "Mark") -> bool:
+        """Comments and reviews are numbered apart, so between the two, within one second, the stop wins."""
+        if self.source and resume.source and self.source.kind != resume.source.kind:
+            return self.position.at >= resume.position.at
+        return self.position > resume.position
+
 
 @dataclass(slots=True, kw_only=True)
 class Guidance(Said):
@@ -231,7 +237,7 @@ class IssueState:
     def holds(self, stop: Mark | None) -> bool:
         if stop is None or stop.lifted:
             return False
-        return self.resume is None or stop.position > self.resume.position
+        return self.resume is None or stop.outlasts(self.resume)
 
     @property
     def standing_guidance(self) -> list[Guidance]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from app.core.effects import Announce, Effect, React, Reply
-from app.core.inputs import IssueKey, Position, Repository
+from app.core.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository
 from app.core.rules import Rules, Surface
 from app.core.state import IssueState, Request, Run, Said
 
@@ -119,7 +119,7 @@ class Turn:
     def position_after_everything(self) -> Position:
         """For what has no comment id: it also outranks comments of this second that are still on their way."""
         newest = self.state.newest
-        return max(Position(self.github_now, 2**63), Position(newest.at, newest.id + 1))
+        return max(Position(self.github_now, AFTER_ANY_COMMENT), Position(newest.at, newest.id + 1))
 
     def record(
         self, kind: str, by: str | None = None, surface: Surface | None = None, /, **detail: Detail

@@ -60,7 +60,7 @@ def test_both_secrets_are_valid_during_rotation(variables):
 
 def test_printing_the_settings_shows_no_secret(variables):
     names = ["WEBHOOK_SECRET_OLD", "API_TOKEN", "CLIENT_SECRET", "TELEGRAM_TOKEN"]
-    variables |= {f"STEERSMAN_{name}": "hush" for name in names} | {"REDIS_URL": "redis://:hush@127.0.0.1"}
+    variables |= {f"STEERSMAN_{name}": "1:hush" for name in names} | {"REDIS_URL": "redis://:hush@127.0.0.1"}
     settings = load_settings(variables)
     assert "hush" in settings.redis_url + settings.webhook_secrets[0]
     assert "hush" not in repr(settings)

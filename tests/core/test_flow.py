@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from app.core.effects import SetLabel
@@ -81,6 +83,14 @@ def test_a_late_directive_is_told_what_overtook_it(world, first, second, flow):
 
     assert (world.reaction(late), world.shown.flow) == ("-1", flow)
     assert world.replies == [f"A newer `{second}` from `sam` stands."]
+
+
+def test_within_one_second_a_stop_in_a_review_beats_a_resume_in_a_comment(world):
+    abort = world.write("/abort")
+    abort = replace(abort, source=abort.source._replace(kind="diff_comment"))
+    world.say("/resume")
+    world.deliver(abort)
+    assert (world.reaction(abort), world.shown.flow) == ("+1", "abort")
 
 
 def test_a_note_reaches_the_next_step_only(world):

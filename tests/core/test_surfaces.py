@@ -1,5 +1,7 @@
 """The web and chats go through the same rules as a comment, with no comment id to order them by."""
 
+from app.core.flow import CLOSING
+from app.core.inputs import Closed
 from tests.support.world import World
 
 
@@ -32,6 +34,27 @@ def test_a_resume_clears_only_the_stops_that_were_displayed():
     assert [item.kind for item in world.queue] == ["abort"]
     world.say("/pause")
     assert not world.act("/resume", displayed=displayed).accepted
+
+
+def test_a_resume_lifts_a_closing_only_if_that_was_displayed():
+    world = World().start("plan")
+    world.say("/pause")
+    displayed = tuple(item.id for item in world.queue)
+    world.deliver(Closed(at=int(world.now)))
+    world.wait(1)
+    world.act("/resume", displayed=displayed)
+    assert world.next() == "issue-closed"
+    world.act("/resume", displayed=(CLOSING,))
+    assert world.next() == "plan"
+
+
+def test_messages_that_waited_apply_in_the_order_written():
+    world = World()
+    written_at = world.now
+    world.wait(60)
+    for body, later in (("/steer a", 0), ("/steer b", 1), ("/steer c", 1)):
+        assert world.act(body, written_at=written_at + later).accepted
+    assert world.shown.guidance == "c"
 
 
 def test_the_same_key_acts_once():

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 PHASES = ["plan", "implement"]
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,"
-    "ignored_auth,unsupported_method"
+    "ignored_auth,unsupported_method,negative_data_rejection"
 )
 
 

@@ -1,6 +1,7 @@
 """The core alone, with a clock that the test turns, and a GitHub that takes every comment at once."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from app.core import checkpoints, questions, queue, receive, runs, steps, stops, views
 from app.core.course import Obstacle
@@ -145,7 +146,7 @@ class World:
         return self.apply(lambda turn: stops.flag(turn, StopRequest(reason=reason, **more)))
 
     def sleep(self, seconds, reason="CI is running", **more):
-        request = WaitRequest(reason=reason, until=self.now + seconds, **more)
+        request = WaitRequest(reason=reason, until=datetime.fromtimestamp(self.now + seconds, UTC), **more)
         return self.apply(lambda turn: stops.declare_wait(turn, request))
 
 

@@ -77,6 +77,7 @@ def test_reading_the_state_takes_nothing(issue):
         ("questions", '{"question": " "}', 422, "question"),
         ("questions", '{"question": "?", "type": "choice"}', 422, "options"),
         ("waits", '{"reason": "x", "until": "2027-01-01T00:00:00"}', 422, "timezone"),
+        ("waits", '{"reason": "x", "until": 600}', 422, "until"),
     ],
     ids=lambda value: str(value)[:30],
 )
