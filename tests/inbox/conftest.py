@@ -1,7 +1,10 @@
 import itertools
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
+from tests.inbox.browsing import PHONE
 from tests.inbox.visitor import Visitor
 from tests.support.stack import Stack
 
@@ -44,3 +47,34 @@ def visitor(stack, me):
     assert signed_in.sign_in(me).status == 200
     yield signed_in
     signed_in.http.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert found, "Chromium is not on PATH. script/support/get-test-tools installs it."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--disable-quic"])
+
+
+@pytest.fixture
+def open_inbox(browser, stack, me):
+    """Signs in on a phone. The test fails if a script fails, the policy blocks anything, or another host is asked."""
+    contexts, problems = [], []
+
+    def sign_in(path="/", **options):
+        contexts.append(browser.new_context(viewport=PHONE, base_url=stack.url, **options))
+        page = contexts[-1].new_page()
+        page.goto(path)
+        page.get_by_role("link", name="Sign in with GitHub").click()
+        page.get_by_role("button", name=me, exact=True).click()
+        page.wait_for_url(stack.url + path)
+        page.on("pageerror", problems.append)
+        page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(stack.url) or problems.append(sent.url))
+        return page
+
+    yield sign_in
+    for context in contexts:
+        context.close()
+    assert problems == []

@@ -1,62 +1,13 @@
 """In real Chromium, against real processes, with the sandbox in GitHub's place."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.inbox.browsing import PHONE, press, told
 from tests.inbox.visitor import at_gate, path_of
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=30_000)
-
-PHONE = {"width": 375, "height": 700}
 HOSTILE = """</textarea></title><img src=x onerror="window.hit=1"><script>window.hit=1</script>"'`{{7*7}}`"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert found, "Chromium is not on PATH. script/support/get-test-tools installs it."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=["--disable-quic"])
-
-
-@pytest.fixture
-def open_inbox(browser, stack, me):
-    """Signs in on a phone. The test fails if a script fails, the policy blocks anything, or another host is asked."""
-    contexts, problems = [], []
-
-    def sign_in(path="/", **options):
-        contexts.append(browser.new_context(viewport=PHONE, base_url=stack.url, **options))
-        page = contexts[-1].new_page()
-        page.goto(path)
-        page.get_by_role("link", name="Sign in with GitHub").click()
-        page.get_by_role("button", name=me, exact=True).click()
-        page.wait_for_url(stack.url + path)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(stack.url) or problems.append(sent.url))
-        return page
-
-    yield sign_in
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def told(page, words):
-    expect(page.locator("#toast")).to_contain_text(words)
-
-
-def freeze(page):
-    """As on a phone that has been asleep: no update gets through."""
-    page.route("**/*", lambda route: route.abort() if route.request.method == "GET" else route.continue_())
-    expect(page.locator("#connection")).to_contain_text("may be out of date")
 
 
 def test_signing_in_and_out(open_inbox):
@@ -71,9 +22,14 @@ def test_signing_in_and_out(open_inbox):
 
 
 FLAT = {
-    "properties": {"tries": {"type": "integer"}, "mode": {"enum": ["a", "b"]}, "dry": {"type": "boolean"}, "x": {"type": "string"}},
+    "properties": {
+        "tries": {"type": "integer"},
+        "mode": {"enum": ["a", "b"]},
+        "dry": {"type": "boolean"},
+        "x": {"type": "string"},
+    },
     "required": ["tries"],
-}  # fmt: skip
+}
 ANSWERS = {
     "text": ({}, {"Your answer": "línea 1\nline 2"}, "línea 1\nline 2"),
     "choice": ({"options": ["Postgres", "SQLite"]}, {"SQLite": True}, "SQLite"),
@@ -81,8 +37,12 @@ ANSWERS = {
     "boolean": ({}, {}, False),
     "number": ({}, {"Your answer": "-2.5"}, -2.5),
     "object": ({}, {"as JSON": '{"a": [1]}'}, {"a": [1]}),
-    "object fields": ({"schema": FLAT}, {"tries": "3", "mode": ["b"], "dry": ["No"]}, {"tries": 3, "mode": "b", "dry": False}),
-}  # fmt: skip
+    "object fields": (
+        {"schema": FLAT},
+        {"tries": "3", "mode": ["b"], "dry": ["No"]},
+        {"tries": 3, "mode": "b", "dry": False},
+    ),
+}
 
 
 @pytest.mark.parametrize("kind", ANSWERS)
@@ -160,81 +120,6 @@ def test_a_run_is_steered_paused_redone_resumed_and_aborted_from_its_page(open_i
     press(page, "Abort the run")
     told(page, "Aborted")
     assert issue.transition()["action"] == "abort"
-
-
-def test_a_stale_page_cannot_approve_a_newer_request(open_inbox, issue):
-    first = at_gate(issue, summary="Harmless")
-    page = open_inbox()
-    page.get_by_label("Note").fill("looks fine")
-    freeze(page)
-    issue.transition(finished=1, evidence={"summary": "Drops every table"})
-
-    press(page, "Approve")
-
-    expect(page.get_by_role("alert")).to_contain_text(f"{first} is not an open approval")
-    expect(page.get_by_label("Note")).to_have_value("looks fine")
-    assert issue.transition()["reason"] == "gate"
-
-
-def test_a_stale_page_cannot_answer_a_newer_question(open_inbox, issue):
-    first = issue.ask("Keep the logs?", type="boolean")
-    page = open_inbox()
-    freeze(page)
-    issue.comment(f"/answer {first['id']} no", by="sam")
-    second = issue.ask("Delete the database?", type="boolean")
-
-    press(page, "Yes")
-
-    expect(page.get_by_role("alert")).to_contain_text("sam already answered")
-    assert issue.question(second["id"])["state"] == "pending"
-
-
-def test_a_second_tap_does_not_land_on_the_request_that_moves_up(open_inbox, stack, issue):
-    other = stack.add_issue(issue.repository)
-    at_gate(issue), at_gate(other)
-    page = open_inbox()
-    # Taps again the moment that the first card has gone.
-    page.evaluate("""() => new MutationObserver((_, watching) => {
-        if (document.querySelectorAll("article").length > 1) return;
-        watching.disconnect();
-        const button = document.querySelector("[value=approve]");
-        button.click();
-        document.body.dataset.sent = button.form.hasAttribute("aria-busy");
-    }).observe(document.getElementById("cards"), {childList: true})""")
-
-    page.get_by_role("button", name="Approve").first.click()
-
-    expect(page.locator("body")).to_have_attribute("data-sent", "false")
-    assert (len(issue.queue), len(other.queue)) == (0, 1)
-
-
-def test_updates_keep_the_draft_the_focus_and_the_place_on_the_screen(open_inbox, stack, issue):
-    for number in range(3):
-        issue.ask(f"Filler {number}?")
-    asked = issue.ask("Which table?")
-    page = open_inbox()
-    field = page.get_by_label("Your answer").last
-    field.click()
-    page.keyboard.type("ordrs")
-    page.keyboard.press("ArrowLeft")
-    page.keyboard.press("ArrowLeft")
-    place = field.bounding_box()["y"]
-
-    urgent = stack.add_issue(issue.repository)
-    urgent.escalate("On fire")
-    expect(page.get_by_role("article").first).to_contain_text("On fire")
-    page.keyboard.type("e")
-
-    expect(field).to_have_value("orders")
-    assert field.bounding_box()["y"] == pytest.approx(place, abs=1)
-    assert page.title().startswith("(5)")
-
-    issue.comment(f"/answer {asked['id']} users", by="sam")
-    expect(page.get_by_role("alert")).to_contain_text("This has moved on")
-    page.keyboard.type("!")
-    expect(page.locator("[data-gone] textarea")).to_have_value("orde!rs")
-    press(page, "Discard")
-    expect(page.get_by_role("article")).to_have_count(4)
 
 
 def test_hostile_text_in_every_field_stays_text(open_inbox, stack, issue):

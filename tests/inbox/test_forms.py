@@ -172,3 +172,12 @@ def test_telegram_is_linked_with_a_code_and_unlinked(new_stack):
 
     assert "Telegram is unlinked." in visitor.post(*page.forms[None]).text
     assert not links.is_linked(stack.steering, "maya")
+
+    stack.github.expire_tokens()
+    assert visitor.post(*visitor.get("/notices").forms[None]).status == 401
+
+
+def test_a_mistyped_issue_number_has_no_page(visitor, issue):
+    issue.start_run()
+
+    assert visitor.get(f"{path_of(issue)}0").status == 404

@@ -28,6 +28,7 @@ def notices() -> Response:
 @routes.post("/notices")
 def link() -> Response:
     viewer = Viewer()
+    viewer.confirm()
     return _show(viewer, links.link_code(viewer.steering, viewer.login, viewer.author.id))
 
 

@@ -81,7 +81,8 @@ class Viewer:
 
     def issue(self, repository: str, number: int) -> Snapshot:
         snapshot = self.steering.store.issues.load_named(repository, number)
-        if snapshot is None or not self.visible([snapshot.repository]):
+        # An untouched issue has no page, so that nobody pauses a mistyped number and believes the agent stopped.
+        if snapshot is None or snapshot.stored is None or not self.visible([snapshot.repository]):
             raise no_such_run()
         return snapshot
 
@@ -132,6 +133,17 @@ class Viewer:
         known.unreadable |= ids - known.readable
         if public := [each for each in repositories if not _is_answered(known, each)]:
             known.writable |= self.can_write(public)
+
+    def confirm(self) -> None:
+        """Before granting what outlasts the session: GitHub must still honour this sign-in."""
+        from app.web.inbox.as_user import User
+
+        try:
+            with closing(User(self.steering.settings, self.session.github_token)) as user:
+                user.identity()
+        except Refused:
+            self.steering.store.sessions.end(self.session.cookie)
+            raise signed_out() from None
 
     def can_write(self, repositories: list[Repository]) -> dict[int, bool]:
         """As it stands on GitHub now."""
