@@ -21,7 +21,7 @@ from app.cli.private_store import find_program
 from bench import report
 from bench.chart import chart
 from bench.figures import Plan, Row, WorkNotDone
-from bench.measures import api, costs, owner_queue, upkeep, versus, worst_case
+from bench.measures import api, commands, costs, owner_queue, resume, upkeep, versus, worst_case
 from bench.report import Json
 from bench.sides import PEER
 
@@ -33,8 +33,8 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "sigkill": versus.sigkill,
     "scaling": versus.scaling,
     "api": api.api,
-    "resume": api.resume,
-    "commands": api.commands,
+    "resume": resume.resume,
+    "commands": commands.commands,
     "queue": owner_queue.queue,
     "calls": costs.calls,
     "store": costs.store,

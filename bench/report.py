@@ -17,7 +17,7 @@ def verdict(row: Json) -> str:
     reached, bound = number(row["reached"]), number(target["bound"])
     comparison = {
         "better": f"{reached}x as good; target {bound}x",
-        "within": f"{reached}x; target within {bound}x",
+        "within": f"{reached}x as much; target at most {bound}x",
         "at most": f"{reached}; target at most {bound}",
     }
     return f"{'met' if row['met'] else 'MISSED'}: {comparison[target['kind']]}"

@@ -86,6 +86,8 @@ class Traffic:
     def __init__(self, side: Side) -> None:
         self.side, self._github, self._dice = side, side.github, random.Random(7)
         self._models: dict[str, tuple[dict[str, str], dict[str, Any]]] = {}
+        # An issue's description brings the payload to about 14 KB.
+        self._descriptions = ["\n\n".join(prose(self._dice) for _ in range(14)) for _ in range(50)]
         self._secret = side.environment["STEERSMAN_WEBHOOK_SECRET"].encode()
 
     def _model(self, draft: Draft) -> tuple[dict[str, str], dict[str, Any]]:
@@ -108,7 +110,7 @@ class Traffic:
     def _delivery(self, draft: Draft, comment_id: int, created_at: int) -> bytes:
         model, number = self._model(draft)[1], int(draft.issue.partition("#")[2])
         at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(created_at))
-        description = "\n\n".join(prose(self._dice) for _ in range(4))
+        description = self._descriptions[number % len(self._descriptions)]
         issue = {"id": model["issue"]["id"] + number - 1, "number": number, "body": description}
         comment = {"id": comment_id, "body": draft.body, "created_at": at, "updated_at": at}
         payload = model | {"issue": model["issue"] | issue, "comment": model["comment"] | comment}

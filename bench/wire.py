@@ -67,8 +67,8 @@ def flood(ports: Sequence[int], messages: Sequence[bytes], expect: Sequence[int]
     """Send them all, in order, as fast as they are answered."""
     unsent, statuses = iter(messages), set()
     with ExitStack() as stack, selectors.DefaultSelector() as selector:
-        for number in range(min(CONNECTIONS, len(messages))):
-            line = stack.enter_context(closing(Line(ports[number % len(ports)])))
+        wanted = range(min(CONNECTIONS, len(messages)))
+        for line in [stack.enter_context(closing(Line(ports[number % len(ports)]))) for number in wanted]:
             selector.register(line.socket, selectors.EVENT_READ, line)
             line.send(next(unsent))
         while selector.get_map():

@@ -1,25 +1,15 @@
-"""The orchestrator's calls, and the commands that make them."""
+"""The orchestrator's calls."""
 
 import itertools
-import json
-import select
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
 from functools import partial
-from statistics import median
 
-from bench import rounds, wire
+from bench import wire
 from bench.figures import NO_SLOWER, Plan, Row, interleave, require, within
-from bench.processes import cpu_seconds, run_time, wait_until
 from bench.seed import Seeder
-from bench.sides import CLIENT, PEOPLE, Arena, Steersman, call, get, path_of
-from bench.traffic import Traffic
-from sandbox.records import Draft
+from bench.sides import Arena, Steersman, call, get, path_of
 
 EMPTY = "empty Flask route"
-PYTHON = "python -c pass"
 
 
 def empty_route(side: Steersman, calls: int) -> Callable[[], float]:
@@ -77,101 +67,3 @@ def api(plan: Plan) -> Iterator[Row]:
                 yield Row(
                     f"{name}, {case}", "ms", {"large": samples[case], "small": samples["small"]}, NO_SLOWER
                 )
-
-
-def _hold(stack: ExitStack, side: Steersman, issues: Sequence[str]) -> list[wire.Line]:
-    """Leave a transition waiting on each issue."""
-    lines = []
-    for issue in issues:
-        lines.append(stack.enter_context(closing(wire.Line(side.ports[0]))))
-        lines[-1].send(call("POST", issue, "transition", wait=55))
-
-    def is_quiet() -> bool:
-        before = cpu_seconds(side.pids)
-        time.sleep(0.2)
-        return cpu_seconds(side.pids) - before < 0.025
-
-    wait_until(is_quiet, "the held requests to come to rest")
-    return lines
-
-
-def _require_unanswered(lines: Sequence[wire.Line]) -> None:
-    watch = select.poll()
-    for line in lines:
-        watch.register(line.socket, select.POLLIN)
-    require(
-        not watch.poll(0), "A paused run's transition was answered. Past 55 s, that is due: use fewer rounds."
-    )
-
-
-def _resume_time(traffic: Traffic, waiting: Iterator[tuple[str, wire.Line]], count: int) -> float:
-    issues, lines = zip(*itertools.islice(waiting, count), strict=True)
-    batch, times = traffic.write([Draft(issue, "/resume", PEOPLE[0]) for issue in issues]), []
-    _require_unanswered(lines)
-    with rounds.until_acknowledged(batch), closing(wire.Line(traffic.side.ports[0])) as webhook:
-        for request, line in zip(batch.requests, lines, strict=True):
-            time.sleep(rounds.IDLE_GAP)
-            began = time.perf_counter()
-            webhook.send(request)
-            answer = line.read()
-            times.append(1000 * (time.perf_counter() - began))
-            require(b'"action":"run"' in answer, f"/resume led to {answer[:400]!r}.")
-            webhook.read()
-    batch.check()
-    return median(times)
-
-
-def resume(plan: Plan) -> Iterator[Row]:
-    """From a `/resume` webhook to the step in a waiting orchestrator's hands."""
-    count = plan.size(25)
-    for size in plan.sizes(5000):
-        with Arena() as arena:
-            idle, traffic = (rounds.warmed_up(Steersman(arena), plan.size(200)) for _ in range(2))
-            side = traffic.side
-            assert isinstance(side, Steersman)
-            issues = Seeder(side).paused_runs(count * plan.rounds + size)
-            waiting = zip(issues, _hold(arena, side, issues), strict=True)
-            trials: dict[str, Callable[[], float]] = {
-                "to the step": partial(_resume_time, traffic, waiting, count),
-                "to a reaction, none waiting": partial(_reaction_time, idle, count),
-            }
-            samples = interleave(plan, trials)
-            _require_unanswered([line for _, line in waiting])
-        yield Row(f"/resume with {size:,} others waiting", "ms", samples, within(2))
-
-
-def _reaction_time(traffic: Traffic, count: int) -> float:
-    return median(rounds.reaction_times(traffic.directives(count)))
-
-
-def python_start(side: Steersman, times: int) -> Callable[[], float]:
-    command = [sys.executable, "-c", "pass"]
-    return lambda: median(run_time(command, side.client_environment)[0] for _ in range(times))
-
-
-def commands(plan: Plan) -> Iterator[Row]:
-    """`steersman next` and a hook call, from start to exit."""
-    times = plan.size(8)
-
-    def next_step(issue: str, steps: Iterator[int]) -> float:
-        step = next(steps)
-        command = [CLIENT, "next", issue, "--finished", str(step), "--next", "plan"]
-        elapsed, output = run_time(command, side.client_environment)
-        require(json.loads(output)["step"] == step + 1, f"`steersman next` printed {output[:300]!r}.")
-        return elapsed
-
-    def repeated(once: Callable[[], float]) -> Callable[[], float]:
-        once()
-        return lambda: median(once() for _ in range(times))
-
-    with Arena() as arena:
-        seeder, trials = Seeder(side := Steersman(arena)), {}
-        for size in plan.sizes(1000):
-            (issue,) = seeder.open_runs(1)
-            seeder.history(issue, size)
-            trials[f"steersman next, {size:,} directives"] = repeated(
-                partial(next_step, issue, itertools.count(1))
-            )
-        samples = interleave(plan, trials | {PYTHON: python_start(side, times)})
-    for name in trials:
-        yield Row(name, "ms", {"Steersman": samples[name], PYTHON: samples[PYTHON]}, within(5))

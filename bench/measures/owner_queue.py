@@ -8,7 +8,8 @@ import requests
 
 from bench import wire
 from bench.figures import LINEAR, NO_SLOWER, Plan, Row, interleave, require, within
-from bench.measures.api import EMPTY, empty_route, python_start
+from bench.measures.api import EMPTY, empty_route
+from bench.measures.commands import python_start
 from bench.processes import run_time
 from bench.seed import Seeder
 from bench.sides import CLIENT, PEOPLE, Arena, Steersman, get
@@ -22,7 +23,7 @@ def _by_api(side: Steersman, items: int) -> Callable[[], float]:
 
 
 def _by_command(side: Steersman, items: int) -> Callable[[], float]:
-    python = python_start(side, 1)
+    python = python_start(side)
 
     def once() -> float:
         elapsed, output = run_time([CLIENT, "queue"], side.client_environment)
@@ -38,7 +39,7 @@ def _by_page(side: Steersman, items: int) -> Callable[[], float]:
         consent = browser.get(f"{side.url}/auth/sign-in")
         page = browser.post(consent.url, {"user": PEOPLE[0]})
         require(
-            page.ok and f"{items}" in page.text.replace(",", ""), f"The page does not count {items} items."
+            page.ok and f"({items}) Waiting on you" in page.text, f"The page does not count {items} items."
         )
         cookie = "; ".join(f"{each.name}={each.value}" for each in browser.cookies)
     reads = [wire.request("GET", "/", {"Cookie": cookie})] * _READS

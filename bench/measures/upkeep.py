@@ -4,10 +4,13 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from app.settings import load_settings
+from app.store.store import Store
 from bench import rounds
 from bench.figures import LINEAR, Plan, Row, interleave, require
+from bench.processes import run_time
 from bench.seed import Seeder
-from bench.sides import Arena, Steersman
+from bench.sides import SERVER, Arena, Side, Steersman
 from bench.traffic import Batch
 
 _ROUNDS = 3
@@ -46,13 +49,35 @@ def _start_up(side: Steersman, issue: str) -> float:
     return elapsed
 
 
+def _backup(side: Steersman, issue: str) -> float:
+    elapsed, output = run_time([SERVER, "backup", "backup"], side.environment)
+    require(f"Saved {issue.partition('#')[2]} issue".encode() in output, f"`backup` said {output!r}.")
+    return elapsed / 1000
+
+
+def _restore(side: Steersman, issue: str) -> float:
+    environment = side.environment | {"STEERSMAN_DATA_DIR": str(Side(side.arena, "empty").directory)}
+    elapsed, output = run_time([SERVER, "restore", "backup"], environment)
+    repository, _, count = issue.partition("#")
+    require(f"Restored {count} issue".encode() in output, f"`restore` said {output!r}.")
+    stores = side.steering.store, Store(load_settings(environment))
+    original, restored = (store.issues.load_named(repository, int(count)) for store in stores)
+    require(original and restored and original.state().run == restored.state().run, "A restored run differs.")
+    return elapsed / 1000
+
+
 def upkeep(plan: Plan) -> Iterator[Row]:
     """Starting after a crash, backing up and restoring."""
     with Arena() as arena:
         cases = {}
         for size in reversed(plan.sizes(10_000)):
             side = Steersman(arena)
+            # The last issue, whose number is also the count.
             cases[f"{size:,} runs"] = side, Seeder(side).finished_runs(size)[-1]
-        for name, job in (("Start-up, until caught up", _start_up),):
+        for name, job in (
+            ("Start-up, until caught up", _start_up),
+            ("Backup", _backup),
+            ("Restore", _restore),
+        ):
             trials = {size: partial(job, *case) for size, case in cases.items()}
             yield Row(name, "s", interleave(plan, trials, most_rounds=_ROUNDS), LINEAR)
