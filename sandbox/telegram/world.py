@@ -29,6 +29,7 @@ class Telegram:
         self.update_ids = itertools.count(1000)
         self._messages: list[Message] = []
         self._message_ids: defaultdict[int, itertools.count[int]] = defaultdict(lambda: itertools.count(1))
+        self._holds: dict[int, int] = {}
         self._held_until: dict[int, float] = {}
         self._poll: object = None
         self._changed = threading.Condition()
@@ -67,7 +68,8 @@ class Telegram:
             self._changed.notify_all()
 
     def throttle(self, chat: int, seconds: int) -> None:
-        self._held_until[chat] = time.time() + seconds
+        """Refuse the next message to that chat, and all others for so long after it."""
+        self._holds[chat] = seconds
 
     def hang_up(self) -> None:
         """End the poll that is being held, as another program's poll would."""
@@ -125,6 +127,8 @@ class Telegram:
             raise Refusal(502, "Bad Gateway")
         if chat in self.blocked:
             raise Refusal(403, "Forbidden: bot was blocked by the user")
+        if chat in self._holds:
+            self._held_until[chat] = time.time() + self._holds.pop(chat)
         if (rest := self._held_until.get(chat, 0) - time.time()) > 0:
             raise Refusal(429, f"Too Many Requests: retry after {int(rest) + 1}", int(rest) + 1)
         return chat

@@ -46,7 +46,10 @@ async def typed(desk: Desk, message: Message) -> list[Say]:
         return await _queue(desk)
     named = _ISSUE.match(rest)
     reading = read_comment(command + rest[named.end() if named else 0 :], VERBS) if command else None
-    if memo and memo.verb and (reading is None or reading.miss == "typo"):
+    if memo and memo.verb and reading is None:
+        # "/stop" is a guess at a command, and "/usr/bin" is an answer.
+        if command and not rest[:1].strip():
+            raise Answered(words.unknown_command(command, memo.verb))
         reading = Reading(verb=memo.verb, text=f"{memo.text} {message.text}")
         return [desk.act(await desk.open(memo.issue), reading, (memo.text,))]
     if reading is None:

@@ -4,6 +4,7 @@ from html import escape
 
 from app.core.directives import DECLARED
 from app.core.obey import VERBS
+from app.notify.telegram.markup import code
 
 NOT_LINKED = (
     "This Telegram account is not linked to a GitHub account. Get a code from the web inbox, or from whoever "
@@ -50,6 +51,13 @@ def linked(login: str) -> str:
 
 def already_linked(login: str) -> str:
     return f"This Telegram account is linked to <code>{login}</code>. To use another code, /unlink first."
+
+
+def unknown_command(command: str, verb: str) -> str:
+    return (
+        f"{code(command)} is not a command, so nothing changed. /help lists them. "
+        f"If you meant it as text, reply again with {code(f'/{verb} {command}')}."
+    )
 
 
 def _usage(verb: str) -> str:

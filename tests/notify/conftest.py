@@ -1,0 +1,52 @@
+import pytest
+
+from app.notify import links
+from sandbox.telegram import serving
+from tests.notify.chat import UNPACED, Chat, settled
+from tests.support.stack import PEOPLE, Stack
+
+
+@pytest.fixture(scope="session")
+def bot_stack(tmp_path_factory):
+    with serving() as telegram:
+        shared = Stack(tmp_path_factory.mktemp("bot"), **telegram.environment(), **UNPACED)
+        shared.configure(STEERSMAN_PUBLIC_URL=shared.url)
+        try:
+            yield shared.start(), telegram
+        finally:
+            shared.close()
+
+
+@pytest.fixture
+def chat(bot_stack):
+    """Makes a linked chat for a login, or a stranger's. The test's repositories go when it ends."""
+    stack, telegram = bot_stack
+    yield lambda login=None: Chat(stack, telegram, login).link() if login else Chat(stack, telegram)
+    for login in PEOPLE:
+        links.unlink(stack.steering, login)
+    settled(stack)
+    assert telegram.token not in stack.log
+    assert '"level": "error"' not in stack.log
+
+
+@pytest.fixture
+def maya(chat):
+    return chat("maya")
+
+
+@pytest.fixture
+def run(bot_stack):
+    """An issue in its first step. Nobody can read its repository afterwards, so later tests hear nothing of it."""
+    stack, _ = bot_stack
+    issue = stack.add_issue()
+    issue.start_run(phases=["plan", {"name": "build", "gate": True}, "ship"])
+    issue.transition()
+    yield issue
+    for login in PEOPLE:
+        stack.github.set_role(issue.repository, login, "none")
+
+
+@pytest.fixture
+def telegram():
+    with serving() as own:
+        yield own
