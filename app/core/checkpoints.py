@@ -44,11 +44,11 @@ def checkpoint(turn: Turn, asked: Checkpoint) -> Obstacle | str:
         if found.aborts:
             step.stopped, step.attended = True, step.attended and step.lease is not None
         return found
-    if asked.guidance == "none":
-        return ""
+    if asked.guidance != "new":
+        return brief(turn, step) if asked.guidance == "all" else ""
     if asked.key is not None and asked.key == step.checkpoint_key:
         return step.checkpoint_text
-    text = brief(turn, step, only_news=asked.guidance == "new")
+    text = brief(turn, step, only_news=True)
     if text and asked.key:
         step.checkpoint_key, step.checkpoint_text = asked.key, text
     return text

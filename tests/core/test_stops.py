@@ -102,6 +102,16 @@ def test_a_checkpoint_returns_each_change_once():
     assert world.checkpoint() == ""
 
 
+def test_a_checkpoint_with_no_news_changes_nothing():
+    world = running()
+    world.say("/steer first")
+    world.checkpoint()
+    before = world.state
+    for guidance in ("new", "all", "none"):
+        world.checkpoint(guidance=guidance, key=guidance)
+    assert world.state == before
+
+
 def test_a_checkpoint_holds_for_a_pause_but_not_for_an_open_question_and_stops_for_an_abort():
     world = running()
     world.ask("Which?")
