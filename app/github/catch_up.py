@@ -21,7 +21,7 @@ log = structlog.get_logger()
 _OVERLAP = 120
 # So the last deliveries of a gap are looked for again this soon.
 _SECOND_LOOK = 10
-_FETCHED_AT_ONCE = 10
+_FETCHED_AT_ONCE = 25
 
 
 async def catch_up(steering: Steering, github: GitHub, began: Progress) -> None:

@@ -15,18 +15,17 @@ from tests.chaos import recovery, run
 @click.option(
     "--issues", default=500, show_default=True, help=f"Each gets {run.DIRECTIVES_AN_ISSUE} directives."
 )
-@click.option("--kill-every", default=4.0, show_default=True, help="Seconds between SIGKILLs, on average.")
 @click.option(
     "--recovery", "time_recovery", is_flag=True, help="Only time the take-over from a killed worker."
 )
-def main(seed, issues, kill_every, time_recovery):
+def main(seed, issues, time_recovery):
     """Steer many runs while everything breaks, and check that no promise did."""
     directory, began = Path(tempfile.mkdtemp(prefix="chaos-")), time.monotonic()
     if time_recovery:
         for what, seconds in recovery.measure(directory, seed=seed).items():
             click.echo(f"{what}: median {statistics.median(seconds):.1f} s, worst {max(seconds):.1f} s")
     else:
-        result = run.run(directory, seed=seed, issues=issues, kill_every=kill_every)
+        result = run.run(directory, seed=seed, issues=issues)
         for title, counts in result.counts.items():
             click.echo(f"{title}: " + ", ".join(f"{name} {count:,}" for name, count in counts.most_common()))
         for problem in result.problems[:20]:

@@ -121,16 +121,27 @@ class Orchestrator:
             self.advance(self._dice.choice(hot if hot and self._dice.random() < 0.9 else list(mine.values())))
 
 
-def kill_things(stack, seed, every, stop, kills):
-    """SIGKILL a web process, a worker or the store, each kind as often as the others, and start it again."""
-    dice = random.Random(seed)
-    kinds = {"web": stack.webs, "worker": stack.workers, "store": [stack.store]}
-    while True:
-        for kind in dice.sample(list(kinds), len(kinds)):
-            if stop.wait(dice.uniform(0.5, 1.5) * every):
-                return
-            victim = dice.choice(kinds[kind])
-            victim.kill()
-            kills[kind] += 1
-            time.sleep(dice.uniform(0, 0.5))
-            victim.start()
+class Killer:
+    """SIGKILLs web processes, workers and the store, in turn, and starts them again."""
+
+    def __init__(self, stack, seed):
+        self._dice = random.Random(seed)
+        self._victims = {"web": stack.webs, "worker": stack.workers, "store": [stack.store]}
+        self._kinds = itertools.chain.from_iterable(
+            self._dice.sample(list(self._victims), 3) for _ in itertools.count()
+        )
+        self.kills = Counter()
+
+    def strike_twice(self):
+        # Workers first: once web or the store has died, `syncing` would hide what their absence lets through.
+        for kind in sorted(itertools.islice(self._kinds, 2), reverse=True):
+            time.sleep(self._dice.random())
+            # With no worker left, acknowledged stops lie unread while orchestrators go on asking.
+            everyone = kind == "worker" and self.kills[kind] % 3 == 0
+            victims = self._dice.sample(self._victims[kind], 2 if everyone else 1)
+            for victim in victims:
+                victim.kill()
+                self.kills[kind] += 1
+            time.sleep(1 if everyone else self._dice.uniform(0, 0.5))
+            for victim in victims:
+                victim.start()

@@ -1,5 +1,6 @@
 """One chaos run: directives, orchestrators and faults all at once, then a calm ending that is checked."""
 
+import contextlib
 import threading
 import time
 from collections import Counter
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 
 from sandbox import Sandbox
 from tests.chaos import model
-from tests.chaos.actors import Orchestrator, People, kill_things
+from tests.chaos.actors import Killer, Orchestrator, People
 from tests.chaos.history import Ending, History
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
@@ -16,7 +17,9 @@ from tests.support.waiting import eventually
 DIRECTIVES_AN_ISSUE = 20
 ISSUES_AT_ONCE = 50
 FAULTS = {"bad_gateway": 0.02, "lose": 0.01, "primary": 0.001, "secondary": 0.001, "expire_tokens": 0.002}
-_SHORTEST_ROUND = 0.75
+# A round is one directive on each busy issue.
+_ROUNDS_BEFORE_KILLS, _ROUNDS_DURING_KILLS = 7, 3
+_SHORTEST_ROUND = 0.6
 _ORCHESTRATORS = 3
 _INSTALLATIONS = 10
 
@@ -27,15 +30,16 @@ class Result:
     problems: list[str] = field(default_factory=list)
 
 
-def run(directory, *, seed, issues, kill_every):
+def run(directory, *, seed, issues):
     with Sandbox.start(process=True) as github:
+        github.configure_app(echo=False)
         rules = "[defaults]\nquestion_rounds = 50"
         stack = Stack(
             directory, webs=2, workers=2, github=github, rules=rules, STEERSMAN_CATCH_UP_SECONDS="5"
         )
         try:
             chaos = Chaos(stack.start(), seed, issues)
-            chaos.storm(kill_every)
+            chaos.storm()
             chaos.check([model.the_state_is_what_the_comments_say])
             chaos.finish_every_run()
             chaos.check(model.PROMISES)
@@ -61,35 +65,47 @@ class Chaos:
         issue.start_run(phases=["plan", {"name": "build", "gate": True} if asks else "build", "ship"])
         return History(issue.name, asks)
 
-    def storm(self, kill_every):
-        stop, kills = threading.Event(), Counter()
+    def storm(self):
+        stop, killer = threading.Event(), Killer(self.stack, self.seed)
         self.github.fail_randomly(seed=self.seed, **FAULTS)
         with ThreadPoolExecutor(_ORCHESTRATORS + 1) as pool:
-            actors = [pool.submit(kill_things, self.stack, self.seed, kill_every, stop, kills)]
+            working = []
             for n, orchestrator in enumerate(self.orchestrators):
                 mine = {history.name: history for history in self.histories[n::_ORCHESTRATORS]}
-                actors.append(pool.submit(orchestrator.work, mine, lambda: self._busy, stop))
+                working.append(pool.submit(orchestrator.work, mine, lambda: self._busy, stop))
             try:
-                self._write_everything()
+                for start in range(0, len(self.histories), ISSUES_AT_ONCE):
+                    self._busy = self.histories[start : start + ISSUES_AT_ONCE]
+                    for _ in range(DIRECTIVES_AN_ISSUE // (_ROUNDS_BEFORE_KILLS + _ROUNDS_DURING_KILLS)):
+                        self._write(_ROUNDS_BEFORE_KILLS)
+                        striking = pool.submit(killer.strike_twice)
+                        self._write(_ROUNDS_DURING_KILLS)
+                        striking.result()
+                        self._wait_for_recovery()
+                self.people.deliver_the_rest()
             finally:
                 stop.set()
-        for actor in actors:
-            actor.result()
+        for orchestrator in working:
+            orchestrator.result()
         self.github.heal()
-        self.result.counts |= {"deliveries": self.people.fates.copy(), "kills": kills}
-        self.result.problems += [
-            f"{each.command} died by itself" for each in self.stack.processes if not each.running
-        ]
-        self.stack.start()
+        self.result.counts |= {"deliveries": self.people.fates.copy(), "kills": killer.kills}
 
-    def _write_everything(self):
-        for start in range(0, len(self.histories), ISSUES_AT_ONCE):
-            self._busy = self.histories[start : start + ISSUES_AT_ONCE]
-            for _ in range(DIRECTIVES_AN_ISSUE):
-                ends = time.monotonic() + _SHORTEST_ROUND
-                self.people.write([(history, self.people.anything(history)) for history in self._busy])
-                time.sleep(max(0, ends - time.monotonic()))
-        self.people.deliver_the_rest()
+    def _write(self, rounds):
+        for _ in range(rounds):
+            ends = time.monotonic() + _SHORTEST_ROUND
+            self.people.write([(history, self.people.anything(history)) for history in self._busy])
+            time.sleep(max(0, ends - time.monotonic()))
+
+    def _wait_for_recovery(self):
+        """Or else a slow machine would answer `syncing` from start to end, which proves nothing."""
+
+        def recovered(port):
+            assert all(each.running for each in self.stack.processes), "a process died by itself"
+            with contextlib.suppress(OSError):
+                return self.stack.call("GET", "/readyz", port=port).json.get("catching_up") is False
+
+        for port in self.stack.ports:
+            eventually(lambda port=port: recovered(port) or time.sleep(0.1), timeout=180)
 
     def finish_every_run(self):
         """So that every redo that is still pending has had its turn."""

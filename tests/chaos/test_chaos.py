@@ -6,7 +6,7 @@ from tests.chaos.run import run
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_no_promise_breaks_while_everything_else_does(tmp_path_factory):
-    result = run(tmp_path_factory.mktemp("chaos"), seed=1, issues=100, kill_every=4)
+    result = run(tmp_path_factory.mktemp("chaos"), seed=1, issues=100)
 
     assert result.problems == []
     assert set(result.counts["kills"]) == {"web", "worker", "store"}
