@@ -17,6 +17,15 @@ def as_question(value: object, response_schema: object) -> dict[str, Any]:
     return fields | {"question": value if isinstance(value, str) else _shown(value)}
 
 
+def worded_anew(question: str, earlier: set[str]) -> str:
+    """The server gives a repeated question its first answer, but a yes to one e-mail is no yes to the next."""
+    worded, times = question.strip(), 1
+    while worded in earlier:
+        times += 1
+        worded = f"{question.strip()}\n\n(Asked {times} times in this run.)"
+    return worded
+
+
 def _shape(schema: object) -> dict[str, Any]:
     match schema:
         case {"type": "string", "enum": list(options)}:

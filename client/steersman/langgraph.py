@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 from steersman.aio import AsyncClient, AsyncRun
 from steersman.errors import BadInput, Parked, SteersmanError
-from steersman.interrupts import as_question
+from steersman.interrupts import as_question, worded_anew
 from steersman.values import Phase, Step
 
 try:
@@ -116,7 +116,8 @@ class _Walk:
         self.graph, self.inputs, self.config, self.context = graph, inputs, config, context
         self.run, self.phases = run, phases
         self.supersteps = 0
-        self.answered: set[tuple[str, str]] = set()
+        # The questions whose values the graph has been given, by task and id.
+        self.answered: dict[tuple[str, str], str] = {}
 
     async def take(self, step: Step) -> None:
         """Run the step's phase, or what a crash left of it, up to the node that begins the next."""
@@ -146,7 +147,7 @@ class _Walk:
     async def advance(self, step: Step, now: StateSnapshot, stamp: int) -> StateSnapshot | None:
         """One superstep; or None, and the step is offered again once the run can move."""
         signal = await self.run.checkpoint(guidance="all")
-        if signal.action != "continue" or (answers := await self.answers(now)) is None:
+        if signal.action != "continue" or (answers := await self.answers(step, now)) is None:
             step.leave_unfinished()
             return None
         step.guidance = signal.guidance
@@ -167,24 +168,27 @@ class _Walk:
         await self.graph.aupdate_state(self.stamped(step.step), None, as_node=END)
         return await self.look()
 
-    async def answers(self, now: StateSnapshot) -> dict[str, Any] | None:
+    async def answers(self, step: Step, now: StateSnapshot) -> dict[str, Any] | None:
         """Each interrupt's value by its id, or None while a question is open."""
-        values, asked_by, pending = {}, set(), 0
+        values, asked_by, pending = {}, {}, 0
+        earlier = {*self.answered.values(), *(answer.question for answer in step.answers)}
         for task in now.tasks:
             for raised in task.interrupts:
                 if raised not in now.interrupts or pending == _MOST_OPEN_QUESTIONS:
                     continue
                 fields = as_question(raised.value, raised.response_schema)
-                fields.setdefault("key", raised.id)
+                if "key" not in fields:
+                    # The key finds this interrupt's own question, so the new wording is only for a later one.
+                    fields |= {"key": raised.id, "question": worded_anew(fields["question"], earlier)}
                 asked = await self.run.ask(**fields, wait=0)
                 if (task.id, asked.id) in self.answered:
                     raise SteersmanError(
                         f"The node {task.name} repeats its question {asked.id}, and would get the same answer "
-                        "for ever. Have it say in the question what was wrong with the last answer."
+                        "for ever. Remove the question's key."
                     )
                 pending += asked.state in ("pending", "abandoned")
                 values[raised.id] = asked.value
-                asked_by.add((task.id, asked.id))
+                asked_by[task.id, asked.id] = asked.question
         # A timeout needs a person's /resume, and any wait leaves time for a /pause.
         if pending or (values and (await self.run.state()).waiting):
             return None

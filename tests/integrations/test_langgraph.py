@@ -159,15 +159,27 @@ def test_a_redo_goes_back_once_and_keeps_the_state(issue, during, expected):
     assert "wrong table" in agent.told["plan"]
 
 
-def test_a_redo_reopens_a_finished_graph_and_its_question_is_not_posted_again(issue):
+def test_a_redo_reopens_a_finished_graph_and_its_question_gets_a_new_answer(issue):
     agent = Agent(issue, implement=lambda: interrupt("Which database?"))
     assert agent.parks() == "question"
     answer(issue, "postgres")
     assert agent.go() == ["plan", "postgres", "review"]
 
     issue.comment("/redo implement")
-    assert agent.go() == ["plan", "postgres", "review", "postgres", "review"]
+    assert agent.parks() == agent.parks() == "question"
+    assert "Asked 2 times" in answer(issue, "sqlite")
+    assert agent.go() == ["plan", "postgres", "review", "sqlite", "review"]
     assert issue.unread_replies() == []
+
+
+def test_each_turn_of_a_loop_gets_its_own_answer(issue):
+    edges = [(START, "plan"), ("plan", lambda state: END if state["done"][-1] == "no" else "plan")]
+    agent = Agent(issue, ["plan"], ["plan"], edges, plan=lambda: interrupt(" Send another?\r\n"))
+    for value in ("yes", "yes", "no"):
+        assert agent.parks() == "question"
+        answer(issue, value)
+
+    assert agent.go() == ["yes", "yes", "no"]
 
 
 def test_a_redone_node_can_ask_new_questions(issue):
@@ -187,8 +199,10 @@ def test_a_redo_while_a_question_is_open_drops_the_waiting_node(issue):
     agent.parks()
     issue.comment("/redo plan")
     answer(issue, "postgres")
+    assert agent.parks() == "question"
+    answer(issue, "sqlite")
 
-    assert agent.go() == ["plan", "plan", "postgres", "review"]
+    assert agent.go() == ["plan", "plan", "sqlite", "review"]
 
 
 def test_a_skipped_phase_does_not_run(issue):
@@ -363,9 +377,22 @@ def test_a_timed_out_question_waits_for_a_resume_and_then_gives_none(issue):
     assert agent.go() == [None, "implement", "review"]
 
 
-def test_a_node_that_insists_on_the_same_question_fails_instead_of_spinning(issue):
+def test_a_node_can_ask_until_the_answer_will_do(issue):
     def insist():
-        while not interrupt("Your age?").isdecimal():
+        while not (age := interrupt("Your age?")).isdecimal():
+            pass
+        return age
+
+    agent = Agent(issue, plan=insist)
+    for value in ("old", "80"):
+        assert agent.parks() == "question"
+        answer(issue, value)
+    assert agent.go()[0] == "80"
+
+
+def test_a_node_that_insists_on_the_same_key_fails_instead_of_spinning(issue):
+    def insist():
+        while not interrupt({"question": "Your age?", "key": "age"}).isdecimal():
             pass
 
     agent = Agent(issue, plan=insist)
