@@ -18,9 +18,18 @@ def append(path: str, fields: dict[str, object]) -> None:
 
 def leave_unfinished(issue: str, why: str) -> None:
     """Keep the runner, if there is one, from finishing this step, whatever the command's exit status."""
+    _try_to_append(issue, {"unfinished": why})
+
+
+def count_denial(issue: str) -> None:
+    """The agent was told to end its turn instead of using a tool. The runner ends one that keeps trying."""
+    _try_to_append(issue, {"denied": 1})
+
+
+def _try_to_append(issue: str, fields: dict[str, object]) -> None:
     try:
         if path := path_for(issue):
-            append(path, {"unfinished": why})
+            append(path, fields)
     except OSError:
         # A sandbox may hide the file. The runner's heartbeats then learn of the stop from the server.
         return

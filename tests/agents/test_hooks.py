@@ -87,6 +87,7 @@ def test_a_pause_holds_the_hook_until_the_resume(hook, issue):
 
 
 @only_claude
+@pytest.mark.slow
 def test_a_pause_is_held_through_an_outage(hook, new_stack):
     stack = new_stack().start()
     issue = stack.add_issue()

@@ -6,6 +6,10 @@ RECONSIDER = (
     "Steersman did not run this call, because new guidance arrived after it was chosen. "
     "The call can be made again if it still fits that guidance."
 )
+NO_TERMINAL = (
+    "Steersman did not run this call, because a pause could not hold what is typed into a terminal. "
+    "The command can be run without `tty`."
+)
 UNANSWERED = "Steersman: nobody answered {id} before its deadline."
 
 

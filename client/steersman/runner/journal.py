@@ -24,6 +24,7 @@ class Report:
     next: str | None = None
     pull_request: int | str | None = None
     unfinished: str | None = None
+    denied: int = 0
     problem: str | None = None
 
     def add(self, entry: object) -> None:
@@ -35,6 +36,8 @@ class Report:
                     pass
                 case "cost", _:
                     self.cost += checked_cost(value)
+                case "denied", int():
+                    self.denied += value
                 case "evidence", dict():
                     self.evidence |= value
                 case ("next" | "unfinished", str()) | ("pull_request", int() | str()):

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from steersman.agents import END_THE_ATTEMPT
 from steersman.api import FOREVER
 from steersman.cli import WAIT
 from steersman.client import Client
@@ -20,6 +21,8 @@ from steersman.values import Checkpoint, Decision, Fresh, Step
 
 # A command that keeps ending unfinished, with nothing to wait for, would otherwise be run without end.
 MOST_RESTARTS = 3
+# No hook can end Codex's turn. By its third denied tool it is not going to, and is not writing either.
+MOST_DENIALS = 2
 
 
 class StoppableClient(Client):
@@ -175,6 +178,9 @@ class _Drive:
                     raise KeyboardInterrupt
                 if clock() < sent + interval:
                     continue
+                if journal.report().denied > MOST_DENIALS:
+                    self.tell(step, "is being ended (its agent keeps trying tools that are denied)")
+                    return
                 sent, warning = clock(), ""
                 try:
                     answer = runner.prompt_client.heartbeat(self.issue, step=step.step, runner=runner.name)
@@ -195,7 +201,7 @@ class _Drive:
 
     def observe(self, answer: Checkpoint) -> None:
         """An agent may have stopped for any of these and still exit 0."""
-        if answer.action == "stop" or answer.reason in ("escalation", "declared_wait"):
+        if answer.action == "stop" or answer.reason in END_THE_ATTEMPT:
             self.journal.leave_unfinished(answer.reason)
 
     def link(self, step: Step, client: Client) -> None:

@@ -234,10 +234,15 @@ def test_guidance_reaches_a_spawned_agent_and_the_main_one(agent, issue):
 
 
 @only_codex
-def test_the_example_leaves_no_terminal_to_type_into_past_the_hooks(agent):
-    agent.run_example()
-    agent.asks().call(("exec_command", {"cmd": "sh", "tty": True}))
-    assert "TTY execution is disabled" in agent.asks().text
+def test_it_gets_no_terminal_to_type_into_past_the_hooks(agent):
+    agent.start()
+    agent.asks().call(("exec_command", {"cmd": "touch made", "tty": True}))
+    request = agent.asks()
+    assert "can be run without `tty`" in request.text
+    assert not agent.made("made")
+    request.call(agent.shell("touch made"))
+    agent.asks()
+    assert agent.made("made")
 
 
 @only_codex
@@ -260,8 +265,12 @@ def test_the_example_is_gated_aborted_and_resumed(agent, issue):
     request = agent.asks()
     assert "Carry out PLAN.md." in request.text
     issue.comment("/abort")
-    if agent.name == "claude":  # Codex is ended by the runner, wherever it is
-        request.call(agent.shell("touch made"))
+    request.call(agent.shell("touch made"))
+    if agent.name == "codex":  # A model that will not end its turn is ended by the runner.
+        for _ in range(2):
+            agent.asks().call(agent.shell("touch made"))
+        eventually(lambda: agent.process.poll() is not None, timeout=60)
+        agent.model.requests.queue.clear()
     assert agent.ends() == 11
     assert not agent.made("made")
 
