@@ -84,6 +84,7 @@ def test_a_pipeline_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         (FILE + '[[phases]]\nname = "Plan"\ncommand = "x"', "two phases"),
         (FILE + '[[phases]]\nname = "test"', "`test` needs a command"),
         ("", "no phases"),
+        (FILE + '[repositories."acme/api"]', "server's data folder"),
         ("#" * 2**21, "over 1 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",

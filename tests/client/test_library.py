@@ -154,6 +154,7 @@ def test_a_steps_token_can_flag_but_not_move_the_run(client, issue):
         agent.transition(issue.name, finished=1)
 
 
+@pytest.mark.slow
 def test_the_loop_rides_out_a_restart(new_stack, meanwhile):
     stack, outages = new_stack().start(), queue.Queue()
     issue = stack.add_issue()

@@ -113,6 +113,25 @@ def test_an_abort_lets_the_command_end_by_itself(shell, issue):
     assert (shell.read("written"), shell.ran, issue.state["run"]["step_open"]) == ("whole\n", ["plan"], True)
 
 
+def test_a_codex_that_keeps_trying_tools_after_an_abort_is_ended(shell, issue):
+    call = """echo '{"hook_event_name": "PreToolUse"}' | steersman hook codex"""
+    shell.pipeline(plan=f"{UNTIL_GO}; {call}; {call}; {call}; sleep 600")
+    runner = shell.start("run", issue, "--lease", 6)
+    shell.waits_for("pid")
+    issue.comment("/abort")
+    shell.touch("go")
+    assert "keeps trying tools" in runner.ends(11).err
+
+
+def test_a_question_that_timed_out_lets_its_command_past_after_the_resume(shell, issue):
+    shell.pipeline(plan="steersman ask Where? --ttl 0.01 > asked", build="")
+    shell("run", issue, "--no-wait", code=10)
+    assert resume(issue)["kind"] == "timed_out"
+    shell("run", issue, "--no-wait")
+    assert shell.ran == ["plan", "plan", "build"]
+    assert '"state": "timed_out"' in shell.read("asked")
+
+
 def test_kill_on_abort_ends_the_whole_process_group(shell, issue):
     shell.pipeline(plan="trap 'exit 0' TERM; sleep 600 & echo $! > pid; wait")
     runner = shell.start("run", issue, "--kill-on-abort")
@@ -137,6 +156,7 @@ def test_no_command_outlives_its_runner_and_the_next_one_need_not_wait_for_the_l
     assert is_gone(shell.read("helper"))
 
 
+@pytest.mark.slow
 def test_a_frozen_runners_command_is_gone_before_another_gets_the_step(shell, issue):
     shell.pipeline(plan=f"trap '' TERM; {UNTIL_GO}")
     runner = shell.start("run", issue, "--lease", 3)
@@ -167,6 +187,7 @@ def test_a_command_that_keeps_ending_unfinished_escalates(shell, issue):
     assert "keeps ending unfinished" in issue.queue[0]["what"]
 
 
+@pytest.mark.slow
 def test_an_outage_longer_than_the_lease_ends_the_command_and_the_step_runs_again(shell, new_stack):
     stack = new_stack().start()
     issue = stack.add_issue()

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import ssl
 import subprocess
 import sys
 import threading
@@ -73,8 +74,10 @@ class Replay(BaseHTTPRequestHandler):
 def wire():
     started = []
 
-    def start(*replies):
+    def start(*replies, tls=None):
         started.append(server := Wire(replies))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         return server
 
@@ -154,6 +157,30 @@ def test_a_proxy_tunnels_https_and_never_sees_the_token(wire, call, monkeypatch)
     ((target, headers, _),) = proxy.requests
     assert target == f"127.0.0.1:{server.server_port}"
     assert "secret" not in str(headers)
+
+
+@pytest.mark.parametrize(
+    "program",
+    ["Client(retry_for=0).checkpoint(ISSUE)", "asyncio.run(AsyncClient(retry_for=0).checkpoint(ISSUE))"],
+)
+def test_https_gives_the_token_only_to_a_server_with_a_trusted_certificate(wire, tmp_path, program):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], capture_output=True, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    server = wire(CONTINUE, tls=tls)
+
+    def call(**trust):
+        # A process of its own, because aiohttp reads the trusted certificates once.
+        code = f"import asyncio; from steersman import *; ISSUE = {ISSUE!r}; print({program}.action)"
+        env = {"STEERSMAN_URL": server.url.replace("http", "https"), "STEERSMAN_TOKEN": "secret"} | trust
+        return subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+
+    assert "CERTIFICATE_VERIFY_FAILED" in call().stderr.splitlines()[-1]
+    assert server.requests == []
+    assert call(SSL_CERT_FILE=certificate).stdout == "continue\n"
+    assert [headers["Authorization"] for _, headers, _ in server.requests] == ["Bearer secret"]
 
 
 def test_many_held_requests_run_at_once_and_cancelling_hangs_up(wire):

@@ -52,6 +52,7 @@ def test_one_bad_issue_does_not_stop_the_others_and_other_pipelines_are_left_alo
     assert (is_done(good), shell.ran) == (True, ["plan"])
 
 
+@pytest.mark.slow
 def test_a_worker_does_not_spin_on_what_it_skips(shell, stack, issue, name, monkeypatch):
     issue.start_run(phases=["other"], pipeline=name)
     shell.pipeline(f"name = '{name}'", plan="")
@@ -92,6 +93,7 @@ if os.environ.get("DOOMED") and len(open("ran").read().split()) > 20:
 """
 
 
+@pytest.mark.slow
 def test_two_workers_share_fifty_runs_and_one_is_killed(shell, stack, issue, name):
     (shell.folder / "step.py").write_text(EXCLUSIVE)
     command = f"{sys.executable} -IS step.py"

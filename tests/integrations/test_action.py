@@ -134,6 +134,7 @@ def test_a_bad_input_fails_the_job_and_starts_nothing(issue, runner, inputs, set
     assert not (job.folder / "injected").exists()
 
 
+@pytest.mark.slow
 def test_a_server_on_hold_parks_the_job_and_its_release_wakes_it(new_stack, tmp_path):
     stack = new_stack(rules=WAKES)
     stack.github.configure_app(permissions=PERMISSIONS)

@@ -14,7 +14,9 @@ TYPES = ["text", "choice", "multi", "boolean", "number", "object"]
 
 def ask(arguments: list[str]) -> int:
     parser = Parser(
-        "ask", epilog="Exit codes: 0 answered, 10 pending or timed out, 11 abandoned, 13 unreachable."
+        "ask",
+        epilog="Exit codes: 0 answered, or resumed without an answer; 10 pending or timed out; "
+        "11 abandoned; 13 unreachable.",
     )
     parser.add_argument("question", help="asking it again returns the first, with its answer")
     parser.add_argument("--reason", help="why the answer is needed")
@@ -41,6 +43,9 @@ def ask(arguments: list[str]) -> int:
         say(f"Asked on {given.issue}. Waiting for: /answer {asked.id} <value>")
         asked = client.question(asked.id, wait=given.wait)
     show(asked.json)
+    if asked.state == "timed_out":
+        # Asking again returns this one for ever, so a person's /resume has to let the caller past it.
+        return WAIT if client.state(given.issue).waiting else OK
     return {"answered": OK, "abandoned": ABORT}.get(asked.state, WAIT)
 
 

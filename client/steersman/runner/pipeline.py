@@ -79,6 +79,11 @@ def _toml_hint(text: str) -> str:
 
 
 def _pipeline(top: dict[str, Any]) -> Pipeline:
+    if top.keys() & {"defaults", "repositories", "channels"}:
+        raise BadInput(
+            "it has the server's settings, which belong in the file of that name in the server's data folder. "
+            "A pipeline file has [[phases]]"
+        )
     _check(top, _TOP, "")
     if not top.get("phases"):
         raise BadInput("it has no phases. Add a [[phases]] table with a name and a command")
