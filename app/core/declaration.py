@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from app.core.answers import AnswerType
 from app.core.markdown import block
 from app.core.rules import Gate, Login, PhaseName, Strict
 
@@ -140,7 +141,7 @@ class Heartbeat(Strict):
 class Ask(Strict):
     question: Prose
     reason: Prose | None = None
-    type: Literal["text", "choice", "multi", "boolean", "number", "object"] = "text"
+    type: AnswerType = "text"
     options: tuple[str, ...] | None = None
     json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
     respondents: tuple[Login, ...] | None = Field(None, max_length=100)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from app.core import course, questions, queue
+from app.core.answers import AnswerType
 from app.core.rules import Surface
 from app.core.state import Flow, IssueState, Question, Run, Stop
 from app.core.turn import Context, Detail, Event
@@ -95,7 +96,7 @@ class QuestionView(AnswerView):
     issue: str
     run: int
     reason: str | None
-    type: str
+    type: AnswerType
     options: list[str]
     respondents: list[str]
     ttl: float

@@ -3,21 +3,13 @@
 import json
 
 from app.core import approvals, questions, wording
-from app.core.answers import example_answer
+from app.core.answers import example_answer, how_to_answer
 from app.core.markdown import block, inline, link
 from app.core.state import Approval, Question, Request, Run, Stop
 from app.core.turn import Context
 
 # GitHub notifies no more than this many people from one comment.
 _MOST_MENTIONS = 50
-_HOW_TO_ANSWER = {
-    "text": "in your own words",
-    "choice": "with one option, by number or by text",
-    "multi": "with one or more options, separated by commas",
-    "boolean": "with yes or no",
-    "number": "with a number",
-    "object": "with a JSON object",
-}
 
 
 def request_comment(request: Request, run: Run, context: Context) -> str:
@@ -50,7 +42,7 @@ def _question(question: Question, context: Context) -> list[str]:
             "The answer must fit this schema:",
             block(json.dumps(shape.json_schema, ensure_ascii=False)),
         ]
-    how = f"Answer {_HOW_TO_ANSWER[shape.type]}: `{context.command(question.command)}`."
+    how = f"{how_to_answer(shape)}: `{context.command(question.command)}`."
     if shape.type != "text":
         how += (
             f" For example: {inline(context.command(f'/answer {question.id} {example_answer(shape)}'), 4000)}"
