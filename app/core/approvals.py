@@ -1,5 +1,7 @@
 """Approvals: gates, approve-each-step and budgets. What a yes does follows from why the run parked."""
 
+from collections.abc import Iterable
+
 from app.core import course, wording
 from app.core.declaration import Evidence
 from app.core.directives import directive, spoken
@@ -10,7 +12,7 @@ from app.core.inputs import Directive, Pushed
 from app.core.redo import queue_redo
 from app.core.rules import Gate
 from app.core.seen import could_have_seen, may_yet_be_seen
-from app.core.state import Approval, Mark, Push, Redo, Run, Said
+from app.core.state import Approval, Decided, Mark, Push, Redo, Run, Said
 from app.core.turn import Context, Turn, Verdict, accepted, confused, refused
 from app.core.words import take_id
 
@@ -119,7 +121,7 @@ def _decidable(turn: Turn, given: Directive, named: str | None) -> Approval | Ve
     if run is None or approval is None or not could_have_seen(turn, approval, given, named):
         if decided and (named == decided.id or not (named or approval)):
             return refused(wording.already_decided(decided))
-        if named:
+        if named and not (approval and named == approval.id):
             return refused(wording.no_such_request(named, "approval", approval.command if approval else None))
         return refused(wording.written_before(approval.command) if approval else wording.NO_OPEN_APPROVAL)
     if given.author.login not in (people := who_may_decide(approval, run, turn.context)):
@@ -132,6 +134,13 @@ def _decidable(turn: Turn, given: Directive, named: str | None) -> Approval | Ve
 def _record_decision(turn: Turn, kind: str, given: Directive, approval: Approval) -> None:
     who = (given.author.login, given.surface)
     turn.record(kind, *who, id=approval.id, kind=approval.kind, phase=approval.phase, digest=approval.digest)
+
+
+def _close(run: Run, approval: Approval, by: Iterable[str], *, rejected: bool = False) -> None:
+    run.approval = None
+    run.last_decided = Decided(
+        id=approval.id, kind=approval.kind, phase=approval.phase, by=tuple(sorted(by)), rejected=rejected
+    )
 
 
 @directive("/approve [id] [note]", example="/approve a-3xp9", summary="Say yes to an open approval.")
@@ -151,7 +160,7 @@ def approve(turn: Turn, given: Directive) -> Verdict | None:
     votes = who_may_decide(approval, run, context).intersection(vote.by for vote in approval.votes)
     if (missing := gate_of(approval, run, context).approvals - len(votes)) > 0:
         return accepted(wording.more_votes_needed(approval.id, missing))
-    run.approval, run.last_decided = None, approval
+    _close(run, approval, votes)
     match approval.kind:
         case "gate":
             run.approved[approval.phase] = approval
@@ -174,8 +183,7 @@ def reject(turn: Turn, given: Directive) -> Verdict | None:
         return approval
     if not note:
         return confused(wording.reject_needs_a_note(approval.id))
-    approval.rejected_by = given.author.login
-    turn.run.approval, turn.run.last_decided = None, approval
+    _close(turn.run, approval, [given.author.login], rejected=True)
     _record_decision(turn, "rejected", given, approval)
     if approval.kind == "gate":
         queue_redo(turn, Redo(**spoken(given), phase=approval.phase, text=note, verb="reject"))

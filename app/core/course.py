@@ -49,6 +49,12 @@ def target(state: IssueState, run: Run) -> Target:
     return Target(names[ahead] if ahead < len(names) else None)
 
 
+def step_stands(run: Run, rewinds: bool) -> bool:
+    """Whether the open step is offered again, as opposed to a new one being handed out."""
+    # A stopped step that was reported comes back under a new number, or a repeat of that report would finish it.
+    return run.step is not None and not rewinds and run.step.number != run.last_finished
+
+
 def gates(run: Run, context: Context) -> dict[str, Gate]:
     """The declared gates and those that the settings force, in the order of their phases."""
     found = {phase.name: phase.gate for phase in run.declaration.phases if phase.gate}
@@ -73,7 +79,7 @@ def approval_needed(state: IssueState, run: Run, context: Context) -> tuple[Appr
     phase, rewinds = target(state, run)
     if gate := unapproved_gate_before(run, context, phase):
         return "gate", gate
-    if phase is None or (run.step and not rewinds):
+    if phase is None or step_stands(run, rewinds):
         return None
     budget = run.declaration.budget
     # Rounded, or ten costs of 0.1 would not use up a budget of 1.
@@ -108,6 +114,15 @@ def status(state: IssueState, run: Run) -> RunStatus:
 
 def open_stops(run: Run, kind: str) -> list[Stop]:
     return [stop for stop in run.stops if stop.open and stop.kind == kind]
+
+
+def to_review(run: Run) -> list[Stop]:
+    return [*open_stops(run, "flag"), *open_stops(run, "skipped")]
+
+
+def left_to_review(state: IssueState, run: Run) -> list[Stop]:
+    """What a run flagged or skipped overnight still wants its look once the run is done."""
+    return to_review(run) if status(state, run) == "done" and not is_closed(state, run) else []
 
 
 def pending_questions(run: Run) -> list[Question]:

@@ -38,6 +38,7 @@ def decide(state: IssueState, context: Context, rule: Callable[[Turn], T]) -> Ou
     _settle(turn)
     state = turn.state
     expires = _expiry(state, context)
+    expired = expires is not None and expires <= context.now and not course.is_syncing(state, context)
     wants_start = state.start is not None and state.start.permitted
     return Outcome(
         state=state,
@@ -45,11 +46,11 @@ def decide(state: IssueState, context: Context, rule: Callable[[Turn], T]) -> Ou
         effects=turn.effects,
         result=result,
         due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
-        in_queue=waits_on_someone(state) or bool(gates_ahead(state, context)),
+        in_queue=not expired and (waits_on_someone(state) or bool(gates_ahead(state, context))),
         in_feed=(state.can_move or wants_start) and not (context.unprocessed or state.undecided),
         offer_again=turn.offer_again,
         unfinished=course.is_unfinished(state),
-        expired=expires is not None and expires <= context.now and not course.is_syncing(state, context),
+        expired=expired,
         moved_to=turn.moved_to,
     )
 

@@ -19,10 +19,11 @@ def _newer(mark: Mark | None, given: Directive) -> Mark:
     return mark if mark and mark.position >= given.position else Mark(**spoken(given))
 
 
-def _stop_verdict(state: IssueState, given: Directive) -> Verdict:
-    if state.resume and not Mark(**spoken(given)).outlasts(state.resume):
+def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
+    """A stop is accepted only if the run is now stopped by it, or by a newer one of its kind."""
+    if state.resume and not (Mark(**spoken(given)).outlasts(state.resume) and mark.outlasts(state.resume)):
         return refused(wording.overtaken("/resume", state.resume.by))
-    return accepted()
+    return refused(wording.overtaken("/resume", mark.lifted_by)) if mark.lifted_by else accepted()
 
 
 @directive(
@@ -31,7 +32,7 @@ def _stop_verdict(state: IssueState, given: Directive) -> Verdict:
 def pause(turn: Turn, given: Directive) -> Verdict:
     turn.state.pause = _newer(turn.state.pause, given)
     add_note(turn, given, given.reading.text)
-    return _stop_verdict(turn.state, given)
+    return _stop_verdict(turn.state, turn.state.pause, given)
 
 
 @directive(
@@ -43,8 +44,8 @@ def pause(turn: Turn, given: Directive) -> Verdict:
 def abort(turn: Turn, given: Directive) -> Verdict:
     turn.state.abort = _newer(turn.state.abort, given)
     add_note(turn, given, given.reading.text)
-    verdict = _stop_verdict(turn.state, given)
-    if turn.state.run and verdict.accepted and turn.state.flow == "abort":
+    verdict = _stop_verdict(turn.state, turn.state.abort, given)
+    if turn.state.run and verdict.accepted:
         questions.abandon(turn, given.position)
     return verdict
 
@@ -70,8 +71,16 @@ def resume(turn: Turn, given: Directive) -> Verdict:
     for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
         if stop and state.holds(stop) and stop.outlasts(Mark(**spoken(given))) and not named:
             return refused(wording.overtaken(verb, stop.by))
-    remaining = course.own_obstacle(state, turn.context)
-    return accepted(wording.still_waiting(remaining) if remaining else None)
+    return accepted(_what_remains(turn))
+
+
+def _what_remains(turn: Turn) -> str | None:
+    found = course.own_obstacle(turn.state, turn.context)
+    if found is None or found.reason not in ("escalation", "timed_out"):
+        return wording.still_waiting(found) if found else None
+    # Until our comment has its position, this `/resume` may yet settle it; if not, that comment says what does.
+    request = _awaiting_resume(turn.state)[0]
+    return wording.still_waiting(found, request.id) if request.position else None
 
 
 def _awaiting_resume(state: IssueState) -> list[Stop | Question]:
@@ -91,7 +100,7 @@ def settle_seen(turn: Turn) -> None:
     """Settle what was announced before the newest `/resume`: nobody clears what they have not seen."""
     if mark := turn.state.resume:
         for request in _awaiting_resume(turn.state):
-            if request.position and request.position < mark.position:
+            if request.position and request.position < mark.position != request.earlier_resume:
                 _settle(turn, request, mark.by)
 
 
@@ -103,7 +112,7 @@ def _lift_named(turn: Turn, given: Directive, ids: tuple[str, ...]) -> bool:
     requests = [request for request in _awaiting_resume(state) if request.id in ids]
     closed = state.run is not None and course.status(state, state.run) == "closed" and CLOSING in ids
     for mark in marks:
-        mark.lifted = True
+        mark.lifted_by = given.author.login
     for request in requests:
         _settle(turn, request, given.author.login)
     return bool(marks or requests or closed)

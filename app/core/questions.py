@@ -1,5 +1,7 @@
 """Questions: information that a person gives the agent, never authorisation."""
 
+from copy import deepcopy
+
 from pydantic import JsonValue
 
 from app.core import course, wording
@@ -131,8 +133,14 @@ def answer(turn: Turn, given: Directive) -> Verdict | None:
 
 def _meant(turn: Turn, given: Directive, named: str | None) -> Question | Verdict:
     seen = [question for question in turn.run.questions if could_have_seen(turn, question, given, named)]
+    pending = course.pending_questions(turn.run)
+    if named and not seen:
+        unseen = [question.command for question in pending if question.id == named]
+        return refused(
+            wording.written_before(unseen[0]) if unseen else wording.no_such_request(named, "question")
+        )
     if named:
-        return seen[0] if seen else refused(wording.no_such_request(named, "question"))
+        return seen[0]
     open_when_written = [
         question for question in seen if not question.closed or question.closed > given.position
     ]
@@ -140,7 +148,7 @@ def _meant(turn: Turn, given: Directive, named: str | None) -> Question | Verdic
         return confused(wording.which_question([question.command for question in open_when_written]))
     if open_when_written:
         return open_when_written[0]
-    if pending := course.pending_questions(turn.run):
+    if pending:
         return refused(wording.written_before(pending[0].command))
     return (
         max(seen, key=lambda question: question.closed or ()) if seen else refused(wording.NO_OPEN_QUESTION)
@@ -183,8 +191,10 @@ def pass_deadlines(turn: Turn) -> None:
         if question.default is None:
             question.state = "timed_out"
             turn.record("question_timed_out", id=question.id, hash=question.hash)
+            turn.await_resume(question)
             turn.announce_again(question)
         else:
-            question.state, question.answer = "answered", Answer(value=question.default, at=turn.context.now)
+            question.state = "answered"
+            question.answer = Answer(value=deepcopy(question.default), at=turn.context.now)
             turn.record("question_defaulted", id=question.id, hash=question.hash)
             turn.reply(f"{question.id}.default", wording.question_closed(question))

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from app.core import approvals, course, questions, wording
 from app.core.ids import derived_id, stop_id
-from app.core.state import IssueState, Mark, Run
+from app.core.state import IssueState, Mark, Run, Stop
 from app.core.turn import Context
 
 # Most urgent first.
@@ -50,7 +50,9 @@ def waits_on_someone(state: IssueState) -> bool:
     run = state.run
     if run is None:
         return state.flow != "running"
-    return course.status(state, run) == "active" and bool(
+    if course.status(state, run) != "active":
+        return bool(course.left_to_review(state, run))
+    return bool(
         state.flow != "running"
         or run.approval
         or course.pending_questions(run)
@@ -65,7 +67,10 @@ def items(state: IssueState, context: Context) -> list[Item]:
         return []
     run = state.run
     held_up = wording.held_up(course.target(state, run).phase) if run else "the first run"
-    found = [*_marks(state, context, held_up), *(_requests(run, context, held_up) if run else ())]
+    if run and course.is_over(state, run):
+        found = [_stop(stop, context, held_up) for stop in course.left_to_review(state, run)]
+    else:
+        found = [*_marks(state, context, held_up), *(_requests(run, context, held_up) if run else ())]
     return sorted(found, key=lambda item: (urgency(item.kind), item.since))
 
 
@@ -112,19 +117,21 @@ def _requests(run: Run, context: Context, held_up: str) -> Iterator[Item]:
         yield Item(
             approval.id, approval.kind, what, held_up, typed(approval.command), approval.opened_at, people
         )
-    for stop in run.stops:
-        if not stop.open:
-            continue
-        if stop.kind == "escalation":
-            what, unblocks, command = stop.reason, held_up, typed(f"/resume {stop.id} <decision>")
-        elif stop.kind == "declared_wait":
-            what, unblocks, command = f"Wakes at {wording.clock(stop.until or 0)}: {stop.reason}", held_up, ""
-        else:
-            what, unblocks, command = stop.reason, "nothing: the run goes on", typed(f"/dismiss {stop.id}")
-        yield Item(stop.id, stop.kind, what, unblocks, command, stop.opened_at, anyone)
+    yield from (_stop(stop, context, held_up) for stop in run.stops if stop.open)
     if (step := run.step) and step.lease and step.lease.lapsed:
         id_, what = derived_id("r", step.number, step.lease.until), wording.runner_silent(step)
         yield Item(id_, "silent_runner", what, held_up, "", step.lease.until, anyone)
+
+
+def _stop(stop: Stop, context: Context, held_up: str) -> Item:
+    typed = context.command
+    if stop.kind == "escalation":
+        what, unblocks, command = stop.reason, held_up, typed(f"/resume {stop.id} <decision>")
+    elif stop.kind == "declared_wait":
+        what, unblocks, command = f"Wakes at {wording.clock(stop.until or 0)}: {stop.reason}", held_up, ""
+    else:
+        what, unblocks, command = stop.reason, "nothing: the run goes on", typed(f"/dismiss {stop.id}")
+    return Item(stop.id, stop.kind, what, unblocks, command, stop.opened_at, context.rules.authorized_users)
 
 
 def gates_ahead(state: IssueState, context: Context) -> list[Item]:

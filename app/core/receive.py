@@ -51,8 +51,10 @@ def _order(given: Input) -> Position:
 
 def open_requests(state: IssueState) -> list[Request]:
     run = state.run
-    if run is None or course.is_over(state, run):
+    if run is None:
         return []
+    if course.is_over(state, run):
+        return [stop for stop in course.left_to_review(state, run) if stop.kind == "flag"]
     stops = [*course.open_stops(run, "escalation"), *course.open_stops(run, "flag")]
     asked = [*course.pending_questions(run), *course.unsettled_timeouts(run)]
     return [*stops, *asked, *([run.approval] if run.approval else [])]

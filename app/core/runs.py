@@ -45,13 +45,13 @@ def start(turn: Turn, declaration: Declaration) -> Run:
         began=max(Position(turn.github_now, 0), state.newest),
     )
     _declare(turn, declaration)
-    turn.record("run_started", run=state.run.number, phases=declaration.names)
+    turn.record("run_started", run=state.run.number, phases=list(declaration.names))
     return state.run
 
 
 def _declare(turn: Turn, declaration: Declaration) -> None:
-    state, run = turn.state, turn.run
-    run.declaration, run.implicit = declaration, False
+    run = turn.run
+    run.declaration, run.implicit, run.next = declaration, False, None
     check_forced_gates(turn)
     for phase, gate in course.gates(run, turn.context).items():
         if len(gate.eligible(turn.context.rules.authorized_users)) < gate.approvals or not gate.surfaces:
@@ -59,6 +59,13 @@ def _declare(turn: Turn, declaration: Declaration) -> None:
                 f"Nobody could pass the gate on '{phase}': it needs {gate.approvals} of the people who may steer "
                 "this repository, on a surface that it accepts. Check its approvers and the server's allowlist."
             )
+    _carry_redos(turn)
+    _carry_skips(turn)
+
+
+def _carry_redos(turn: Turn) -> None:
+    """What was said against the default phases follows the declared names, or is dropped with a reply."""
+    state, declaration = turn.state, turn.run.declaration
     early, state.redos = state.redos, []
     for redo in early:
         if name := declaration.find(redo.phase):
@@ -68,6 +75,20 @@ def _declare(turn: Turn, declaration: Declaration) -> None:
             turn.record("redo_dropped", redo.by, phase=redo.phase)
             key = f"dropped.{redo.position.at}.{redo.position.id}"
             turn.reply(key, wording.redo_dropped(redo.by, redo.phase, declaration.names))
+
+
+def _carry_skips(turn: Turn) -> None:
+    run = turn.run
+    run.skipped = []
+    for stop in [stop for stop in run.stops if stop.kind == "skipped"]:
+        phase = stop.phase or ""
+        stop.phase = name = run.declaration.find(phase)
+        if name is None or name in course.gates(run, turn.context):
+            run.stops.remove(stop)
+            turn.record("skip_dropped", phase=phase)
+            turn.reply(f"dropped.{stop.id}", wording.skip_dropped(phase))
+        elif name not in run.skipped:
+            run.skipped.append(name)
 
 
 def check_forced_gates(turn: Turn) -> None:

@@ -14,9 +14,10 @@ def _written_after_opening(turn: Turn, request: Request, given: Directive) -> bo
 
 def could_have_seen(turn: Turn, request: Request, given: Directive, named: str | None) -> bool:
     """An id shows that its author saw the request somewhere. Without one, only our earlier comment can."""
+    below_our_comment = request.position is not None and request.position < given.position
     if named:
-        return named == request.id and _written_after_opening(turn, request, given)
-    return given.surface == "github" and request.position is not None and request.position < given.position
+        return named == request.id and (below_our_comment or _written_after_opening(turn, request, given))
+    return given.surface == "github" and below_our_comment
 
 
 def may_yet_be_seen(turn: Turn, request: Request, given: Directive) -> bool:

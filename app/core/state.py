@@ -27,7 +27,8 @@ class Said:
 
 @dataclass(slots=True, kw_only=True)
 class Mark(Said):
-    lifted: bool = False
+    # Set when it was lifted by its id, which moves no mark.
+    lifted_by: str | None = None
 
     def outlasts(self, resume: "Mark") -> bool:
         """Comments and reviews are numbered apart, so between the two, within one second, the stop wins."""
@@ -63,6 +64,8 @@ class Request:
     position: Position | None = None
     comment_id: int | None = None
     posting: int = 1
+    # The resume mark when it began to need one: that `/resume` has not seen it, whatever the clocks say.
+    earlier_resume: Position | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -100,11 +103,21 @@ class Approval(Request):
     phase: str
     digest: str
     votes: list[Said] = field(default_factory=list)
-    rejected_by: str | None = None
 
     @property
     def command(self) -> str:
         return f"/approve {self.id}"
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Decided:
+    """What someone who comes too late to an approval is told."""
+
+    id: str
+    kind: ApprovalKind
+    phase: str
+    by: tuple[str, ...] = ()
+    rejected: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
@@ -175,7 +188,7 @@ class Run:
     heads: dict[str, str] = field(default_factory=dict)
     pushes: list[Push] = field(default_factory=list)
     approval: Approval | None = None
-    last_decided: Approval | None = None
+    last_decided: Decided | None = None
     approved: dict[str, Approval] = field(default_factory=dict)
     released: str | None = None
     spent: float = 0
@@ -235,7 +248,7 @@ class IssueState:
         return "abort" if self.holds(self.abort) else "paused" if self.holds(self.pause) else "running"
 
     def holds(self, stop: Mark | None) -> bool:
-        if stop is None or stop.lifted:
+        if stop is None or stop.lifted_by:
             return False
         return self.resume is None or stop.outlasts(self.resume)
 

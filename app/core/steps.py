@@ -50,9 +50,7 @@ def transition(turn: Turn, report: Report) -> Decision:
             turn.record("run_done", run=run.number)
             deliver_receipts(turn)
         return None
-    # A stopped step that was reported comes back under a new number, or a repeat of that report would finish it.
-    stands = run.step is not None and not rewinds and run.step.number != run.last_finished
-    step = run.step if run.step and stands else _hand_out(turn, phase, rewinds)
+    step = run.step if run.step and course.step_stands(run, rewinds) else _hand_out(turn, phase, rewinds)
     _attend(turn, step, report)
     return Go(step, brief(turn, step))
 
@@ -71,39 +69,48 @@ def _stale(finished: int, step: Step | None) -> Conflict:
 
 
 def _take_report(turn: Turn, run: Run, report: Report) -> None:
-    step = run.step
+    step, wanted = run.step, _next_phase(run, report.next)
     if step and report.finished == step.number != run.last_finished:
-        run.last_finished, run.last_finished_phase = step.number, step.phase
-        run.spent += report.cost
-        if step.stopped:
-            turn.record("step_stopped", step=step.number, phase=step.phase, cost=report.cost or None)
-            return
-        run.step = None
-        if not step.declared_wait:
-            run.waits_in_a_row = 0
-        turn.record("step_finished", step=step.number, phase=step.phase, cost=report.cost or None)
-        approvals.show_evidence(turn, step.phase, report.evidence or Evidence())
-        _choose_next(turn, run, report.next)
+        _finish(turn, step, report)
     elif report.finished not in (None, run.last_finished):
         raise _stale(report.finished or 0, step)
     elif report.evidence and run.last_finished_phase in run.finished and not run.done:
         approvals.show_evidence(turn, run.last_finished_phase or "", report.evidence)
-    elif run.phase is None and report.next:
-        _choose_next(turn, run, report.next)
+    # Between two steps, the first `next` counts, whichever call brings it.
+    if wanted and not (run.step or run.next or run.done):
+        _choose_next(turn, run, wanted)
 
 
-def _choose_next(turn: Turn, run: Run, word: str | None) -> None:
-    if word is None:
-        return
+def _finish(turn: Turn, step: Step, report: Report) -> None:
+    run = turn.run
+    run.last_finished, run.last_finished_phase = step.number, step.phase
+    run.spent += report.cost
+    how = "step_stopped" if step.stopped else "step_finished"
+    turn.record(how, step=step.number, phase=step.phase, cost=report.cost or None)
+    if not step.stopped:
+        run.step = None
+        if not step.declared_wait:
+            run.waits_in_a_row = 0
+        approvals.show_evidence(turn, step.phase, report.evidence or Evidence())
+
+
+def _next_phase(run: Run, word: str | None) -> str | None:
+    phase = run.declaration.find(word) if word else None
+    if word and phase is None:
+        raise Invalid(
+            f"next: this run has no phase '{word}'. Its phases are {', '.join(run.declaration.names)}."
+        )
+    return phase
+
+
+def _choose_next(turn: Turn, run: Run, phase: str) -> None:
     names = run.declaration.names
-    run.next = run.declaration.find(word)
-    if run.next is None:
-        raise Invalid(f"next: this run has no phase '{word}'. Its phases are {', '.join(names)}.")
     for gate in course.gates(run, turn.context):
-        if course.reached(run) < names.index(gate) < names.index(run.next):
+        if course.reached(run) < names.index(gate) < names.index(phase):
             raise Conflict(
                 "gate-ahead", f"'next' cannot jump over the gate on '{gate}'. Run that phase first."
             )
+    run.next = phase
 
 
 def _hand_out(turn: Turn, phase: str, rewinds: bool) -> Step:

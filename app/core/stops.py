@@ -44,6 +44,8 @@ def add_stop(turn: Turn, kind: Kind, request: StopRequest) -> Stop:
     id_ = new_id(turn, _PREFIXES[kind])
     stop = Stop(id=id_, opened_at=turn.context.now, kind=kind, reason=request.reason, key=request.key)
     turn.run.stops.append(stop)
+    if kind == "escalation":
+        turn.await_resume(stop)
     turn.record(kind, id=stop.id)
     if kind != "declared_wait":
         turn.announce(stop, stops_the_run=kind == "escalation")
@@ -69,7 +71,8 @@ def declare_wait(turn: Turn, request: WaitRequest) -> Stop:
     if run.waits_in_a_row == 0:
         return _open(turn, "escalation", request)
     stop = _open(turn, "declared_wait", request)
-    stop.until = min(request.until.timestamp(), turn.context.now + LONGEST_WAIT)
+    now = turn.context.now
+    stop.until = min(max(request.until.timestamp(), now), now + LONGEST_WAIT)
     return stop
 
 
@@ -84,7 +87,7 @@ def wake_sleepers(turn: Turn) -> None:
 def dismiss(turn: Turn, given: Directive) -> Verdict:
     run = turn.state.run
     named, _ = take_id(given.reading.text)
-    marks = [*course.open_stops(run, "flag"), *course.open_stops(run, "skipped")] if run else []
+    marks = course.to_review(run) if run else []
     if named is None:
         return confused(wording.dismiss_which([stop.id for stop in marks]))
     for stop in marks:

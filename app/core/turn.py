@@ -148,6 +148,9 @@ class Turn:
     def announce(self, request: Request, *, stops_the_run: bool = True) -> None:
         self.effects.append(Announce(id=request.id, posting=request.posting, stops_the_run=stops_the_run))
 
+    def await_resume(self, request: Request) -> None:
+        request.earlier_resume = self.state.resume.position if self.state.resume else None
+
     def announce_again(self, request: Request) -> None:
         request.position = request.comment_id = None
         request.posting += 1

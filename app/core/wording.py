@@ -8,7 +8,7 @@ from app.core.directives import Declared
 from app.core.inputs import Author
 from app.core.markdown import block, inline
 from app.core.reading import Reading
-from app.core.state import Approval, Question, Run, Step
+from app.core.state import Approval, Decided, Question, Run, Step
 
 KINDS = {
     "paused": "Paused",
@@ -128,6 +128,10 @@ def redo_dropped(by: str, phase: str, phases: Sequence[str]) -> str:
     return f"This run has no phase `{phase}`, so the redo from `{by}` was dropped. Its phases are {spans(phases)}."
 
 
+def skip_dropped(phase: str) -> str:
+    return f"This run has no ungated phase `{phase}`, so the skip was dropped."
+
+
 def too_many_redos(limit: int) -> str:
     return f"{limit} redos are already pending. Post this again once an orchestrator has taken them."
 
@@ -146,13 +150,14 @@ def nothing_to_resume(named: str | None) -> str:
     return "What you were shown has been lifted or replaced since. Look again."
 
 
-def still_waiting(found: Obstacle) -> str:
+def still_waiting(found: Obstacle, id_: str | None = None) -> str:
     if found.reason == "cancelled":
         return RUN_CANCELLED
     if found.reason == "declared_wait":
         return "The run is still sleeping, and wakes by itself."
     what = found.reason.replace("_", " ").replace("-", " ")
-    return f"The run still waits ({what}). That takes `{found.clears[found.clears.index('/') :]}`."
+    command = f"/resume {id_}" if id_ else found.clears[found.clears.index("/") :]
+    return f"The run still waits ({what}). That takes `{command}`."
 
 
 def no_such_request(named: str, what: str, current: str | None = None) -> str:
@@ -196,10 +201,11 @@ def question_closed(question: Question) -> str:
     return f"`{question.id}` was abandoned when the run was stopped."
 
 
-def already_decided(approval: Approval) -> str:
-    if approval.rejected_by:
-        return f"`{approval.rejected_by}` already rejected `{approval.id}`."
-    return f"{people(vote.by for vote in approval.votes)} already approved `{approval.id}`."
+def already_decided(decided: Decided) -> str:
+    if decided.rejected:
+        return f"{people(decided.by)} already rejected `{decided.id}`."
+    way_back = f"`/redo {decided.phase} <note>`" if decided.kind == "gate" else "`/pause`"
+    return f"{people(decided.by)} already approved `{decided.id}`. If you disagree, use {way_back}."
 
 
 def already_voted(id_: str) -> str:

@@ -14,7 +14,10 @@ _OPENING = _QUOTES + "([¿¡" + INVISIBLE
 _CLOSING = _QUOTES + ")].,:;!?…。、，：；！？" + INVISIBLE
 
 _WORD = re.compile(rf"[\s{INVISIBLE}]*+([^\s,，、]*)[,，、]*(\S*)")
-_ID = re.compile(r"[qa]-[a-z0-9]{4,6}|[efswprg]-(?=[a-z]*[0-9])[a-z0-9]{4,6}")
+# A question's or an approval's id that lost a character must not pass for a value or a note.
+_ID = re.compile(
+    r"[qa]-(?:[a-z0-9]{4,6}|[0-9](?![0-9]{2})[a-z0-9]{2})|[efswprg]-(?=[a-z]*[0-9])[a-z0-9]{4,6}"
+)
 _ANY_HYPHEN = str.maketrans("‐‑–", "---")
 
 
