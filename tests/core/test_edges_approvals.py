@@ -110,3 +110,31 @@ def test_the_note_of_a_rejected_step_reaches_it_once_it_is_approved():
     for body in ("/reject mind the index", "/resume", "/approve"):
         world.say(body)
     assert "mind the index" in world.transition().guidance
+
+
+def test_a_forced_gate_and_a_declared_one_both_hold():
+    forced = {"plan": {"approvers": ["maya", "sam"], "surfaces": ["github", "telegram"]}, "build": True}
+    declared = gated("plan", approvers=["sam", "noor"], surfaces=["github", "web"])
+    world = World(gates=forced).start(declared, "build")
+    assert (world.next(), world.next()) == ("plan", "gate")
+    approve = f"/approve {world.state.run.approval.id}"
+    assert [world.say(approve, by) for by in ("maya", "noor")] == ["-1", "-1"]
+    for surface in ("web", "telegram"):
+        assert "only be decided from GitHub." in world.act(approve, "sam", surface).reply
+    assert (world.say(approve, "sam"), world.next(), world.next()) == ("+1", "build", "gate")
+
+
+def test_a_gate_set_to_false_is_no_gate():
+    world = World().start({"name": "plan", "gate": False})
+    assert (world.next(), world.next()) == ("plan", "done")
+
+
+def test_each_step_to_approve_has_a_digest_of_its_own():
+    world, digests = World().start("plan", approve_each_step=True), set()
+    for _ in range(2):
+        assert world.next() == "step_approval"
+        digests.add(world.state.run.approval.digest)
+        world.say("/approve")
+        world.next()
+        world.say("/redo plan")
+    assert len(digests) == 2

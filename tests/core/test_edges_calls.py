@@ -176,3 +176,32 @@ def test_an_answer_in_the_last_second_counts_and_asking_again_delivers_it():
     world.say("/answer postgres")
     assert world.ask("Which?") == id_
     assert world.reactions(world.last) == ["+1", "rocket"]
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda w: w.start("plan", {"name": "build", "aliases": ["PLAN"]}), "'plan' is used twice"),
+        (lambda w: w.transition(cost=1), "belong to a finished step"),
+        (lambda w: w.transition(evidence={"summary": "x"}), "belong to a finished step"),
+        (lambda w: w.escalate("\x01" * 10_000), "control characters"),
+    ],
+)
+def test_a_malformed_call_is_refused_with_the_cause(call, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        call(World())
+
+
+def test_a_declared_wait_is_over_at_its_very_second():
+    world = World().start("plan")
+    world.sleep(5)
+    world.context.now += 5
+    assert world.next() == "plan"
+
+
+@pytest.mark.parametrize("stop", [World.escalate, lambda world: world.ask("Which?", ttl=1)])
+def test_an_escalation_or_a_timeout_says_that_a_resume_clears_it(stop):
+    world = World()
+    stop(world)
+    world.wait(1)
+    assert world.transition().clears.split()[0] == "/resume"

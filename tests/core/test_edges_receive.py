@@ -168,3 +168,25 @@ def test_a_transfer_loses_no_directive_that_waits_for_a_look_up():
     for check in (*old.effects_of(CheckPermission), *new.effects_of(CheckPermission)):
         github_says(new, check, True)
     assert (new.shown.guidance, new.shown.flow) == ("small", "paused")
+
+
+def test_a_comment_in_the_same_batch_as_a_transfer_finds_the_run():
+    old, new = World().start("plan"), World()
+    new.deliver(new.write("/cancel"), arrival(old))
+    assert new.next() == "cancelled"
+
+
+def test_the_record_of_one_comment_does_not_count_for_another_request():
+    world = World(announces=False)
+    _, unseen = world.escalate("one"), world.escalate("two")
+    world.unannounced.pop()
+    world.announce()
+    world.say("/resume")
+    assert [item.id for item in world.queue] == [unseen.id]
+
+
+def test_late_news_of_our_comments_changes_nothing_where_there_is_no_run():
+    world = World()
+    world.apply(lambda turn: receive.announced(turn, "e-2222", 1, None))
+    world.deliver(Tampered(comment_id=5, at=None))
+    assert world.events == world.effects == []
