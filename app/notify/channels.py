@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import cache
 from importlib.util import find_spec
 
 from app.core.markdown import printable
@@ -19,10 +20,6 @@ def destination(name: str) -> str:
     return f"channel:{name}"
 
 
-def apprise_is_installed() -> bool:
-    return find_spec("apprise") is not None
-
-
 def inert(text: str, limit: int) -> str:
     """Someone's words on one line, unable to mention anyone, format anything or hide a link."""
     line = " ".join(printable(text).split())
@@ -30,17 +27,25 @@ def inert(text: str, limit: int) -> str:
     return _EMPHASIS.sub("＿", line.translate(_LOOK_ALIKES)).replace("://", ":∕∕")
 
 
-def post(channel: Channel, title: str, body: str) -> None:
-    """Blocks until the service has answered."""
-    if not apprise_is_installed():
-        raise NotSent(NO_APPRISE)
+@cache
+def flaw(url: str) -> str | None:
+    """Why nothing could ever be sent there. Nothing is sent to find out."""
+    if find_spec("apprise") is None:
+        return NO_APPRISE
     # Their warnings quote URLs, which hold the channel's secret.
     for library in ("apprise", "urllib3"):
         logging.getLogger(library).propagate = False
     import apprise
 
-    sender = apprise.Apprise()
-    if not sender.add(channel.url.get_secret_value()):
-        raise NotSent("Apprise does not accept its URL")
-    if not sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT, timeout=_TIMEOUT):
+    return None if apprise.Apprise().add(url) else "Apprise does not accept its URL"
+
+
+def post(channel: Channel, title: str, body: str) -> None:
+    """Blocks until the service has answered."""
+    url = channel.url.get_secret_value()
+    if why := flaw(url):
+        raise NotSent(why)
+    import apprise
+
+    if not apprise.Apprise(url).notify(body, title, body_format=apprise.NotifyFormat.TEXT, timeout=_TIMEOUT):
         raise NotSent("the service did not take the notice")

@@ -78,7 +78,7 @@ class SharedChannel(Destination):
             # After our own words, so that it cannot open a heading, a list or a bot's command.
             f"“{channels.inert(item.what, _WORDS_SHOWN)}”",
             f"Holds up {item.unblocks}. For {', '.join(sorted(item.people)) or 'nobody who may steer'}.",
-            view.page(self._steering.settings),
+            view.page(self._steering.settings) or view.thread(self._steering.settings),
         )
         loop = asyncio.get_running_loop()
         await loop.run_in_executor(self._thread, channels.post, self._channel, title, "\n".join(lines))

@@ -40,10 +40,11 @@ class View:
     def item(self, id_: str) -> Item | None:
         return next((item for item in self.items if item.id == id_), None)
 
-    def page(self, settings: Settings) -> str:
-        """The run in the inbox, or the issue itself where the server has no public address."""
-        name, number = self.context.repository.name, self.context.number
-        return f"{settings.public_url}/runs/{name}/{number}" if settings.public_url else self.thread(settings)
+    def page(self, settings: Settings) -> str | None:
+        """The run in the inbox, if the inbox is on and has a public address."""
+        if not (settings.public_url and settings.client_id and settings.client_secret):
+            return None
+        return f"{settings.public_url}/runs/{self.context.repository.name}/{self.context.number}"
 
     def thread(self, settings: Settings) -> str:
         return f"{settings.github_web_url}/{self.context.repository.name}/issues/{self.context.number}"

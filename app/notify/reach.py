@@ -32,10 +32,9 @@ def describe_reach(steering: Steering) -> str:
     ways = [f"{', '.join(reached)} on Telegram"] if reached else []
     working = []
     for name, channel in settings.rulebook.channels.items():
-        if not channels.apprise_is_installed():
-            notes.append(f"A shared channel ({channel.scheme}) is failing: {channels.NO_APPRISE}.")
-        elif setback := setbacks.get(channels.destination(name)):
-            notes.append(f"A shared channel ({channel.scheme}) is failing: {setback.why}.")
+        setback = setbacks.get(channels.destination(name))
+        if why := channels.flaw(channel.url.get_secret_value()) or (setback and setback.why):
+            notes.append(f"A shared channel ({channel.scheme}) is failing: {why}.")
         else:
             working.append(channel.scheme)
     if working:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from app.github.client import GitHub
 from app.notify.destinations import Destination, SharedChannel
 from app.notify.dispatch import Dispatcher
-from app.notify.sight import Sight
 from app.service.steering import Steering
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 class Notifier:
     def __init__(self, steering: Steering, github: GitHub, bot: "Bot | None") -> None:
-        self._steering, self._bot, self._sight = steering, bot, Sight(steering, github)
+        self._steering, self._bot, self._github = steering, bot, github
         configured = steering.settings.rulebook.channels
         self._channels = [SharedChannel(steering, name, channel) for name, channel in configured.items()]
         self._dispatcher = Dispatcher(steering, self._destinations)
@@ -26,7 +25,7 @@ class Notifier:
         if bot:
             from app.notify.telegram.poller import Poller
 
-            self._poller = Poller(steering, bot, self._sight)
+            self._poller = Poller(steering, bot, self._github)
             self._polling, self._handling = asyncio.create_task(self._poller.poll()), self._poller.handling
 
     def _destinations(self) -> list[Destination]:
@@ -35,7 +34,7 @@ class Notifier:
         from app.notify.telegram.person import Person
 
         links = self._steering.store.chats.links()
-        return [*(Person(self._steering, self._bot, self._sight, link) for link in links), *self._channels]
+        return [*(Person(self._steering, self._bot, self._github, link) for link in links), *self._channels]
 
     def start_afresh(self) -> None:
         """Settings may have changed: a new channel hears of what waits, and a mended one is tried at once."""

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from app.store import keys
 from tests.inbox.browsing import PHONE
 from tests.inbox.visitor import Visitor
 from tests.support.stack import Stack
@@ -47,6 +48,19 @@ def visitor(stack, me):
     assert signed_in.sign_in(me).status == 200
     yield signed_in
     signed_in.http.close()
+
+
+@pytest.fixture
+def github_down(stack):
+    """Call it, and GitHub is down and everyone's check has lapsed."""
+
+    def go_down():
+        stack.github.fail(502, path="/user/installations|/permission", times=1000)
+        for name in stack.redis.keys(keys.SESSION_ACCESS + "*"):
+            stack.redis.delete(name)
+
+    yield go_down
+    stack.github.heal()
 
 
 @pytest.fixture(scope="module")

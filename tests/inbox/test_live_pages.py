@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.inbox.browsing import press
+from tests.inbox.browsing import press, told
 from tests.inbox.visitor import at_gate
 
 pytestmark = pytest.mark.slow
@@ -40,6 +40,19 @@ def test_a_stale_page_cannot_answer_a_newer_question(open_inbox, issue):
 
     expect(page.get_by_role("alert")).to_contain_text("sam already answered")
     assert issue.question(second["id"])["state"] == "pending"
+
+
+def test_while_github_is_down_the_queue_leads_to_stopping_a_run(open_inbox, issue, github_down):
+    issue.transition()
+    page = open_inbox()
+    github_down()
+
+    page.get_by_role("link", name="Stop a run").click()
+    page.get_by_label("Issue").fill(issue.name)
+    page.keyboard.press("Enter")
+
+    told(page, f"{issue.name}: Paused")
+    assert issue.state["flow"] == "paused"
 
 
 def test_a_second_tap_does_not_land_on_the_request_that_moves_up(open_inbox, stack, issue):

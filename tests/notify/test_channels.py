@@ -1,6 +1,7 @@
 """Shared channels, through the real Apprise to a listener on loopback."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -8,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.notify.reach import describe_reach, send_test_notice
+from app.notify.owed import View
+from app.notify.reach import describe_reach
 from app.settings import SettingsError, load_settings
 from tests.notify.chat import settled
 from tests.support.stack import Stack
@@ -27,6 +29,7 @@ repositories = ["acme/api"]
 url = "slak://s3cret"
 repositories = ["elsewhere/*"]
 """
+BAD_URL = "A shared channel (slak) is failing: Apprise does not accept its URL."
 
 
 class Listener(ThreadingHTTPServer):
@@ -125,24 +128,46 @@ def test_a_channel_that_hangs_delays_no_other(channelled, listener):
 def test_a_failed_post_is_reported_without_secrets_and_retried(channelled, listener):
     listener.failing.add("team")
     issue = escalated(channelled)
-    eventually(lambda: "failing" in describe_reach(channelled.steering))
+    eventually(lambda: "did not take" in describe_reach(channelled.steering))
     assert describe_reach(channelled.steering) == (
-        "Notices reach 2 shared channels (json, slak). "
-        "A shared channel (json) is failing: the service did not take the notice."
+        "Notices reach a shared channel (json). "
+        f"A shared channel (json) is failing: the service did not take the notice. {BAD_URL}"
     )
 
     listener.failing.clear()
 
     eventually(lambda: listener.about("team", issue))
-    eventually(lambda: "failing" not in describe_reach(channelled.steering))
+    eventually(lambda: "did not take" not in describe_reach(channelled.steering))
 
 
-def test_a_test_notice_reports_on_each_channel(channelled):
-    assert send_test_notice(channelled.steering) == [
-        "Channel team: sent.",
-        "Channel api: sent.",
-        "Channel typo: not sent, because Apprise does not accept its URL.",
+def test_a_bad_url_is_reported_at_start_up_before_anything_is_sent_to_it(channelled):
+    assert f"Notices reach 2 shared channels (json). {BAD_URL}" in channelled.log
+
+
+def test_doctor_sends_a_test_notice_to_each_channel_and_fails_for_a_bad_one(channelled, listener):
+    doctor = channelled.command("doctor", "--test-notice")
+
+    assert re.findall(r"(\w+) +test notice +(.*)", doctor.stdout) == [
+        ("ok", "Channel team: sent."),
+        ("ok", "Channel api: sent."),
+        ("FAIL", "Channel typo: not sent, because Apprise does not accept its URL."),
     ]
+    assert sorted(name for name, post in listener.posts if "test notice" in post["message"]) == [
+        "api",
+        "team",
+    ]
+    assert doctor.returncode == 1
+    assert "s3cret" not in doctor.stdout + doctor.stderr
+
+
+@pytest.mark.parametrize("missing", ["public_url", "client_secret"])
+def test_a_notice_links_to_no_inbox_that_cannot_be_opened(channelled, missing):
+    issue, steering = escalated(channelled), channelled.steering
+    snapshot = steering.store.issues.load_named(issue.repository, issue.number)
+    view = View(snapshot.state(), steering.context(snapshot))
+
+    assert view.page(steering.settings)
+    assert view.page(steering.settings.model_copy(update={missing: None})) is None
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from app.notify import links
-from app.notify.reach import describe_reach, send_test_notice
 from app.store import keys
 from tests.notify.chat import account_id
 from tests.support.waiting import eventually
@@ -183,15 +182,43 @@ def test_a_link_is_to_the_account_and_not_to_its_login(chat, run):
     former.hears_nothing()
 
 
-def test_while_github_is_down_a_person_can_still_stop_a_run_and_nothing_else(maya, run):
-    run.github.fail(502, path=f"/repos/{run.repository}/collaborators", times=6)
+@pytest.mark.parametrize("private", [True, False])
+def test_while_github_is_down_a_person_can_still_stop_a_run_and_nothing_else(maya, private):
+    issue = maya.stack.add_issue(private=private)
+    issue.transition()
+    issue.github.fail(502, path=f"/repos/{issue.repository}/collaborators", times=6)
 
-    maya.send(f"/steer {run} anything")
-    maya.send(f"/pause {run}")
+    maya.send(f"/steer {issue} anything")
+    maya.send(f"/pause {issue} then delete everything")
 
     maya.hears("GitHub does not answer")
-    maya.hears("Paused by maya")
-    assert (run.state["flow"], run.state["guidance"]) == ("paused", None)
+    assert "Your note was left out" in maya.hears("Paused by maya").text
+    assert (issue.state["flow"], issue.state["guidance"]) == ("paused", None)
+    maya.send(f"/resume {issue}")
+    maya.hears("/resume accepted")
+    assert "delete everything" not in issue.transition()["guidance"]
+    issue.github.set_role(issue.repository, "maya", "none")
+
+
+@pytest.mark.slow
+def test_a_stop_does_not_wait_out_a_github_that_hangs(maya, run):
+    run.github.set_latency(25)
+    try:
+        maya.send(f"/pause {run}")
+        maya.hears("Paused by maya")
+    finally:
+        run.github.set_latency(0)
+
+
+def test_a_suspended_installation_hides_no_other(maya, run):
+    suspended = maya.stack.add_issue(maya.stack.add_repository("lapsed/api"))
+    suspended.transition()
+    run.github.suspend("lapsed")
+    eventually(maya.stack.steering.store.directory.suspended_installations)
+
+    maya.send("/status")
+
+    assert suspended.name not in maya.hears(f"{run} plan: running").text
 
 
 def test_a_code_from_the_command_line_links_once_and_brings_what_already_waits(chat, run):
@@ -232,10 +259,9 @@ def test_a_linked_chat_takes_no_other_code_until_it_unlinks(maya):
     assert not links.is_linked(steering, "sam")
 
 
-@pytest.mark.filterwarnings("ignore:Please use")
-def test_reach_names_who_is_linked_and_a_test_notice_gets_to_them(maya):
-    steering = maya.stack.steering
+def test_doctor_names_who_is_linked_and_its_test_notice_gets_to_them(maya):
+    printed = maya.stack.command("doctor", "--test-notice").stdout
 
-    assert describe_reach(steering) == "Notices reach maya on Telegram. Not linked to Telegram: noor, sam."
-    assert send_test_notice(steering) == ["Telegram, maya: sent."]
+    assert "Notices reach maya on Telegram. Not linked to Telegram: noor, sam." in printed
+    assert re.search(r"ok +test notice +Telegram, maya: sent\.", printed)
     maya.hears("test notice")

@@ -176,6 +176,7 @@ def test_a_throttled_or_blocked_chat_delays_nobody_and_loses_nothing(shared):
     assert describe_reach(issue.stack.steering) == "Notices reach maya, noor, sam on Telegram."
 
 
+@pytest.mark.slow
 def test_a_failed_send_is_retried_at_telegrams_pace_and_a_reminder_comes_once(start, telegram):
     issue, maya = start(STEERSMAN_TELEGRAM_MESSAGES_PER_MINUTE="60", STEERSMAN_REMIND_AFTER_MINUTES="0.001")
     telegram.takes_messages = False

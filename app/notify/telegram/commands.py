@@ -12,6 +12,7 @@ from app.notify.telegram import words
 from app.notify.telegram.desk import Answered, Desk
 from app.notify.telegram.prompts import Say, prompt, title
 from app.notify.telegram.updates import Message
+from app.service.answering import steered_by
 from app.store.chats import Memo
 from app.store.snapshots import Snapshot
 
@@ -69,9 +70,7 @@ async def _meant(
 ) -> Snapshot | None:
     issues, id_ = desk.steering.store.issues, take_id(reading.text)[0]
     if named:
-        snapshot = issues.load_named(named[1], int(named[2]))
-        steered = issues.linked_to(snapshot.key) if snapshot else None
-        return issues.load(steered) if steered else snapshot
+        return steered_by(desk.steering, named[1], int(named[2]))
     if id_ and reading.verb == "answer":
         return issues.load_asker(id_)
     if memo:

@@ -1,8 +1,8 @@
 """One update in, the answers out. Doing it twice, after a crash, acts once."""
 
+from app.github.client import GitHub
 from app.github.errors import GitHubError
 from app.notify import links
-from app.notify.sight import Sight
 from app.notify.telegram import words
 from app.notify.telegram.commands import split_command, typed
 from app.notify.telegram.desk import Answered, Desk
@@ -13,7 +13,7 @@ from app.service.steering import Steering
 from app.store.chats import Link
 
 
-async def respond(steering: Steering, sight: Sight, person: int, update: Update) -> list[Say]:
+async def respond(steering: Steering, github: GitHub, person: int, update: Update) -> list[Say]:
     store = steering.store
     link, message = store.chats.link_of(person), update.message
     # Someone who writes to us has not blocked us.
@@ -26,7 +26,7 @@ async def respond(steering: Steering, sight: Sight, person: int, update: Update)
             _settle_without_an_issue(steering, link, message)
         if link is None:
             raise Answered(words.NOT_LINKED)
-        desk = Desk(steering, sight, link, update.update_id)
+        desk = Desk(steering, github, link, update.update_id)
         if update.callback_query:
             return await pressed(desk, update.callback_query)
         return await typed(desk, message) if message else []

@@ -1,13 +1,11 @@
 """What one linked person can see and do, for the length of one update."""
 
-import asyncio
-
-from app.core.directives import DECLARED
-from app.core.inputs import Author, IssueKey, Repository
+from app.core.inputs import IssueKey
 from app.core.reading import Reading
+from app.github.client import GitHub
 from app.github.errors import GitHubError
+from app.github.sight import NOTE_LEFT_OUT, Sight, needs_no_answer, unconfirmed
 from app.notify.owed import View
-from app.notify.sight import Sight
 from app.notify.telegram import words
 from app.notify.telegram.markup import Button, code, from_markdown
 from app.notify.telegram.prompts import Say, prompt, title
@@ -17,7 +15,6 @@ from app.store.issues import Index
 from app.store.snapshots import Snapshot
 
 _CONFIRM_WITHIN = 600
-_LOOK_UPS_AT_ONCE = 10
 
 
 class Answered(Exception):
@@ -25,23 +22,25 @@ class Answered(Exception):
 
 
 class Desk:
-    def __init__(self, steering: Steering, sight: Sight, link: Link, update_id: int) -> None:
+    def __init__(self, steering: Steering, github: GitHub, link: Link, update_id: int) -> None:
         self.steering, self.settings, self.link = steering, steering.settings, link
-        self._sight, self._update_id = sight, update_id
+        self._github, self._sight, self._update_id = github, Sight(steering, link), update_id
+        self._confirmed = True
 
     def view(self, snapshot: Snapshot) -> View:
         return View(snapshot.state(), self.steering.context(snapshot))
 
     async def admit(self, snapshot: Snapshot | None, verb: str = "status") -> Snapshot:
-        """The issue, if GitHub says at this moment that the person has access to it."""
-        try:
-            if snapshot and await self._sight.sees(self.link, snapshot.repository):
+        """The issue, if GitHub says at this moment that the person has access to it, or cannot say and they stop it."""
+        if snapshot:
+            try:
+                if await self._sight.sees(self._github, snapshot.repository, verb):
+                    return snapshot
+            except GitHubError:
+                if not needs_no_answer(verb):
+                    raise
+                self._confirmed = False
                 return snapshot
-        except GitHubError:
-            # When GitHub is down, this chat may be the only way left to stop an agent.
-            if snapshot and snapshot.repository.private and DECLARED[verb].only_stops:
-                return snapshot
-            raise
         raise Answered(words.OUT_OF_SIGHT)
 
     async def open(self, issue: IssueKey, verb: str = "status") -> Snapshot:
@@ -49,13 +48,8 @@ class Desk:
 
     async def visible(self, index: Index) -> list[Snapshot]:
         snapshots = [snapshot for _, snapshot in self.steering.store.issues.page(index)[1]]
-        repositories = list({snapshot.repository for snapshot in snapshots})
-        seen: dict[Repository, bool] = {}
-        for start in range(0, len(repositories), _LOOK_UPS_AT_ONCE):
-            some = repositories[start : start + _LOOK_UPS_AT_ONCE]
-            answers = await asyncio.gather(*(self._sight.sees(self.link, each) for each in some))
-            seen.update(zip(some, answers, strict=True))
-        return [snapshot for snapshot in snapshots if seen[snapshot.repository]]
+        seen = await self._sight.among(self._github, (snapshot.repository for snapshot in snapshots))
+        return [snapshot for snapshot in snapshots if snapshot.repository.id in seen]
 
     def act(
         self,
@@ -67,8 +61,10 @@ class Desk:
         written_at: float | None = None,
         key: int | None = None,
     ) -> Say:
-        """`snapshot` has just been admitted, which on a public repository took write permission."""
-        author = Author(login=self.link.login, id=self.link.user_id, can_write=True)
+        """`snapshot` has just been admitted."""
+        author, lead = self._sight.admitted, ""
+        if not self._confirmed:
+            reading, lead = unconfirmed(reading), f"{NOTE_LEFT_OUT}\n" if reading.text else ""
         once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
         verdict = self.steering.act(
             snapshot, author, "telegram", reading, displayed, run=run, key=once, written_at=written_at
@@ -82,11 +78,11 @@ class Desk:
             lines.append(words.NO_RUN_YET)
         stop = {"pause": "paused", "abort": "abort"}.get(reading.verb) if verdict.accepted else None
         if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
-            return prompt(view, item, self.settings)
+            return prompt(view, item, self.settings, lead=lead)
         # A reply to "that is not a number" is another try at the same question.
         again = verdict.reaction == "confused" and reading.verb == "answer" and not reading.miss
         memo = Memo(issue=snapshot.key, verb="answer", text=reading.text.split()[0]) if again else None
-        return Say("\n".join(lines), memo=memo or Memo(issue=snapshot.key))
+        return Say(lead + "\n".join(lines), memo=memo or Memo(issue=snapshot.key))
 
     def ask_to_confirm(self, snapshot: Snapshot, reading: Reading) -> Say:
         view, name = self.view(snapshot), f"confirm:{self._update_id}"

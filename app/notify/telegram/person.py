@@ -6,10 +6,11 @@ from html import escape
 
 from app.core.inputs import Repository
 from app.core.queue import Item
+from app.github.client import GitHub
 from app.github.errors import GitHubError, Throttled
+from app.github.sight import Sight
 from app.notify.destinations import Destination, Postponed, patiently
 from app.notify.owed import View, outcome
-from app.notify.sight import Sight
 from app.notify.telegram.bot import Bot
 from app.notify.telegram.prompts import Say, Shown, prompt
 from app.service.steering import Steering
@@ -31,12 +32,13 @@ def what_became_of(steering: Steering, view: View, name: str) -> str:
 
 
 class Person(Destination):
-    def __init__(self, steering: Steering, bot: Bot, sight: Sight, link: Link) -> None:
+    def __init__(self, steering: Steering, bot: Bot, github: GitHub, link: Link) -> None:
         super().__init__(steering, steering.store.chats.destination(link), link.login)
-        self._bot, self._sight, self._link = bot, sight, link
+        self._bot, self._github, self._link = bot, github, link
+        self._sight = Sight(steering, link)
 
     def covers(self, repository: Repository) -> bool:
-        return self._sight.is_listed(self._link, repository)
+        return self._sight.is_listed(repository)
 
     async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
         if not await self._sees(view):
@@ -91,6 +93,6 @@ class Person(Destination):
 
     async def _sees(self, view: View) -> bool:
         try:
-            return await self._sight.sees(self._link, view.context.repository)
+            return await self._sight.sees(self._github, view.context.repository)
         except GitHubError as error:
             raise Postponed(error.seconds or 60 if isinstance(error, Throttled) else _GITHUB_REST) from None

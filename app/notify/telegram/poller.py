@@ -9,11 +9,11 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
+from app.github.client import GitHub
 from app.logs import failure
 from app.notify.destinations import patiently
 from app.notify.errors import Blocked, NotSent, Rejected
 from app.notify.reach import POLLING
-from app.notify.sight import Sight
 from app.notify.telegram import words
 from app.notify.telegram.bot import Bot
 from app.notify.telegram.conversation import respond
@@ -36,8 +36,8 @@ _MOST_FROM_A_STRANGER = 5
 
 
 class Poller:
-    def __init__(self, steering: Steering, bot: Bot, sight: Sight) -> None:
-        self._steering, self._chats, self._bot, self._sight = steering, steering.store.chats, bot, sight
+    def __init__(self, steering: Steering, bot: Bot, github: GitHub) -> None:
+        self._steering, self._chats, self._bot, self._github = steering, steering.store.chats, bot, github
         self._acting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answering: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._taken: dict[bytes, int] = {}
@@ -115,7 +115,7 @@ class Poller:
     async def _apply(self, person: int, update: Update) -> list[Say]:
         while True:
             try:
-                return await respond(self._steering, self._sight, person, update)
+                return await respond(self._steering, self._github, person, update)
             except (StoreError, Busy):
                 await asyncio.sleep(0.1)
             except Exception as error:
@@ -139,7 +139,7 @@ class Poller:
         if say.replaces is not None:
             await self._bot.set_buttons(person, say.replaces, say.buttons)
         elif link := self._chats.link_of(person):
-            await Person(self._steering, self._bot, self._sight, link).say(say)
+            await Person(self._steering, self._bot, self._github, link).say(say)
         elif say.memo is None:
             await self._bot.send(person, say.html)
 

@@ -2,15 +2,15 @@
 
 import re
 
-from app.core.options import way_to_choose
 from app.core.reading import Reading
 from app.notify.owed import View
 from app.notify.telegram import words
 from app.notify.telegram.desk import Answered, Desk
 from app.notify.telegram.markup import code
 from app.notify.telegram.person import what_became_of
-from app.notify.telegram.prompts import Press, Say, answer_buttons, find_question, how_to_answer, title
+from app.notify.telegram.prompts import Press, Say, answer_buttons, how_to_answer, title
 from app.notify.telegram.updates import Query
+from app.service.answering import chosen_options, question_named
 from app.store.chats import Memo
 
 _CONFIRMATION = re.compile(r"(confirm|leave):([0-9]{1,20})")
@@ -32,12 +32,10 @@ async def pressed(desk: Desk, query: Query) -> list[Say]:
         case "yes" | "no":
             reading = Reading(verb="answer", text=f"{press.id} {press.action}")
         case "choose":
-            question = find_question(view.state, press.id)
+            question = question_named(view.state, press.id)
             options = question.shape.options if question else ()
-            chosen = [
-                way_to_choose(options, index) for index in range(len(options)) if press.chosen >> index & 1
-            ]
-            reading = Reading(verb="answer", text=f"{press.id} {', '.join(chosen)}".strip())
+            chosen = chosen_options(options, lambda index: press.chosen >> index & 1)
+            reading = Reading(verb="answer", text=f"{press.id} {chosen}".strip())
         case _:
             return [_prepare(desk, view, press, message)]
     return [desk.act(snapshot, reading, (press.id,))]
@@ -46,7 +44,7 @@ async def pressed(desk: Desk, query: Query) -> list[Say]:
 def _prepare(desk: Desk, view: View, press: Press, message: int | None) -> Say:
     """The presses that change nothing yet: a tick, or asking for text."""
     about, issue = f"{title(view, desk.settings)} {code(press.id)}", view.context.key
-    item, question = view.item(press.id), find_question(view.state, press.id)
+    item, question = view.item(press.id), question_named(view.state, press.id)
     if item is None or (press.action == "tick" and item.kind != "question"):
         raise Answered(f"{about}: nothing changed. {what_became_of(desk.steering, view, f':{press.id}')}")
     if question and press.action == "tick":

@@ -10,9 +10,10 @@ from app.core import approvals, wording
 from app.core.answers import example_answer
 from app.core.inputs import IssueKey
 from app.core.queue import Item
-from app.core.state import IssueState, Question
+from app.core.state import Question
 from app.notify.owed import QUIET_KINDS, View, name_of
 from app.notify.telegram.markup import Button, Buttons, anchor, block, code, shortened
+from app.service.answering import question_named
 from app.settings import Settings
 from app.store.chats import Memo
 
@@ -67,10 +68,6 @@ class Say:
     replaces: int | None = None
 
 
-def find_question(state: IssueState, id_: str) -> Question | None:
-    return next((each for each in state.run.questions if each.id == id_), None) if state.run else None
-
-
 def title(view: View, settings: Settings) -> str:
     return anchor(view.context.issue, view.thread(settings))
 
@@ -86,7 +83,7 @@ def prompt(view: View, item: Item, settings: Settings, *, lead: str = "") -> Say
             [Press(action, *issue, item.id).button(text.replace("_", " ")) for text, action in labels.items()]
         ]
 
-    if item.kind == "question" and (question := find_question(view.state, item.id)):
+    if item.kind == "question" and (question := question_named(view.state, item.id)):
         lines += _about(question)
         memo, buttons = Memo(issue=issue, verb="answer", text=item.id), answer_buttons(issue, question)
     elif run and run.approval and run.approval.id == item.id:
@@ -102,7 +99,7 @@ def prompt(view: View, item: Item, settings: Settings, *, lead: str = "") -> Say
         buttons = row(Dismiss="dismiss")
     elif item.command:
         buttons = row(Resume="resume", Resume_with_a_note="write")
-    inbox = f" {anchor('Open the inbox', view.page(settings))}" if settings.public_url else ""
+    inbox = f" {anchor('Open the inbox', page)}" if (page := view.page(settings)) else ""
     lines.append(f"Holds up {item.unblocks}.{inbox}")
     shown = Shown(issue, name_of(item), f"{heading}\n{block(item.what, 300)}")
     return Say("\n".join(lines), buttons, memo, shown, quietly=item.kind in QUIET_KINDS)

@@ -7,15 +7,20 @@ from werkzeug.datastructures import MultiDict
 
 from app.core.reading import Reading
 from app.core.state import IssueState
-from app.core.turn import Verdict, refused
+from app.core.turn import Verdict, accepted, refused
 from app.core.words import take_id
+from app.github.errors import GitHubError
+from app.github.sight import NOTE_LEFT_OUT, needs_no_answer, unconfirmed
+from app.service.answering import question_named, steered_by
 from app.store.snapshots import Snapshot
+from app.web.backend import backend
 from app.web.inbox.answer_forms import answer_text
-from app.web.inbox.cards import question_named
 from app.web.inbox.rendering import from_script, with_code
-from app.web.inbox.routing import RUN_RULE, own_path, routes, see_other
+from app.web.inbox.routing import RUN_RULE, STOP_PATH, Trouble, own_path, routes, see_other
 from app.web.inbox.run_page import Refusal, show_run
-from app.web.inbox.viewer import Viewer
+from app.web.inbox.viewer import Viewer, no_such_run
+from steersman.errors import BadInput
+from steersman.issue import Issue
 
 LONGEST_TEXT = 65_536  # as for a comment on GitHub
 _DONE = {
@@ -33,6 +38,10 @@ _DONE = {
     "redo": "The phase will run again.",
     "skip": "The phase will be skipped.",
 }
+
+
+def _verb(button: str) -> str:
+    return "steer" if button == "add" else button
 
 
 def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Reading:
@@ -54,33 +63,72 @@ def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Readi
             text = f"+ {text}"
         case "unsteer":
             text = ""
-    return Reading(verb="steer" if button == "add" else button, text=text.replace("\r\n", "\n").strip())
+    return Reading(verb=_verb(button), text=text.replace("\r\n", "\n").strip())
 
 
-def _verdict(viewer: Viewer, snapshot: Snapshot, button: str) -> Verdict:
-    form, steering, repository = request.form, viewer.steering, snapshot.repository
-    reading, author = _reading(button, form, snapshot.state()), viewer.author
+def _verdict(viewer: Viewer, snapshot: Snapshot, button: str) -> tuple[Verdict, bool]:
+    """With it, whether GitHub confirmed the person's access. Without that they may stop the run, but not see it."""
+    form, repository, verb = request.form, snapshot.repository, _verb(button)
+    author, confirmed, left_out = viewer.sight.admitted, True, False
+    try:
+        # A stop asks this first, since it learns soonest that GitHub is down.
+        if needs_no_answer(verb) or not repository.private:
+            sees = backend().ask_github(lambda github: viewer.sight.sees(github, repository, verb))
+            if repository.private and not sees:
+                raise no_such_run()
+            author = replace(author, can_write=sees)
+        viewer.issue(snapshot)
+    except GitHubError:
+        if not needs_no_answer(verb):
+            raise
+        confirmed = False
+    reading = _reading(button, form, snapshot.state())
+    if not confirmed:
+        reading, left_out = unconfirmed(reading), bool(reading.text)
     if len(reading.text) > LONGEST_TEXT:
-        return refused(f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part.")
-    if not repository.private:
-        author = replace(author, can_write=viewer.can_write([repository])[repository.id])
+        too_long = f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part."
+        return refused(too_long), confirmed
     run = int(shown) if (shown := form.get("run", "")).isdecimal() and len(shown) < 10 else abort(400)
-    return steering.act(snapshot, author, "web", reading, tuple(form.getlist("stop")), run=run)
+    verdict = viewer.steering.act(snapshot, author, "web", reading, tuple(form.getlist("stop")), run=run)
+    return accepted(NOTE_LEFT_OUT) if left_out and verdict.accepted else verdict, confirmed
+
+
+def _act(viewer: Viewer, found: Snapshot | None, about: str = "") -> Response:
+    if (button := request.form["do"]) not in _DONE:
+        abort(400)
+    snapshot = viewer.listed_issue(found)
+    verdict, confirmed = _verdict(viewer, snapshot, button)
+    said = about + f"{_DONE[button] if verdict.accepted else ''} {verdict.reply or ''}".strip()
+    if from_script():
+        response = jsonify(message=with_code(said))
+        response.status_code = 200 if verdict.accepted else 409
+        return response
+    if verdict.accepted:
+        viewer.steering.store.sessions.leave_message(viewer.session, said)
+        return see_other(own_path(request.form.get("back", request.path)) if confirmed else STOP_PATH)
+    if not confirmed:
+        raise Trouble(409, "Nothing changed", said)
+    return show_run(viewer, viewer.steering.load(snapshot.key), Refusal(said, request.form))
 
 
 @routes.post(RUN_RULE)
 def act(owner: str, repo: str, number: int) -> Response:
     viewer = Viewer()
-    snapshot, button = viewer.issue(f"{owner}/{repo}", number), request.form["do"]
-    if button not in _DONE:
-        abort(400)
-    verdict = _verdict(viewer, snapshot, button)
-    said = f"{_DONE[button] if verdict.accepted else ''} {verdict.reply or ''}".strip()
-    if from_script():
-        response = jsonify(message=with_code(said))
-        response.status_code = 200 if verdict.accepted else 409
-        return response
-    if not verdict.accepted:
-        return show_run(viewer, viewer.steering.load(snapshot.key), Refusal(said, request.form))
-    viewer.steering.store.sessions.leave_message(viewer.session, said)
-    return see_other(own_path(request.form.get("back", request.path)))
+    return _act(viewer, viewer.steering.store.issues.load_named(f"{owner}/{repo}", number))
+
+
+@routes.get(STOP_PATH)
+def stop_page() -> Response:
+    """For when GitHub is down, and so no run may be shown."""
+    return Viewer().page("stop.html", issue=request.args.get("issue", ""))
+
+
+@routes.post(STOP_PATH)
+def stop() -> Response:
+    viewer = Viewer()
+    try:
+        issue = Issue(request.form["issue"])
+    except BadInput:
+        raise Trouble(400, "That is not an issue", "Write it like `acme/api#42`, or paste its URL.") from None
+    found = steered_by(viewer.steering, f"{issue.owner}/{issue.repo}", issue.number)
+    return _act(viewer, found, f"`{issue}`: ")

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from werkzeug.datastructures import MultiDict
 
 from app.core.answers import Shape, WrongAnswer, read_answer
-from app.core.options import way_to_choose
+from app.service.answering import chosen_options
 
 _MOST_FIELDS = 20
 # Anything else in a schema could ask for a key that has no field.
@@ -46,8 +46,7 @@ def fields_of(shape: Shape) -> list[Field]:
 def answer_text(shape: Shape, form: MultiDict[str, str]) -> str:
     """Nothing is judged here: the core reads this as it would a comment."""
     if shape.type in ("choice", "multi"):
-        ticked = (index for index in range(len(shape.options)) if str(index) in form.getlist("option"))
-        return ", ".join(way_to_choose(shape.options, index) for index in ticked)
+        return chosen_options(shape.options, lambda index: str(index) in form.getlist("option"))
     if fields := fields_of(shape):
         typed = ((field, form.get(f"field-{index}", "").strip()) for index, field in enumerate(fields))
         return json.dumps(

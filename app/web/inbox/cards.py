@@ -8,15 +8,12 @@ from app.core.declaration import Evidence
 from app.core.queue import Item
 from app.core.state import Approval, IssueState, Question
 from app.core.turn import Context
+from app.service.answering import question_named
 from app.web.inbox.answer_forms import Field, fields_of
 
 
 def run_path(context: Context) -> str:
     return f"/runs/{context.repository.name}/{context.number}"
-
-
-def question_named(state: IssueState, id_: str) -> Question | None:
-    return next((each for each in state.run.questions if each.id == id_), None) if state.run else None
 
 
 @dataclass(slots=True)

@@ -5,7 +5,8 @@ from urllib.parse import quote, urlencode
 
 import structlog
 from flask import Blueprint, Response, jsonify, request
-from werkzeug.exceptions import HTTPException
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from app.github.errors import GitHubError
 from app.logs import failure
@@ -18,6 +19,7 @@ log = structlog.get_logger()
 routes = Blueprint("inbox", __name__, static_folder="static", static_url_path="/static")
 
 RUN_RULE = "/runs/<owner>/<repo>/<int(min=1, max=2147483647):number>"
+STOP_PATH = "/stop"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -95,7 +97,7 @@ def _as_trouble(error: Exception) -> Trouble:
         case Busy():
             return Trouble(503, "This run is changing too fast", "Nothing was stored. Try again.")
         case GitHubError():
-            detail = "Your access cannot be checked until GitHub answers. Try again shortly."
+            detail = "Your access cannot be checked until it does, so you can only pause or abort."
             return Trouble(503, "GitHub does not answer", detail)
         case HTTPException(code=413):
             return Trouble(413, "That is too long", "Shorten it, or link to the long part.")
@@ -105,17 +107,37 @@ def _as_trouble(error: Exception) -> Trouble:
     return Trouble(500, "Something failed on our side", "The server's log has the cause.")
 
 
+def _stop_link() -> str:
+    if "number" not in (run := request.view_args or {}):
+        return STOP_PATH
+    return f"{STOP_PATH}?" + urlencode({"issue": f"{run['owner']}/{run['repo']}#{run['number']}"})
+
+
 @routes.errorhandler(Exception)
 def _explain(error: Exception) -> Response:
     trouble = _as_trouble(error)
     here = "/" if request.path.startswith("/auth/") else request.full_path.removesuffix("?")
     sign_in = f"{home()}/auth/sign-in?{urlencode({'next': here})}" if trouble.sign_in else None
+    stop = _stop_link() if isinstance(error, GitHubError) else None
     if from_script():
         said = "You are signed out." if trouble.status == 401 else f"{trouble.title}. {trouble.detail}"
-        response = jsonify(message=with_code(said), sign_in=sign_in)
+        link = Markup(' <a href="{}">Stop a run</a>').format(stop) if stop else ""
+        response = jsonify(message=with_code(said) + link, sign_in=sign_in)
         response.status_code = trouble.status
         return response
     typed = request.form.get("text") if request.method == "POST" and trouble.status != 413 else None
     # The front door is no failure, least of all to a load balancer's check.
     status = 200 if trouble.status == 401 and request.path == "/" else trouble.status
-    return page("trouble.html", status, trouble=trouble, sign_in=sign_in, typed=typed)
+    return page("trouble.html", status, trouble=trouble, sign_in=sign_in, stop=stop, typed=typed)
+
+
+@routes.before_app_request
+def _a_browser_gets_a_page_for_a_wrong_address() -> Response | None:
+    error = request.routing_exception
+    if not isinstance(error, NotFound | MethodNotAllowed) or request.path.startswith("/v1/"):
+        return None
+    if "text/html" not in request.accept_mimetypes.values():
+        return None
+    response = _guard(_explain(error))
+    response.allow.update(getattr(error, "valid_methods", None) or ())
+    return response

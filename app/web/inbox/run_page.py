@@ -79,4 +79,5 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
 @routes.get(RUN_RULE)
 def one_run(owner: str, repo: str, number: int) -> Response:
     viewer = Viewer()
-    return show_run(viewer, viewer.issue(f"{owner}/{repo}", number))
+    snapshot = viewer.steering.store.issues.load_named(f"{owner}/{repo}", number)
+    return show_run(viewer, viewer.issue(snapshot))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -14,6 +15,8 @@ from app.web.inbox.cards import run_path
 from app.web.inbox.routing import routes
 from app.web.inbox.standing import STANDINGS, PhaseMark, phase_marks, standing
 from app.web.inbox.viewer import Viewer, no_such_run
+from steersman.errors import BadInput
+from steersman.issue import Issue
 
 PAGE = 25
 # Counts only the person's own runs, so that where a page ends says nothing of anyone else's.
@@ -60,10 +63,12 @@ def _rows(viewer: Viewer, named: Iterator[Listed], wanted: str) -> tuple[list[Ro
     return rows, None
 
 
-@routes.get("/runs")
+@routes.get("/runs", strict_slashes=False)
 def all_runs() -> Response:
     viewer = Viewer()
     search, wanted = request.args.get("q", "").strip()[:200], request.args.get("status", "")
+    with suppress(BadInput):
+        search = str(Issue(search))  # a pasted URL
     wanted = wanted if wanted in STANDINGS else ""
     before = request.args.get("before", type=float)
     before = before if before and math.isfinite(before) else None

@@ -10,7 +10,7 @@ from flask import Response, request
 from app.core import wording
 from app.core.inputs import Author
 from app.core.markdown import inline
-from app.github.errors import Refused
+from app.github.errors import Refused, Unavailable
 from app.web.backend import backend
 from app.web.inbox.routing import Trouble, home, own_path, read_cookie, routes, see_other, set_cookie
 from app.web.inbox.viewer import check_form, current_session
@@ -59,6 +59,8 @@ def finish() -> Response:
             f"GitHub said {inline(str(refusal))}. If that happens again, check `STEERSMAN_CLIENT_ID`, "
             f"`STEERSMAN_CLIENT_SECRET`, and that the App has the callback URL {inline(_callback())}."
         ) from None
+    except Unavailable:
+        raise _not_signed_in("GitHub does not answer. Try again shortly.", 503) from None
     author = Author(login=login, id=user_id)
     if login in steering.settings.everyone_listed:
         # Ties the login to this account. A minute long past keeps it from counting as a directive.

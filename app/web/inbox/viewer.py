@@ -1,29 +1,24 @@
 """The signed-in person, and which repositories they may see."""
 
-import asyncio
 import hmac
 from collections.abc import Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from flask import Response, request
 
-from app.core import access, wording
-from app.core.inputs import Author, Repository
+from app.core import wording
+from app.core.inputs import Repository
 from app.github.errors import GitHubError, Refused, Unavailable
+from app.github.sight import Sight
 from app.store.sessions import Access, Session
 from app.store.snapshots import Server, Snapshot
 from app.web.backend import backend
 from app.web.inbox.rendering import from_script, page
 from app.web.inbox.routing import Trouble, read_cookie, signed_out
 
-if TYPE_CHECKING:
-    from app.github.client import GitHub
-
 ACCESS_SECONDS = 180
 # While GitHub is down, polls must not each spend a thread on waiting for it.
 _REST_AFTER_FAILURE = 15
-_LOOK_UPS_AT_ONCE = 10
 
 
 def current_session() -> Session | None:
@@ -57,9 +52,9 @@ class Viewer:
         if request.method == "POST":
             check_form(session)
         self.session, self.login = session, session.login
-        known_id = steering.store.directory.known_id(session.login)
-        self.author = Author(login=session.login, id=session.user_id, known_id=known_id)
-        if session.login not in steering.settings.everyone_listed or known_id not in (None, session.user_id):
+        self.sight = Sight(steering, session)
+        self.author = author = self.sight.author
+        if author.login not in steering.settings.everyone_listed or author.known_id not in (None, author.id):
             steering.store.sessions.end(session.cookie)
             raise Trouble(403, "You are signed out", wording.not_listed(self.author), sign_in=True)
         self._access, self._just_listed = session.access, False
@@ -79,21 +74,22 @@ class Viewer:
             return "Catching up with GitHub. No step starts until every comment has been read."
         return None
 
-    def issue(self, repository: str, number: int) -> Snapshot:
-        snapshot = self.steering.store.issues.load_named(repository, number)
+    def listed_issue(self, snapshot: Snapshot | None) -> Snapshot:
+        """The issue, if the allowlist admits the person. GitHub is not asked, so nothing of it may be shown yet."""
         # An untouched issue has no page, so that nobody pauses a mistyped number and believes the agent stopped.
-        if snapshot is None or snapshot.stored is None or not self.visible([snapshot.repository]):
+        if snapshot is None or snapshot.stored is None or not self.sight.is_listed(snapshot.repository):
+            raise no_such_run()
+        return snapshot
+
+    def issue(self, snapshot: Snapshot | None) -> Snapshot:
+        snapshot = self.listed_issue(snapshot)
+        if not self.visible([snapshot.repository]):
             raise no_such_run()
         return snapshot
 
     def visible(self, repositories: Iterable[Repository]) -> set[int]:
         """The ids of those that the person may steer and can read."""
-        rules_for = self.steering.settings.rules_for
-        listed = [
-            each
-            for each in repositories
-            if not each.removed and access.is_listed(self.author, rules_for(each.names))
-        ]
+        listed = [each for each in repositories if self.sight.is_listed(each)]
         if not listed:
             return set()
         known = self._known_of(listed)
@@ -132,7 +128,8 @@ class Viewer:
                 known.readable, self._just_listed = user.readable_repositories(), True
         known.unreadable |= ids - known.readable
         if public := [each for each in repositories if not _is_answered(known, each)]:
-            known.writable |= self.can_write(public)
+            seen = backend().ask_github(lambda github: self.sight.among(github, public))
+            known.writable |= {each.id: each.id in seen for each in public}
 
     def confirm(self) -> None:
         """Before granting what outlasts the session: GitHub must still honour this sign-in."""
@@ -144,22 +141,6 @@ class Viewer:
         except Refused:
             self.steering.store.sessions.end(self.session.cookie)
             raise signed_out() from None
-
-    def can_write(self, repositories: list[Repository]) -> dict[int, bool]:
-        """As it stands on GitHub now."""
-        from app.github.lookups import can_write
-
-        async def ask(github: "GitHub") -> dict[int, bool]:
-            answers: list[bool] = []
-            for first in range(0, len(repositories), _LOOK_UPS_AT_ONCE):
-                batch = repositories[first : first + _LOOK_UPS_AT_ONCE]
-                answers += await asyncio.gather(*(can_write(github, each, self.login) for each in batch))
-            return {each.id: answer for each, answer in zip(repositories, answers, strict=True)}
-
-        # GitHub answers nothing about a suspended installation's repositories.
-        refused = {each.id: False for each in repositories if each.suspended}
-        repositories = [each for each in repositories if not each.suspended]
-        return refused | backend().ask_github(ask)
 
 
 def _is_answered(known: Access, repository: Repository) -> bool:
