@@ -112,7 +112,7 @@ class Outbox:
         return StatusComment(*json.loads(stored)) if stored else None
 
     def remember_status_comment(self, issue: IssueKey, comment: StatusComment) -> None:
-        self._connection.redis.hset(f"{keys.ISSUE}{issue}", "status", json.dumps(comment))
+        self._connection.run("remember_status", str(issue), json.dumps(comment))
 
     def size(self) -> int:
         return self._connection.redis.hlen(keys.OUTBOX)
