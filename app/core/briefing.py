@@ -61,8 +61,6 @@ def _exchange(question: Question) -> list[Passage]:
         # The person only picked; the words of an option are the agent's.
         picked = answer.value if isinstance(answer.value, list) else [answer.value]
         numbers = ", ".join(str(n) for n, option in enumerate(question.shape.options, 1) if option in picked)
-        choice = Passage(
-            answer.said.by, f"answer to {question.id}", f"option {numbers}" if numbers else "no option"
-        )
+        choice = Passage(answer.said.by, f"answer to {question.id}", f"option {numbers}")
         return [asked, choice, Passage(None, f"wording of what was chosen for {question.id}", value)]
     return [asked, Passage(answer.said.by, f"answer to {question.id}", value)]

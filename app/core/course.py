@@ -79,13 +79,13 @@ def approval_needed(state: IssueState, run: Run, context: Context) -> tuple[Appr
     phase, rewinds = target(state, run)
     if gate := unapproved_gate_before(run, context, phase):
         return "gate", gate
-    if phase is None or step_stands(run, rewinds):
+    if phase is None:
         return None
     budget = run.declaration.budget
     # Rounded, or ten costs of 0.1 would not use up a budget of 1.
     if budget is not None and round(run.spent - run.window_start, 9) >= budget:
         return "budget", phase
-    if run.declaration.approve_each_step and run.released != phase:
+    if run.declaration.approve_each_step and run.released != phase and not step_stands(run, rewinds):
         return "step_approval", phase
     return None
 

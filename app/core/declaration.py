@@ -114,13 +114,15 @@ class Report(Strict):
     next: PhaseName | None = None
     wait: Seconds = 0
     cost: Amount = 0
+    # Names a try that did not finish its step, so that its cost counts once.
+    attempt: Name | None = None
     evidence: Evidence | None = None
     runner: Name | None = None
     lease: Seconds = Field(30, ge=1, le=86_400)
 
     @model_validator(mode="after")
     def _reports_name_their_step(self) -> Self:
-        if self.finished is None and (self.cost or self.evidence):
+        if self.finished is None and ((self.cost and not self.attempt) or self.evidence):
             raise ValueError("cost and evidence belong to a finished step; send its number as 'finished'")
         return self
 

@@ -13,7 +13,7 @@ from app.core.inputs import Directive, Position
 from app.core.markdown import block
 from app.core.runs import active_run
 from app.core.seen import could_have_seen, may_yet_be_seen
-from app.core.state import Answer, Question, Run, Said
+from app.core.state import Answer, IssueState, Question, Run, Said
 from app.core.turn import Conflict, Context, Invalid, Turn, Verdict, accepted, confused, refused
 from app.core.words import take_id
 
@@ -36,7 +36,8 @@ def ask(turn: Turn, asked: Ask, serial: int) -> Question:
     if run and (first := _asked_before(run, asked, shape)):
         if asked.key and asked.key not in first.keys:
             first.keys = [*first.keys, asked.key][-_MOST_KEYS:]
-        return read(turn, first.id) or first
+        read(turn, first.id)
+        return first
     run, context = active_run(turn), turn.context
     if unlisted := sorted(set(named or ()) - context.rules.authorized_users):
         raise Invalid(
@@ -104,10 +105,13 @@ def _count_against_limits(run: Run, context: Context) -> None:
         run.rounds += 1
 
 
+def question_named(state: IssueState, id_: str) -> Question | None:
+    return next((each for each in state.run.questions if each.id == id_), None) if state.run else None
+
+
 def read(turn: Turn, id_: str) -> Question | None:
     """The question, for the agent. An answer that has been read is final."""
-    run = turn.state.run
-    question = next((question for question in run.questions if question.id == id_), None) if run else None
+    question = question_named(turn.state, id_)
     if question and question.answer and question.answer.said:
         turn.deliver(question.answer.said)
     return question

@@ -72,7 +72,7 @@ def announced(turn: Turn, id_: str, posting: int, comment: Position | None) -> N
 
 def _tampered(turn: Turn, edit: Tampered) -> None:
     run = turn.state.run
-    if run is None or course.is_over(turn.state, run):
+    if run is None:
         return
     for request in open_requests(turn.state):
         if request.comment_id == edit.comment_id:
@@ -81,6 +81,8 @@ def _tampered(turn: Turn, edit: Tampered) -> None:
                 approvals.void_request(turn, "comment changed")
             else:
                 turn.announce_again(request)
+    if course.is_over(turn.state, run):
+        return
     for phase, approval in list(run.approved.items()):
         # The edit's delivery may come after the votes that it misled.
         misled = edit.at is not None and any(vote.position.at >= edit.at for vote in approval.votes)
@@ -129,9 +131,16 @@ def _arrived(turn: Turn, moved: IssueState) -> None:
     moved.run = moved.run or here.run
     redos = guidance.folded_in(moved.redos, *here.redos)
     moved.redos = [redo for redo in redos if redo.phase in moved.declaration.names]
+    moved.receipts = guidance.folded_in(moved.receipts, *here.receipts)
+    for name in ("closed_at", "reopened_at", "withdrawn"):
+        setattr(moved, name, sorted({*getattr(moved, name), *getattr(here, name)}))
+    moved.wanted_at, moved.start = max(moved.wanted_at, here.wanted_at), here.start or moved.start
     moved.undecided += here.undecided
+    moved.acted += here.acted
     moved.newest, moved.steps = max(moved.newest, here.newest), max(moved.steps, here.steps)
     moved.events += here.events
     for field in fields(IssueState):
         setattr(here, field.name, getattr(moved, field.name))
     turn.record("issue_arrived", None, "github")
+    for position in here.withdrawn:
+        guidance.withdraw(turn, position)

@@ -193,6 +193,8 @@ class Run:
     released: str | None = None
     spent: float = 0
     window_start: float = 0
+    # The latest unfinished attempts whose cost is in `spent`.
+    attempts: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     rounds: int = 0
     answers_accepted: int = 0

@@ -10,6 +10,8 @@ from app.core.guidance import folded_in
 from app.core.state import Lease, Run, Said, Step
 from app.core.turn import Conflict, Invalid, Turn
 
+_KEPT_ATTEMPTS = 20
+
 
 @dataclass(slots=True, frozen=True)
 class Go:
@@ -31,6 +33,7 @@ def transition(turn: Turn, report: Report) -> Decision:
     if not run.called:
         run.called = True
         turn.record("orchestrator_called")
+    _count_attempt(turn, run, report)
     if _leased_to_another(turn, report):
         found = course.obstacle(state, context)
         return found if found and found.aborts else Obstacle("leased")
@@ -53,6 +56,13 @@ def transition(turn: Turn, report: Report) -> Decision:
     step = run.step if run.step and course.step_stands(run, rewinds) else _hand_out(turn, phase, rewinds)
     _attend(turn, step, report)
     return Go(step, brief(turn, step))
+
+
+def _count_attempt(turn: Turn, run: Run, report: Report) -> None:
+    if report.cost and report.attempt and report.finished is None and report.attempt not in run.attempts:
+        run.attempts = [*run.attempts, report.attempt][-_KEPT_ATTEMPTS:]
+        run.spent += report.cost
+        turn.record("attempt_cost", cost=report.cost)
 
 
 def _leased_to_another(turn: Turn, report: Report) -> bool:

@@ -7,7 +7,8 @@ import pytest
 
 from app.core import receive, stops, views
 from app.core.declaration import WaitRequest
-from app.core.inputs import Closed
+from app.core.inputs import Arrived, Closed, Tampered
+from app.core.state import encode
 from app.core.turn import Invalid
 from tests.support.world import World, gated
 
@@ -195,3 +196,29 @@ def test_no_two_parts_of_the_state_or_its_views_share_anything_mutable():
     world.next()
     world.say("/approve")
     assert world.state.run.last_decided is not world.state.run.approved["plan"]
+
+
+def test_what_unfinished_attempts_spent_counts_once_and_holds_back_the_open_step():
+    world = running(budget=1, approve_each_step=True)
+    world.say("/approve")
+    assert [world.again(attempt=name, cost=0.4) for name in "abac"] == ["plan", "plan", "plan", "budget"]
+    world.say("/approve")
+    assert (world.again(attempt="c", cost=0.4), world.decision.step.number) == ("plan", 1)
+    assert world.shown.run.spent == pytest.approx(1.2)
+
+
+def test_a_transfer_keeps_a_closing_and_a_deletion_that_reached_the_new_address_first():
+    old, new = running(), World()
+    old.say("/steer drop the table")
+    new.deliver(Closed(at=int(new.now)))
+    new.delete(old.last)
+    new.deliver(Arrived(state=encode(old.state).decode()))
+    assert (new.again(), new.shown.guidance) == ("issue-closed", None)
+
+
+def test_a_finished_runs_flag_is_posted_again_if_someone_edits_it():
+    world = running("plan")
+    world.flag()
+    world.next()
+    world.deliver(Tampered(comment_id=world.state.run.stops[0].comment_id, at=int(world.now)))
+    assert world.state.run.stops[0].posting == 2
