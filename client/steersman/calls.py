@@ -68,23 +68,28 @@ def transition(
     finished: int | None = None,
     next: str | None = None,
     cost: float | None = None,
+    attempt: str | None = None,
     evidence: Evidence | None = None,
     wait: float = 0,
     runner: str | None = None,
     lease: float | None = None,
 ) -> Plan[Decision]:
-    """Report a finished step, if any, and learn what happens next."""
+    """Report a finished step, if any, and learn what happens next.
+
+    Without `finished`, `cost` is what an unfinished attempt spent, and counts once for each `attempt`.
+    """
     path, until = f"{Issue(issue).path}/transition", _deadline(wait)
     claim = {"runner": runner, "lease": lease}
     # Sent until it is answered and no longer: during a long wait another runner may make it stale.
-    unsent = {"finished": finished, "next": next, "cost": cost, "evidence": evidence}
+    unsent = {"finished": finished, "next": next, "cost": cost, "attempt": attempt, "evidence": evidence}
 
-    def attempt() -> Plan[Decision]:
+    def ask_once() -> Plan[Decision]:
         decision = yield from api._call(Decision, "POST", path, unsent | claim, until=until, hold=True)
-        unsent.update(finished=None, cost=None, evidence=None, next=next if finished is None else None)
+        unsent.clear()
+        unsent["next"] = next if finished is None else None
         return decision
 
-    return _poll(attempt, lambda decision: decision.action == "wait", until)
+    return _poll(ask_once, lambda decision: decision.action == "wait", until)
 
 
 def checkpoint(
@@ -101,7 +106,7 @@ def checkpoint(
 
     def attempt() -> Plan[Checkpoint]:
         # With a key, a retry receives the guidance that a lost response carried.
-        fields = {"step": _step(api, step), "guidance": guidance, "key": key or _unique()}
+        fields = {"step": _step(api, step), "guidance": guidance, "key": key or unique()}
         return api._call(Checkpoint, "POST", path, fields, until=until, hold=True)
 
     try:
@@ -262,7 +267,7 @@ def _question(api: Api, id: str, until: float) -> Plan[Question]:
 def _stop(
     api: Api, issue: str, kind: str, reason: str, key: str | None, until: str | None = None
 ) -> Plan[Stop]:
-    fields = {"reason": reason, "key": key or _unique(), "until": until}
+    fields = {"reason": reason, "key": key or unique(), "until": until}
     return api._call(Stop, "POST", f"{Issue(issue).path}/{kind}", fields)
 
 
@@ -294,5 +299,5 @@ def _listed(name: str, values: Sequence[object] | None) -> list[object] | None:
     return None if values is None else list(values)
 
 
-def _unique() -> str:
+def unique() -> str:
     return os.urandom(12).hex()

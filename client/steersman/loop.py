@@ -68,7 +68,7 @@ class Loop(Generic[C]):
         )
         self._claim: dict[str, Any] = {"runner": runner, "lease": lease}
         self._on_wait = on_wait
-        self._unreported_cost = 0.0
+        self._attempt = ""
 
     def _started(self) -> Plan[None]:
         if self._start:
@@ -83,18 +83,18 @@ class Loop(Generic[C]):
     def _next_step(self) -> Plan[Step | None]:
         yield from self._started()
         client, step = self._client, self._client.open_step
-        cost = self._unreported_cost + (step.cost if step else 0)
         report: dict[str, Any] = {}
         if step and not (step.unfinished or step.held):
             report = {
                 "finished": step.step,
-                "cost": cost or None,
+                "cost": step.cost or None,
                 "evidence": step.evidence,
                 "next": step.next,
             }
+        elif step and step.cost:
+            report = {"attempt": self._attempt, "cost": step.cost}
         decision = yield from decide(client, self.issue, **report, **self._claim)
-        # An attempt that did not finish still spent money: it counts with the next step that does.
-        client.open_step, self._unreported_cost = None, 0.0 if report else cost
+        client.open_step, self._attempt = None, calls.unique()
 
         if decision.action == "wait" and client.waits:
             if self._on_wait:

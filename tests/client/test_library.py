@@ -76,6 +76,7 @@ def test_an_escalated_step_comes_again_with_the_decision_and_its_cost_still_coun
     stop = run.escalate("No credentials")
     with pytest.raises(Parked, match="escalation"):
         run.next_step()
+    assert run.state().run.spent == 1
     issue.comment(f"/resume {stop.id} use the vault")
     again = run.next_step()
     assert (again.step, "use the vault" in again.guidance) == (1, True)
@@ -200,5 +201,5 @@ def test_losing_every_first_response_loses_and_repeats_nothing(stack, issue):
             run.flag("Odd")
             issue.comment("/redo plan")
     assert seen == ["plan", "build", "plan", "build"]
-    assert (issue.state["run"]["spent"], issue.state["redo_count"], len(issue.queue)) == (4, 1, 0)
+    assert (issue.state["run"]["spent"], issue.state["redo_count"], len(issue.queue)) == (4, 1, 1)
     assert [event["kind"] for event in issue.events].count("flag") == 1

@@ -76,6 +76,15 @@ def test_a_failed_or_escalated_step_runs_again_on_resume(shell, issue, failure, 
     assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "plan", "build"], 2)
 
 
+def test_a_step_that_keeps_failing_uses_up_the_budget_on_whichever_machine(shell, issue):
+    shell.pipeline("budget = 2", plan="steersman report --cost 1; false")
+    for machine in "ab":
+        shell("run", issue, "--no-wait", code=10, XDG_STATE_HOME=machine)
+        issue.comment(f"/resume {next(i['id'] for i in issue.queue if i['kind'] == 'escalation')}")
+    assert "(budget)" in shell("run", issue, "--no-wait", code=10).err
+    assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "plan"], 2)
+
+
 def test_a_waiting_runner_goes_on_by_itself(shell, issue):
     shell.pipeline(plan="test -e go")
     runner = shell.start("run", issue)

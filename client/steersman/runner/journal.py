@@ -92,7 +92,7 @@ class Journal:
         draft.replace(self.folder / "notes.json")
 
     def begin(self, step: Step) -> None:
-        """Start an attempt. What an unfinished one spent is carried, so that the budget still sees it."""
+        """Start an attempt. What a crashed one spent is carried, so that the budget still sees it."""
         run = _run_of(step)
         carried = self.cost() if self.notes.get("run") == run else 0
         shutil.rmtree(self.attempt, ignore_errors=True)
@@ -121,7 +121,13 @@ class Journal:
         if self.notes.get("interrupted") != [self.notes["id"], why]:
             self.note(interrupted=[self.notes["id"], why])
 
+    def note_cost_counted(self) -> None:
+        self.note(counted=self.notes["id"])
+
     def cost(self) -> float:
+        """What has been spent that the server does not know of."""
+        if self.notes.get("counted") == self.notes.get("id"):
+            return 0
         return float(self.notes.get("carried", 0) + self.report().cost)
 
     def report(self) -> Report:

@@ -108,6 +108,15 @@ class _Drive:
     def ask_again(self) -> Decision:
         return self.client._decide(self.issue, **self.claim)
 
+    def try_again(self) -> Decision:
+        """The attempt did not finish its step, but what it spent counts against the budget."""
+        self.journal.run_again()
+        cost = self.journal.cost()
+        spent = {"attempt": self.journal.notes["id"], "cost": cost} if cost else {}
+        decision = self.client._decide(self.issue, **spent, **self.claim)
+        self.journal.note_cost_counted()
+        return decision
+
     def next_step(self, decision: Decision) -> Step | None:
         shown = ""
         while stop := stop_of(self.issue, decision):
@@ -144,8 +153,7 @@ class _Drive:
             self.restarts += 1
             if self.restarts > MOST_RESTARTS:
                 return self.escalate(step, f"keeps ending unfinished ({why})")
-            journal.run_again()
-            return self.ask_again()
+            return self.try_again()
         if status:
             how = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
             return self.escalate(step, how)
@@ -252,8 +260,7 @@ class _Drive:
                     f"{self.issue} cannot escalate: {conflict} "
                     f"To run the command again, comment: /redo {step.phase}"
                 ) from conflict
-        self.journal.run_again()
-        return self.ask_again()
+        return self.try_again()
 
     def release(self) -> None:
         if lease := self.journal.notes.get("lease"):
