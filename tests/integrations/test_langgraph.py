@@ -115,7 +115,13 @@ def test_the_example_survives_being_killed_while_its_question_is_open(issue, sta
     assert issue.state["run"]["spent"] == 0.5
 
     issue.comment("/redo implement keep it small")
-    redone = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    with subprocess.Popen(command, env=env, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as third:
+        try:
+            assert "Which database?" in answer(issue, "sqlite")
+            redone = third.communicate(timeout=60)[0]
+        finally:
+            third.kill()
+    assert redone.endswith("on sqlite\n")
     assert (redone.count("[plan]"), redone.count("[implement]")) == (0, 1)
     assert "keep it small" in redone
 
