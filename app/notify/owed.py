@@ -42,7 +42,7 @@ class View:
 
     def page(self, settings: Settings) -> str | None:
         """The run in the inbox, if the inbox is on and has a public address."""
-        if not (settings.public_url and settings.client_id and settings.client_secret):
+        if not (settings.public_url and settings.has_inbox):
             return None
         return f"{settings.public_url}/runs/{self.context.repository.name}/{self.context.number}"
 

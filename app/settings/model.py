@@ -89,6 +89,11 @@ class Settings(Site):
         return self.telegram_token.get_secret_value().partition(":")[0] if self.telegram_token else ""
 
     @property
+    def has_inbox(self) -> bool:
+        """The web inbox signs people in through the App."""
+        return bool(self.client_id and self.client_secret)
+
+    @property
     def sends_notices(self) -> bool:
         return self.telegram_token is not None or bool(self.rulebook.channels)
 

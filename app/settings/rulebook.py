@@ -81,6 +81,10 @@ def _overlay(general: Rules, specific: Rules) -> Rules:
 
 
 def _explain(error: ValidationError) -> str:
+    if any(each["loc"] == ("phases",) for each in error.errors()):
+        return (
+            "this is a pipeline file, for `steersman run`. The server's settings go in a file of their own."
+        )
     first = error.errors()[0]
     keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
     where = ".".join(key if key.isidentifier() else repr(key) for key in keys)

@@ -83,6 +83,11 @@ def test_a_mistake_is_named_with_its_fix(load, text, message):
         load(text)
 
 
+def test_a_pipeline_file_is_told_from_a_settings_file(load):
+    with pytest.raises(SettingsError, match="this is a pipeline file"):
+        load('budget = 5\n[[phases]]\nname = "plan"\nrun = "true"\n')
+
+
 def test_a_file_that_is_named_must_exist(variables, tmp_path):
     with pytest.raises(SettingsError, match=r"absent\.toml cannot be read"):
         load_settings(variables | {"STEERSMAN_SETTINGS_FILE": str(tmp_path / "absent.toml")})

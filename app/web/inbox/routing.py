@@ -76,7 +76,7 @@ def see_other(url: str) -> Response:
 @routes.before_request
 def _needs_client_credentials() -> Response | None:
     settings = backend().steering.settings
-    if (settings.client_id and settings.client_secret) or request.endpoint == "inbox.static":
+    if settings.has_inbox or request.endpoint == "inbox.static":
         return None
     return page("off.html", 200 if request.path == "/" else 404, callback=f"{home()}/auth/callback")
 
