@@ -28,6 +28,8 @@ log = structlog.get_logger()
 
 _HEARTBEAT_EVERY = 2.0
 _TIME_TO_FINISH = 3.0
+# RQ waits this long, less 5 s, on a connection that died silently. Its default would idle a duty for 7 minutes.
+_WORKER_TTL = 20
 
 
 def _catch_up_is_wanted(place: Workplace) -> bool:
@@ -83,7 +85,9 @@ class _Hand(threading.Thread):
         queue = self._connect()
         while not self._place.stop.is_set():
             try:
-                self.worker = _ThreadWorker([queue], connection=queue.connection, serializer=JSONSerializer)
+                self.worker = _ThreadWorker(
+                    [queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=_WORKER_TTL
+                )
                 self.worker.work()
             except Exception as error:
                 # Were this thread to end, the heartbeat would go on vouching for a duty that nobody does.

@@ -32,6 +32,8 @@ async def catch_up(steering: Steering, github: GitHub, began: Progress) -> None:
     github_now, clock_offset, logged = await read_log(github, since)
 
     wanted = _wanted(steering, logged, replay=began.replay)
+    if began.replay and any(each.is_comment for each in wanted):
+        steering.store.outbox.note_replay(since)
     for start in range(0, len(wanted), _FETCHED_AT_ONCE):
         await _feed_in(steering, github, wanted[start : start + _FETCHED_AT_ONCE], hold_if_lost=is_new_store)
     if is_new_store and await _installed_before(github, github_now - LOG_REACH):
@@ -42,6 +44,8 @@ async def catch_up(steering: Steering, github: GitHub, began: Progress) -> None:
     blind_since = [since] if 0 < since < github_now - LOG_REACH else []
     blind_since += [began.reread_since - _OVERLAP] if began.reread_since else []
     if blind_since:
+        if began.replay:
+            steering.store.outbox.note_replay(min(blind_since))
         await reread_unfinished_runs(steering, github, min(blind_since))
 
     server.forget_recovered(before=since - _OVERLAP)
@@ -52,12 +56,9 @@ async def catch_up(steering: Steering, github: GitHub, began: Progress) -> None:
 
 
 def _wanted(steering: Steering, logged: list[Delivery], *, replay: bool) -> list[Delivery]:
-    fetched = steering.store.server.recovered([each.guid for each in logged if each.missed])
-    return [
-        each
-        for each in logged
-        if (each.guid not in fetched if each.missed else replay and each.changed_the_store)
-    ]
+    lacking = [each for each in logged if each.missed or (replay and each.changed_the_store)]
+    fetched = steering.store.server.recovered([each.guid for each in lacking])
+    return [each for each in lacking if each.guid not in fetched]
 
 
 async def _feed_in(
@@ -74,8 +75,8 @@ async def _feed_in(
     # We told GitHub that we had stored it, and yet it was new.
     if hold_if_lost and any(STORED in each.statuses for each in recovered):
         _hold(steering)
-    if missed := {each.guid: each.at for each in came if each.missed}:
-        steering.store.server.note_recovered(missed)
+    if came:
+        steering.store.server.note_recovered({each.guid: each.at for each in came})
     for failure in fetched:
         if isinstance(failure, BaseException):
             raise failure
@@ -89,6 +90,8 @@ async def _fetch(steering: Steering, github: GitHub, delivery: Delivery) -> News
         if isinstance(error, Refused) and error.status != 404:
             raise
         log.warning("a missed delivery cannot be read", delivery=delivery.guid, why=str(error))
+        # It may have been a stop, which the thread still shows.
+        steering.store.server.ask_for_reread(delivery.at)
         return News()
 
 
@@ -112,5 +115,7 @@ async def _check_suspensions(steering: Steering, github: GitHub) -> None:
         try:
             if not (await github.read(f"/app/installations/{installation}")).data["suspended_at"]:
                 directory.note_installation(installation, "active")
-        except Refused:
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
             directory.note_installation(installation, "removed")

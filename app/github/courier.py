@@ -55,9 +55,8 @@ def _failed(errand: Errand, letter: Letter | None, error: Exception) -> Landing:
     why = str(error) if isinstance(error, Unavailable) else type(error).__name__
     log.warning("an effect failed", **about, why=why, retry=not expired)
     surely_failed = isinstance(error, Unavailable) and not error.unanswered
-    return Landing(
-        claim, "done" if expired else "retry", _back_off(claim), wrote=errand.wrote and not surely_failed
-    )
+    rest = max(_back_off(claim), 0 if surely_failed else errand.comment_settled_at - time.monotonic())
+    return Landing(claim, "done" if expired else "retry", rest, wrote=errand.wrote and not surely_failed)
 
 
 def _back_off(claim: Claim) -> float:
@@ -69,6 +68,8 @@ def _back_off(claim: Claim) -> float:
 async def _carry_out(errand: Errand, letter: Letter) -> None:
     repository = errand.claim.repository
     match effect := letter.effect:
+        case React(source=source) if source.kind == "review":
+            pass  # A review takes no reaction, and as a comment's its id would name something else.
         case React(source=source):
             threads = "pulls" if source.kind == "diff_comment" else "issues"
             path = f"{errand.repository}/{threads}/comments/{source.id}/reactions"
@@ -76,7 +77,7 @@ async def _carry_out(errand: Errand, letter: Letter) -> None:
         case Reply(thread=thread):
             # A thread in another repository is the issue's own, from before a transfer.
             number = thread.number if thread and thread.repository_id == repository.id else None
-            await errand.post_once(effect.key, effect.text, letter.since, number)
+            await errand.reply_once(effect.key, effect.text, letter.since, number)
         case Announce():
             await _announce(errand, effect, letter.since)
         case SetLabel(present=True):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from app.github.client import GitHub
 from app.github.events import EVENTS
 from app.github.intake import STORED
-from app.github.payloads import ThreadEvent
+from app.github.payloads import CommentEvent, ThreadEvent
 
 # GitHub keeps three days, Enterprise Server seven.
 LOG_REACH = 3 * 86_400 - 3600
@@ -26,6 +26,10 @@ class Delivery:
     @property
     def missed(self) -> bool:
         return not any(200 <= status < 300 for status in self.statuses)
+
+    @property
+    def is_comment(self) -> bool:
+        return EVENTS[self.event].payload is CommentEvent
 
     @property
     def changed_the_store(self) -> bool:

@@ -1,6 +1,7 @@
 """One claimed effect's dealings with GitHub. Each makes at most one write, which is what the outbox has paced."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
 from app.core.turn import Turn
@@ -30,6 +31,8 @@ class Errand:
         self.repository = f"/repos/{claim.repository.name}"
         self.issue = f"{self.repository}/issues/{claim.issue.number}"
         self.wrote = False
+        # Until then, a comment whose call was cut off may still appear.
+        self.comment_settled_at = 0.0
 
     async def write(self, method: str, path: str, body: object = None) -> Response:
         self.wrote = True
@@ -40,17 +43,26 @@ class Errand:
 
     async def post_once(self, key: str, text: str, since: float, number: int | None = None) -> Comment:
         """GitHub has no idempotency key, so each comment carries a marker that a second try looks for."""
-        path = f"{self.repository}/issues/{number or self.claim.issue.number}/comments"
+        path = self._comments(number)
         if self.claim.tries > 1 and (posted := await self._find(path, key, since)):
             return posted
         if self.claim.orphaned:
             raise Later(ORPHAN_WAIT)
-        return Comment.model_validate(
-            (await self.write("POST", path, {"body": f"{text}\n\n{marker(key)}"})).data
-        )
+        self.comment_settled_at = time.monotonic() + TIMEOUT
+        posting = await self.write("POST", path, {"body": f"{text}\n\n{marker(key)}"})
+        return Comment.model_validate(posting.data)
+
+    async def reply_once(self, key: str, text: str, since: float, number: int | None) -> None:
+        """Only replies are looked for after a replay: a request's id may since have gone to another request."""
+        replayed_since = await asyncio.to_thread(self.steering.store.outbox.replayed_since)
+        if replayed_since is None or not await self._find(self._comments(number), key, replayed_since):
+            await self.post_once(key, text, since, number)
+
+    def _comments(self, number: int | None) -> str:
+        return f"{self.repository}/issues/{number or self.claim.issue.number}/comments"
 
     async def _find(self, path: str, key: str, since: float) -> Comment | None:
-        query = f"?per_page=100&since={timestamp(since - _CLOCK_SLACK)}"
+        query = f"?per_page=100&since={timestamp(max(0, since - _CLOCK_SLACK))}"
         async for page in self.github.pages(path + query, installation=self.claim.repository.installation):
             for comment in map(Comment.model_validate, page.data):
                 if self._is_ours(comment) and (comment.body or "").rstrip().endswith(marker(key)):

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 
+from app.core import course
 from app.core.summary import summary
 from app.github.errand import Errand, Later, marker
 from app.github.errors import Refused
@@ -16,6 +17,12 @@ async def show_status(errand: Errand) -> None:
     state = snapshot.state()
     if (run := state.run) is None:
         return
+    if shown and shown.run != run.number and shown.comment_id and not shown.shows_the_end:
+        # The earlier run's state is gone, but its comment must not go on saying that it runs.
+        text = f"**Run {shown.run}:** Ended. A fresh run took its place."
+        await _edit(errand, shown.comment_id, f"{text}\n\n{marker(f'status.{shown.run}.ended')}")
+        await asyncio.to_thread(outbox.remember_status_comment, issue, shown._replace(shows_the_end=True))
+        raise Later(0)
     key, text = f"status.{run.number}.{int(run.started_at)}", summary(state, steering.context(snapshot))
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     if shown is None or shown.run != run.number or shown.comment_id is None:
@@ -27,7 +34,8 @@ async def show_status(errand: Errand) -> None:
     else:
         current = await _edit(errand, shown.comment_id, f"{text}\n\n{marker(key)}")
         comment_id = shown.comment_id if current else None
-    now = StatusComment(run.number, comment_id, digest if current else "")
+    ended = current and course.status(state, run) in ("done", "cancelled")
+    now = StatusComment(run.number, comment_id, digest if current else "", ended)
     await asyncio.to_thread(outbox.remember_status_comment, issue, now)
     if not current:
         raise Later(0)

@@ -103,6 +103,7 @@ def _held(meta: dict[str, str], present: dict[str, str], skip: int) -> dict[str,
         "replay": "1",
         "gaps": str(gaps + 1),
         "gaps_closed": str(gaps),
+        "step_floor": str(int(meta.get("step_floor", 0)) + skip),
         "questions": str(max(int(meta.get("questions", 0)) + skip, int(present.get("questions", 0)))),
     }
 

@@ -1,4 +1,4 @@
-"""Counts for metrics."""
+"""Counts for metrics and `doctor`."""
 
 from app.store import keys
 from app.store.connection import Connection

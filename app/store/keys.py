@@ -32,6 +32,7 @@ REPLACED = f"{PREFIX}outbox-replaced"  # set: ids that got a newer effect while 
 ORPHANED = f"{PREFIX}outbox-orphaned"  # set: ids whose sender died
 LANES = f"{PREFIX}lanes"  # sorted set: installation -> when it may next send
 LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`
+REPLAYED = f"{PREFIX}replayed"  # string that expires: comments from then on may have had their replies
 LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to first reaction
 
 NOTICES_DUE = f"{PREFIX}notices-due"  # sorted set: issue whose queue items may have changed -> when to look

@@ -27,6 +27,9 @@ SHARES = {
 LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
 # GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
 _WIDTH_WHEN_UNPACED = 90
+# Long enough for the replies to get through the pacing.
+_REPLAY_REMEMBERED = 86_400
+_MANY_TRIES = 5
 
 Ending = Literal["done", "retry", "throttled", "flying"]
 
@@ -68,6 +71,7 @@ class StatusComment(NamedTuple):
     run: int
     comment_id: int | None
     digest: str
+    shows_the_end: bool = False
 
 
 _LETTER = TypeAdapter(Letter)
@@ -114,8 +118,26 @@ class Outbox:
     def remember_status_comment(self, issue: IssueKey, comment: StatusComment) -> None:
         self._connection.run("remember_status", str(issue), json.dumps(comment))
 
+    def note_replay(self, since: float) -> None:
+        """Comments from then on are taken again, though a store that is gone may have answered them."""
+        pipeline = self._connection.redis.pipeline().set(keys.REPLAYED, since, nx=True)
+        pipeline.expire(keys.REPLAYED, _REPLAY_REMEMBERED).execute()
+
+    def replayed_since(self) -> float | None:
+        since = self._connection.redis.get(keys.REPLAYED)
+        return float(since) if since else None
+
     def size(self) -> int:
         return self._connection.redis.hlen(keys.OUTBOX)
+
+    def failing(self) -> int:
+        """How many effects have been tried again and again."""
+        return sum(int(tries) >= _MANY_TRIES for tries in self._connection.redis.hvals(keys.TRIES))
+
+    def awaiting_permission(self) -> list[IssueKey]:
+        """The issues on which a directive waits for GitHub to say whether its author may write."""
+        checks = self._connection.redis.hscan_iter(keys.OUTBOX, f"{Priority.LOOK_UP:d}/*", 1000)
+        return sorted({read_key(id_.decode().split("/")[1]) for id_, _ in checks})
 
     def latencies(self) -> tuple[dict[float, int], float]:
         """First reactions by the bucket that their latency fell in, and the sum of the latencies."""

@@ -92,6 +92,10 @@ class ServerState:
         if self._connection.run("finish_catch_up", began.born, began.gaps, *done):
             self.announce_to_all()
 
+    def ask_for_reread(self, since: float) -> None:
+        """No step starts until the threads of unfinished runs have been read again from then on."""
+        self._connection.run("ask_for_reread", since)
+
     def fail_catch_up(self, why: str, rest: float) -> None:
         pipeline = self._redis.pipeline().hset(
             keys.META, mapping={"failure": why, "next_at": time.time() + rest}

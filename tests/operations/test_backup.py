@@ -36,6 +36,9 @@ def test_after_losing_the_store_a_restore_holds_every_run_and_fetches_what_was_s
     assert stat.S_IMODE((stack.directory / "nightly").stat().st_mode) == 0o600
     used_step, used_question = issue.transition(finished=1)["step"], asker.ask("Which region?")["id"]
     issue.comment("/pause")
+    newcomer = stack.add_issue()
+    newcomers_step = newcomer.transition()["step"]
+    newcomer.comment("/help"), newcomer.next_reply()
     stack.kill()
     shutil.rmtree(stack.store.directory)
 
@@ -51,6 +54,11 @@ def test_after_losing_the_store_a_restore_holds_every_run_and_fetches_what_was_s
     assert (again["step"], again["phase"]) == (1, "plan") and "use small commits" in again["guidance"]
     assert issue.transition(finished=1)["step"] > used_step
     assert asker.ask("Which database?")["id"] != used_question
+    assert newcomer.transition()["step"] > newcomers_step
+    newcomer.comment("/status")
+    assert "Run 1" in newcomer.next_reply()
+    eventually(lambda: not any(b"/reply." in id_ for id_ in stack.redis.hkeys(keys.OUTBOX)))
+    assert newcomer.unread_replies() == []
 
 
 def test_a_live_store_is_replaced_only_when_told_and_its_comments_are_not_posted_twice(new_stack):

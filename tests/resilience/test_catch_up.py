@@ -33,6 +33,14 @@ def test_a_delivery_is_fetched_once_and_by_its_exact_id(stack, github, issue):
     assert github.call_count("GET", f"^/app/hook/deliveries/{attempt.id}$") == 1
 
 
+def test_a_stop_whose_delivery_github_cannot_give_back_is_found_on_the_thread(github, issue):
+    assert decision(issue) == ("run", "discover")
+    github.fail(404, method="GET", path=ONE_DELIVERY)
+
+    assert issue.comment("/abort", deliver="dropped").reaction == "+1"
+    assert decision(issue, finished=1) == ("abort", "operator-abort")
+
+
 def test_a_delivery_found_by_catch_up_and_then_redelivered_acts_once(stack, github, issue):
     steer = issue.comment("/steer use postgres", deliver="dropped")
 
@@ -42,6 +50,7 @@ def test_a_delivery_found_by_catch_up_and_then_redelivered_acts_once(stack, gith
     assert len(events(issue, "directive")) == 1
 
 
+@pytest.mark.slow
 def test_catch_up_gets_through_a_flaky_github(github, issue):
     github.fail(502, path=ONE_DELIVERY, times=4)
     github.fail("lose", path=LOG, times=2)
@@ -120,6 +129,7 @@ def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_d
 
 def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(new_stack):
     stack = new_stack().start()
+    assert stack.steering.store.server.progress().next_at <= time.time() + 10, "the log may lag behind a gap"
     no_more_catch_ups(stack)
     github = stack.github
     names = github.add_issues(stack.add_repository(), 150)
@@ -144,13 +154,7 @@ def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(n
     assert abort.reaction == "+1"
 
 
-def test_after_a_gap_the_log_is_looked_at_again_soon_since_it_may_lag(new_stack):
-    stack = new_stack().start()
-
-    assert stack.steering.store.server.progress().next_at <= time.time() + 10
-
-
-@pytest.mark.parametrize("offset", [-45, 300])
+@pytest.mark.parametrize("offset", [-45, pytest.param(300, marks=pytest.mark.slow)])
 def test_githubs_clock_is_followed_when_it_is_not_ours(new_stack, offset):
     stack = new_stack(STEERSMAN_CATCH_UP_SECONDS="0.2")
     stack.github.set_clock_offset(offset)

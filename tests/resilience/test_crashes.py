@@ -1,10 +1,13 @@
 import pytest
+from rq import Queue, SimpleWorker
+from rq.serializers import JSONSerializer
 
 from sandbox import Draft
 from tests.resilience.helpers import all_sent, decision, events, hurried, key, unsent
 from tests.support.waiting import eventually
 
 
+@pytest.mark.slow
 def test_work_that_a_killed_worker_had_claimed_is_done_by_another(stack, github, new_issue):
     flying, claimed = new_issue(), new_issue()
     github.fail("hang", path=f"{flying.repository}/.*reactions")
@@ -62,6 +65,7 @@ def test_an_acknowledged_directive_survives_a_crash_of_everything_without_github
     assert decision(issue) == ("wait", "paused")
 
 
+@pytest.mark.slow
 def test_an_open_question_and_an_open_gate_survive_a_restart_of_everything(stack, new_issue):
     asking, gated = new_issue(), new_issue()
     asking.transition()
@@ -126,6 +130,7 @@ def test_an_unreadable_state_holds_only_its_issue_and_keeps_its_inputs(stack, ne
 
 
 @pytest.mark.parametrize("fault", ["lose", "hang"])
+@pytest.mark.slow
 def test_a_comment_is_posted_once_if_we_crash_before_recording_it(stack, github, issue, fault):
     comments = f"{issue.repository}/issues/1/comments"
     github.fail(fault, method="POST", path=comments)
@@ -150,3 +155,25 @@ def test_a_worker_that_is_asked_to_stop_leaves_nothing_undone(stack, github, iss
 
     assert all(github.wait_for_reaction(comment.id) == ["+1"] for comment in comments)
     assert len(events(issue, "directive")) == 50
+
+
+@pytest.mark.slow
+def test_killed_workers_leave_nothing_of_rqs_behind_for_ever(stack):
+    redis = stack.redis
+    for _ in range(2):
+        stack.workers[0].kill()
+        stack.start()
+    eventually(lambda: redis.exists("rq:wip:steersman-inbox"))
+    stack.workers[0].kill()
+    # As if the minutes had passed after which RQ gives a dead worker up.
+    redis.delete(*redis.keys("rq:worker:*"))
+    for started in redis.keys("rq:wip:*"):
+        redis.zadd(started, dict.fromkeys(redis.zrange(started, 0, -1), 1))
+    for name in ("inbox", "outbox", "catch-up"):
+        queue = Queue(f"steersman-{name}", connection=redis, serializer=JSONSerializer)
+        queue.empty()
+        queue.release_maintenance_lock()
+        SimpleWorker([queue], connection=redis, serializer=JSONSerializer).clean_registries()
+
+    lasting = {key.decode() for key in redis.keys("rq:*") if redis.ttl(key) == -1}
+    assert {key for key in lasting if "steersman-" not in key} <= {"rq:queues"}

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.resilience.helpers import all_sent, decision, hurried, installation, unsent
@@ -25,6 +27,29 @@ def test_a_reaction_and_a_reply_get_through_a_fault_once_each(github, issue, fau
     assert len(issue.unread_replies()) == 1
 
 
+def test_a_comment_whose_call_was_cut_off_is_not_tried_again_while_github_may_be_at_it(stack, github, issue):
+    github.fail("hang", method="POST", path=comments_of(issue), seconds=0.05)
+    waiting = f"steersman:lane:{installation(issue)}:3"
+    asked_at = time.time()
+    issue.post("/help")
+    github.wait_for_calls(1, "POST", comments_of(issue))
+
+    ((_, due),) = eventually(lambda: stack.redis.zrange(waiting, 0, -1, withscores=True))
+
+    assert due > asked_at + 10
+
+
+def test_a_review_is_never_reacted_to_as_if_it_were_a_comment(stack, github, issue):
+    pull = stack.add_pull_request(issue.repository)
+    github.review(pull.name, "/steer use postgres", by="maya")
+    pull.next_reply()
+
+    assert "use postgres" in pull.transition()["guidance"]
+
+    all_sent(pull)
+    assert github.call_count("POST", reactions_of(issue)) == 0
+
+
 @pytest.mark.slow
 def test_a_call_that_is_never_answered_is_given_up_and_made_again(github, issue):
     github.fail("hang", path=reactions_of(issue))
@@ -33,6 +58,7 @@ def test_a_call_that_is_never_answered_is_given_up_and_made_again(github, issue)
     assert [call.status for call in github.calls("POST", reactions_of(issue))] == [0, 201]
 
 
+@pytest.mark.slow
 def test_retries_back_off(github, issue):
     github.fail(502, path=reactions_of(issue), times=2)
 
@@ -63,7 +89,10 @@ def test_a_write_follows_a_redirect(github, issue):
     assert {call.status for call in github.calls("POST", f"^/repos/{issue.repository}/")} == {307}
 
 
-@pytest.mark.parametrize("limit", ["primary", "secondary", 429])
+@pytest.mark.parametrize(
+    "limit",
+    [pytest.param("primary", marks=pytest.mark.slow), "secondary", pytest.param(429, marks=pytest.mark.slow)],
+)
 def test_a_rate_limit_is_waited_out(github, issue, limit):
     github.fail(limit, path=reactions_of(issue), seconds=1)
 
@@ -206,4 +235,16 @@ def test_a_fresh_run_gets_a_status_comment_of_its_own(issue):
     issue.start_run(fresh=True)
 
     hurried(issue, lambda: len(issue.status_comments()) == 2)
-    assert [each.body[:9] for each in issue.status_comments()] == ["**Run 1:*", "**Run 2:*"]
+    assert [each.body[:14] for each in issue.status_comments()] == ["**Run 1:** Can", "**Run 2:** Run"]
+
+
+def test_a_run_that_is_replaced_before_its_last_edit_is_not_left_looking_alive(stack, issue):
+    issue.start_run()
+    hurried(issue, issue.status_comments)
+    issue.comment("/cancel")
+
+    issue.start_run(fresh=True)
+
+    hurried(issue, lambda: len(issue.status_comments()) == 2)
+    old, new = (each.body for each in issue.status_comments())
+    assert old.startswith(("**Run 1:** Ended.", "**Run 1:** Cancelled.")) and new.startswith("**Run 2:**")

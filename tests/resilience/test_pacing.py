@@ -49,7 +49,7 @@ def test_requests_go_first_then_first_reactions_then_replies_then_decoration(new
     assert sorted(kinds[4:]) == ["rocket", "status"]
 
 
-@pytest.mark.parametrize("window", ["MINUTE", "HOUR"])
+@pytest.mark.parametrize("window", [pytest.param("MINUTE", marks=pytest.mark.slow), "HOUR"])
 def test_no_run_can_spend_the_reserve_for_first_reactions(new_stack, window):
     stack = by_hand(new_stack, **{f"STEERSMAN_GITHUB_WRITES_PER_{window}": "10"})
     repository = stack.add_repository()

@@ -67,6 +67,7 @@ def test_of_two_answers_one_wins_and_the_other_is_told_who_answered(stack):
         assert winner in told.body
 
 
+@pytest.mark.slow
 def test_an_answer_and_its_deadline_have_one_outcome(stack):
     asked, answers = asking(stack, ttl=2, default="sqlite"), []
 

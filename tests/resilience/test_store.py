@@ -10,7 +10,7 @@ from tests.resilience.helpers import catch_up_once, decision, stop_server
 from tests.support.waiting import eventually
 
 
-@pytest.mark.parametrize("command", ["web", "worker"])
+@pytest.mark.parametrize("command", [pytest.param("web", marks=pytest.mark.slow), "worker"])
 def test_a_store_that_may_evict_is_refused(new_stack, command):
     stack = new_stack()
     stack.store.start()
@@ -30,6 +30,7 @@ def test_a_store_of_a_later_format_is_refused(new_stack):
     assert "Upgrade Steersman" in stack.command("worker").stderr
 
 
+@pytest.mark.slow
 def test_a_process_that_starts_while_the_store_is_loading_waits_for_it(new_stack):
     stack = new_stack()
     stack.store.start()
@@ -53,6 +54,7 @@ def test_a_process_that_starts_while_the_store_is_loading_waits_for_it(new_stack
     assert stack.redis.exists("filler19", "steersman:meta") == 2
 
 
+@pytest.mark.slow
 def test_a_store_that_may_forget_puts_every_run_on_hold_when_it_restarts(new_stack):
     stack = new_stack()
     stack.store.start()
@@ -72,7 +74,7 @@ def test_a_store_that_may_forget_puts_every_run_on_hold_when_it_restarts(new_sta
     assert decision(issue) == ("run", "discover")
 
 
-@pytest.mark.parametrize("server", ["running", "stopped"])
+@pytest.mark.parametrize("server", ["running", pytest.param("stopped", marks=pytest.mark.slow)])
 def test_an_emptied_store_never_reads_as_nobody_paused_anything(new_stack, server):
     stack = new_stack().start()
     issue = stack.add_issue()

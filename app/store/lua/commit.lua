@@ -90,7 +90,7 @@ end
 function op.expire(issue, steps)
   if call('LLEN', K.INBOX .. issue) > 0 then return end
   remove(issue)
-  if steps ~= '0' then call('HSET', K.LAST_STEPS, issue, steps) end
+  if steps ~= step_floor() then call('HSET', K.LAST_STEPS, issue, steps) end
 end
 
 function op.move(issue, to, arrival)

@@ -86,9 +86,12 @@ local function server()
   return table.concat({catching_up and 1 or 0, m[3] and 1 or 0, m[4] or 0, m[5] or '', m[6] or ''}, ' ')
 end
 
+-- After a restore, even an issue that the store does not know may have used step numbers.
+local function step_floor() return call('HGET', K.META, 'step_floor') or '0' end
+
 local function snapshot(issue)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
-  local steps = not stored[2] and call('HGET', K.LAST_STEPS, issue) or 0
+  local steps = not stored[2] and (call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
   local counts = {issue, stored[1] or 0, call('LLEN', K.INBOX .. issue), call('LLEN', K.SET_ASIDE .. issue), steps}
   return {table.concat(counts, ' '), repository(issue), stored[2]}
 end

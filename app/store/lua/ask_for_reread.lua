@@ -1,0 +1,1 @@
+ask_for_reread(take())
