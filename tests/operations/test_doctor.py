@@ -154,3 +154,25 @@ def test_everything_that_keeps_transitions_waiting_is_explained(new_stack):
     assert "10 minutes" in failures["backlog"]
     assert issue.name in failures["set aside"]
     assert "appendfsync always" in report.lines("warn")["persistence"]
+
+
+def test_a_channel_that_can_never_work_is_a_warning(running, tmp_path):
+    (tmp_path / "rules.toml").write_text(
+        '[channels.team]\nurl = "nosuchservice://127.0.0.1/x"\nrepositories = ["*"]\n'
+    )
+
+    report = Report(running, STEERSMAN_SETTINGS_FILE=str(tmp_path / "rules.toml"))
+
+    assert "settings file: team." in report.lines("warn")["notices"]
+
+
+def test_an_issue_that_waits_for_a_throttled_permission_check_is_named(new_stack):
+    stack = new_stack().start()
+    issue = stack.add_issue(stack.add_repository("acme/open", private=False))
+    stack.github.fail("secondary_bare", path="/permission$")
+    issue.post("/pause")
+
+    eventually(lambda: stack.redis.keys(f"{keys.LANE}*:blocked"))
+
+    assert issue.transition()["reason"] == "syncing"
+    assert "`syncing` holds acme/open#1" in Report(stack).lines("warn")["outbox"]

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.core.inputs import IssueKey
+from app.notify.channels import flaw
 from app.notify.reach import describe_reach, send_test_notice
 from app.service.startup import HOLD_REASONS, check_store
 from app.service.steering import Steering
 from app.settings import Settings
 from app.settings.loading import gather, strangers
+from app.store.census import installations
 from app.store.connection import FORMAT
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness
@@ -43,9 +46,10 @@ def store_findings(steering: Steering, *, test_notice: bool) -> Iterator[Finding
         yield _workers(steering)
         yield from _transitions(progress)
         yield _backlog(steering)
+        yield from _outbox(steering)
         yield _set_aside(steering)
         yield _tokens(steering)
-        yield Finding("note", "notices", describe_reach(steering))
+        yield _notices(steering)
         if test_notice:
             yield from _test_notices(steering)
     except (StoreUnreachable, StoreUnfit) as error:
@@ -119,18 +123,37 @@ def _backlog(steering: Steering) -> Finding:
     )
 
 
+def _outbox(steering: Steering) -> Iterator[Finding]:
+    outbox, causes = steering.store.outbox, []
+    lanes = installations(steering.store.connection)
+    if throttled := [str(installation) for installation, blocked in lanes.items() if blocked]:
+        causes.append(f"GitHub has told installation {', '.join(throttled)} to wait.")
+    if failing := outbox.failing():
+        causes.append(f"GitHub keeps failing {counted(failing, 'call')}.")
+    if causes and (waiting := outbox.awaiting_permission()):
+        causes.append(f"Until a permission check gets through, `syncing` holds {_named(steering, waiting)}.")
+    if causes:
+        yield warn(
+            "outbox", " ".join(causes), "It is tried again by itself. The worker's log has GitHub's answers."
+        )
+
+
+def _named(steering: Steering, issues: list[IssueKey]) -> str:
+    names = []
+    for key in issues[:_MOST_NAMED]:
+        snapshot = steering.store.issues.load(key)
+        names.append(f"{snapshot.repository.name}#{key.number}" if snapshot else str(key))
+    return ", ".join(names) + (f" and {len(issues) - len(names)} more" if len(issues) > len(names) else "")
+
+
 def _set_aside(steering: Steering) -> Finding:
     troubled = steering.store.inbox.set_aside()
     if not troubled:
         return ok("set aside", "Nothing.")
-    names = []
-    for key in list(troubled)[:_MOST_NAMED]:
-        snapshot = steering.store.issues.load(key)
-        names.append(f"{snapshot.repository.name}#{key.number}" if snapshot else str(key))
-    more = f" and {len(troubled) - len(names)} more" if len(troubled) > len(names) else ""
+    inputs = counted(sum(troubled.values()), "input")
     return fail(
         "set aside",
-        f"{counted(sum(troubled.values()), 'input')} could not be applied, and `syncing` holds {', '.join(names)}{more}.",
+        f"{inputs} could not be applied, and `syncing` holds {_named(steering, list(troubled))}.",
         "The worker's log has the cause. Then run `steersman-server replay`, or add --discard to drop them.",
     )
 
@@ -146,6 +169,13 @@ def _tokens(steering: Steering) -> Finding:
         "There is none, so no orchestrator can call.",
         "Run `steersman-server tokens create NAME`, or set STEERSMAN_API_TOKEN.",
     )
+
+
+def _notices(steering: Steering) -> Finding:
+    reach, channels = describe_reach(steering), steering.settings.rulebook.channels
+    if flawed := [name for name, channel in channels.items() if flaw(channel.url.get_secret_value())]:
+        return warn("notices", reach, f"Correct or remove in the settings file: {', '.join(flawed)}.")
+    return Finding("note", "notices", reach)
 
 
 def _test_notices(steering: Steering) -> Iterator[Finding]:
