@@ -5,19 +5,13 @@ import sys
 
 from app.cli.web import serve
 from app.web.flask_app import create_app
-from app.web.front import Front, Message, Receive, Send
+from app.web.front import Front
+from app.web.rsgi import Exchange
 
 
-async def constant(scope: Message, receive: Receive, send: Send) -> None:
-    if scope["type"] == "lifespan":
-        for stage in ("startup", "shutdown"):
-            await receive()
-            await send({"type": f"lifespan.{stage}.complete"})
-        return
-    while (await receive()).get("more_body"):
-        pass
-    await send({"type": "http.response.start", "status": 200, "headers": []})
-    await send({"type": "http.response.body", "body": b"ok\n"})
+async def constant(_scope: object, exchange: Exchange) -> None:
+    await exchange.read()
+    exchange.write_bytes(200, [], b"ok\n")
 
 
 def with_empty_route() -> Front:

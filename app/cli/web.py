@@ -52,7 +52,7 @@ async def _serve_until_signalled(factory: Callable[[], object], address: str, po
         factory(),
         address=address,
         port=port,
-        interface=Interfaces.ASGI,
+        interface=Interfaces.RSGI,
         http=HTTPModes.http1,
         websockets=False,
         backlog=4096,

@@ -1,7 +1,8 @@
 """The one way in for deliveries, whether GitHub brings them or catch-up fetches them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any, Protocol
 from urllib.parse import parse_qs
 
 from gidgethub import ValidationFailure, sansio
@@ -20,20 +21,24 @@ _SIGNATURE = re.compile(r"sha256=[0-9a-f]{64}")
 _DELIVERY_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
+class Headers(Protocol):
+    def get(self, name: str, default: Any, /) -> Any: ...
+
+
 class Rejected(Exception):
     def __init__(self, status: int, code: str, detail: str) -> None:
         super().__init__(detail)
         self.status, self.code = status, code
 
 
-def delivery_id(headers: Mapping[str, str]) -> str:
+def delivery_id(headers: Headers) -> str:
     """The header is not signed, and goes into logs."""
-    claimed = headers.get("x-github-delivery", "")
+    claimed: str = headers.get("x-github-delivery", "")
     return claimed if _DELIVERY_ID.fullmatch(claimed) else "unknown"
 
 
-def read_delivery(steering: Steering, headers: Mapping[str, str], body: bytes) -> News | None:
-    """Verify and interpret a delivery. Header names are in lower case."""
+def read_delivery(steering: Steering, headers: Headers, body: bytes) -> News | None:
+    """Verify and interpret a delivery."""
     signature = headers.get("x-hub-signature-256", "")
     # gidgethub alone would also take SHA-1.
     if not _SIGNATURE.fullmatch(signature):
@@ -46,11 +51,11 @@ def read_delivery(steering: Steering, headers: Mapping[str, str], body: bytes) -
         raise Rejected(
             401, "bad-signature", "The signature is wrong. STEERSMAN_WEBHOOK_SECRET must be the App's secret."
         )
-    if "x-github-event" not in headers:
+    if not (event := headers.get("x-github-event", "")):
         raise Rejected(400, "bad-delivery", "X-GitHub-Event is missing.")
     if headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded"):
         body = _form_payload(body)
-    return interpret(steering, headers["x-github-event"], delivery_id(headers), body)
+    return interpret(steering, event, delivery_id(headers), body)
 
 
 def _is_signed(body: bytes, signature: str, secret: str) -> bool:

@@ -1,27 +1,23 @@
 """The async front: it holds waiting requests, and lets concurrent deliveries share one write. It has no rules."""
 
 import asyncio
-import io
 import time
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from a2wsgi.wsgi import build_environ
 from flask import Flask
+from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 from werkzeug.test import run_wsgi_app
 
 from app.github.events import News
+from app.github.intake import LARGEST_DELIVERY
 from app.web import webhook
 from app.web.backend import Backend
 from app.web.calls import HOLD
 from app.web.flask_app import LARGEST_REQUEST, create_app
+from app.web.rsgi import Exchange, read_body, wsgi_environ
 from app.web.waiting import Waiting
-from app.web.webhook import Answer, Upload
-
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
+from app.web.webhook import Answer
 
 _FLASK_THREADS = 8
 _PORT_IS_OPEN_AFTER = 0.5
@@ -30,7 +26,7 @@ _DELIVERIES_A_WRITE = 500
 
 class Reply(NamedTuple):
     status: int
-    headers: list[tuple[bytes, bytes]]
+    headers: list[tuple[str, str]]
     body: bytes
     # The topic and the seconds for which the route asked to be held.
     hold: tuple[str, float] | None = None
@@ -46,24 +42,22 @@ class Front:
         self._storing: asyncio.Task[None] | None = None
         self._listening: asyncio.Task[None] | None = None
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._live(receive, send)
-        if not (self._listening and self._listening.done()):
-            await asyncio.shield(self._note_listening())
-        is_delivery = scope["path"] == "/webhook" and scope["method"] == "POST"
-        reply = await (self._deliver if is_delivery else self._pass_on)(scope, receive)
-        await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-        return await send({"type": "http.response.body", "body": reply.body})
-
-    async def _live(self, receive: Receive, send: Send) -> None:
-        await receive()
+    def __rsgi_init__(self, *_: object) -> None:
         self._waiting.start()
         asyncio.get_running_loop().call_later(_PORT_IS_OPEN_AFTER, self._note_listening)
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        self._waiting.close()
-        await send({"type": "lifespan.shutdown.complete"})
+
+    async def __rsgi__(self, scope: Scope, exchange: Exchange) -> None:
+        if not (self._listening and self._listening.done()):
+            await asyncio.shield(self._note_listening())
+        try:
+            if scope.path == "/webhook" and scope.method == "POST":
+                answer = await self._deliver(scope, await read_body(scope, exchange, LARGEST_DELIVERY))
+                exchange.write_bytes(answer.status, [("content-type", answer.content_type)], answer.body)
+            else:
+                reply = await self._pass_on(scope, exchange)
+                exchange.write_bytes(reply.status, reply.headers, reply.body)
+        except (RSGIProtocolClosed, RSGIReadError):
+            pass  # The caller has gone.
 
     def _note_listening(self) -> asyncio.Task[None]:
         """The port opens after start-up, and a catch-up from before then may have missed a refused delivery."""
@@ -73,16 +67,14 @@ class Front:
         )
         return self._listening
 
-    async def _deliver(self, scope: Message, receive: Receive) -> Reply:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-        body = await _read_body(receive)
+    async def _deliver(self, scope: Scope, body: bytes | None) -> Answer:
         if body and len(body) > webhook.IN_MEMORY:
-            found = await asyncio.to_thread(webhook.read, self._backend, headers, body)
+            found = await asyncio.to_thread(webhook.read, self._backend, scope.headers, body)
         else:
-            found = webhook.read(self._backend, headers, body)
+            found = webhook.read(self._backend, scope.headers, body)
         answer = found if isinstance(found, Answer) else await self._store(found)
         self._backend.deliveries[answer.outcome] += 1
-        return Reply(answer.status, [(b"content-type", answer.content_type.encode())], answer.body)
+        return answer
 
     def _store(self, news: News) -> asyncio.Future[Answer]:
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
@@ -100,8 +92,8 @@ class Front:
                 if not waiting.done():
                     waiting.set_result(answer)
 
-    async def _pass_on(self, scope: Message, receive: Receive) -> Reply:
-        body = await _read_body(receive)
+    async def _pass_on(self, scope: Scope, exchange: Exchange) -> Reply:
+        body = await read_body(scope, exchange, LARGEST_REQUEST)
         loop, began, gone = asyncio.get_running_loop(), time.monotonic(), None
         try:
             while True:
@@ -110,44 +102,20 @@ class Front:
                 if reply.hold is None or (left := began + reply.hold[1] - time.monotonic()) <= 0:
                     return reply
                 # A caller that has gone must not be handed a step.
-                gone = gone or asyncio.create_task(_disconnection(receive))
+                gone = gone or asyncio.ensure_future(exchange.watch())
                 if not await self._waiting.wait(reply.hold[0], clock, left, unless=gone):
                     return reply
         finally:
             if gone:
                 gone.cancel()
 
-    def _run_flask(self, scope: Message, body: bytes | None) -> Reply:
+    def _run_flask(self, scope: Scope, body: bytes | None) -> Reply:
         holds: list[tuple[str, float]] = []
-        environ: Any = build_environ(scope, io.BytesIO(body or b""))  # type: ignore[arg-type]
-        environ.pop("HTTP_TRANSFER_ENCODING", None)
-        environ["CONTENT_LENGTH"] = str(LARGEST_REQUEST + 1 if body is None else len(body))
+        # Told of a body over its limit, Flask refuses it in its own words.
+        environ = wsgi_environ(scope, body or b"", LARGEST_REQUEST + 1 if body is None else len(body))
         environ[HOLD] = lambda topic, seconds: holds.append((topic, seconds))
         chunks, status, headers = run_wsgi_app(self._app, environ, buffered=True)
-        encoded = [(name.lower().encode("latin-1"), value.encode("latin-1")) for name, value in headers]
-        return Reply(int(status[:3]), encoded, b"".join(chunks), holds[0] if holds else None)
-
-
-async def _read_body(receive: Receive) -> bytes | None:
-    """None if it is too large."""
-    message = await receive()
-    chunks, size = [message.get("body", b"")], 0
-    while message.get("more_body") and size < webhook.IN_MEMORY:
-        message = await receive()
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-    if not message.get("more_body"):
-        return b"".join(chunks)
-    upload = Upload()
-    upload.add(b"".join(chunks))
-    while message.get("more_body") and upload.add((message := await receive()).get("body", b"")):
-        pass
-    return upload.take()
-
-
-async def _disconnection(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
+        return Reply(int(status[:3]), list(headers), b"".join(chunks), holds[0] if holds else None)
 
 
 def create_front() -> Front:

@@ -15,7 +15,6 @@ class Waiting:
         self._server = server
         self._waiters: dict[str, set[asyncio.Future[None]]] = {}
         self._changed_at: dict[str, int] = {}
-        self._closed = False
         # Counts announcements, so that a request can tell if one came while Flask was answering it.
         self.clock = 0
 
@@ -24,15 +23,10 @@ class Waiting:
             target=self._listen, args=(asyncio.get_running_loop(),), name="changes", daemon=True
         ).start()
 
-    def close(self) -> None:
-        self._closed = True
-
     def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
-        while not self._closed:
+        while True:
             try:
                 for topics in self._server.changes():
-                    if self._closed:
-                        return
                     if topics:
                         loop.call_soon_threadsafe(self._announce, topics)
             except StoreError:

@@ -1,6 +1,6 @@
 """`POST /webhook`: verify, store, answer. The front calls the same steps, and lets deliveries share a write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
@@ -8,7 +8,15 @@ import structlog
 from flask import Blueprint, Response, request
 
 from app.github.events import News
-from app.github.intake import LARGEST_DELIVERY, STORED, Rejected, delivery_id, read_delivery, store_news
+from app.github.intake import (
+    LARGEST_DELIVERY,
+    STORED,
+    Headers,
+    Rejected,
+    delivery_id,
+    read_delivery,
+    store_news,
+)
 from app.logs import failure
 from app.store.errors import StoreError
 from app.web import problems
@@ -41,13 +49,14 @@ def _problem(problem: Problem) -> Answer:
 class Upload:
     """A body of unknown length, kept out of memory until it is known to be within the limit."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
         self._file, self._size = SpooledTemporaryFile(IN_MEMORY), 0  # noqa: SIM115 (`take` closes it)
 
     def add(self, chunk: bytes) -> bool:
         """False once reading on is pointless."""
         self._size += len(chunk)
-        if self._size <= LARGEST_DELIVERY:
+        if self._size <= self._limit:
             self._file.write(chunk)
         return self._size <= _MOST_DISCARDED
 
@@ -55,10 +64,10 @@ class Upload:
         """None if it was too large."""
         with self._file as file:
             file.seek(0)
-            return file.read() if self._size <= LARGEST_DELIVERY else None
+            return file.read() if self._size <= self._limit else None
 
 
-def read(backend: Backend, headers: Mapping[str, str], body: bytes | None) -> News | Answer:
+def read(backend: Backend, headers: Headers, body: bytes | None) -> News | Answer:
     """What to store, or the answer if there is nothing."""
     try:
         if body is None:
@@ -92,10 +101,10 @@ def _turn_away(backend: Backend, deliveries: list[str]) -> Answer:
 def webhook() -> Response:
     # Flask's own limit would silently cut a chunked body short.
     request.max_content_length = 2 * _MOST_DISCARDED
-    upload = Upload()
+    upload = Upload(LARGEST_DELIVERY)
     while (chunk := request.stream.read(IN_MEMORY)) and upload.add(chunk):
         pass
-    found = read(backend(), {name.lower(): value for name, value in request.headers}, upload.take())
+    found = read(backend(), request.headers, upload.take())
     answer = found if isinstance(found, Answer) else store(backend(), [found])[0]
     backend().deliveries[answer.outcome] += 1
     return Response(answer.body, answer.status, content_type=answer.content_type)

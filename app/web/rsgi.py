@@ -1,0 +1,52 @@
+"""Granian's own interface, RSGI, which costs a request about half of what ASGI does."""
+
+import io
+import sys
+from collections.abc import Awaitable
+from typing import Any, Protocol
+
+from granian.rsgi import Scope
+
+from app.web.webhook import IN_MEMORY, Upload
+
+
+class Exchange(Protocol):
+    def read(self) -> Awaitable[bytes]: ...
+    def reader(self) -> Any: ...
+    def watch(self) -> Awaitable[None]: ...
+    def write_bytes(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None: ...
+
+
+async def read_body(scope: Scope, exchange: Exchange, limit: int) -> bytes | None:
+    """None if it is over the limit."""
+    headers = scope.headers
+    if "transfer-encoding" not in headers and (length := int(headers.get("content-length", 0))) <= IN_MEMORY:
+        return await exchange.read() if length else b""
+    upload = Upload(limit)
+    async for chunk in exchange.reader():
+        if not upload.add(chunk):
+            break
+    return upload.take()
+
+
+def wsgi_environ(scope: Scope, body: bytes, length: int) -> dict[str, Any]:
+    environ: dict[str, Any] = {}
+    for name, value in scope.headers.items():
+        # An underscore would let one header pose as another.
+        if "_" not in name and name not in ("content-length", "transfer-encoding"):
+            key = "CONTENT_TYPE" if name == "content-type" else f"HTTP_{name.upper().replace('-', '_')}"
+            environ[key] = f"{environ[key]},{value}" if key in environ else value
+    host, _, port = scope.server.rpartition(":")
+    return environ | {
+        "REQUEST_METHOD": scope.method,
+        "PATH_INFO": scope.path.encode().decode("latin-1"),
+        "QUERY_STRING": scope.query_string,
+        "CONTENT_LENGTH": str(length),
+        "SERVER_NAME": host,
+        "SERVER_PORT": port,
+        "SERVER_PROTOCOL": f"HTTP/{scope.http_version}",
+        "REMOTE_ADDR": scope.client.rpartition(":")[0],
+        "wsgi.url_scheme": scope.scheme,
+        "wsgi.input": io.BytesIO(body),
+        "wsgi.errors": sys.stderr,
+    }
