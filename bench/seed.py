@@ -47,8 +47,8 @@ class Seeder:
 
     def _decided(self, snapshot: Snapshot, rule: Rule, consumed: int | None = None) -> Commit:
         context = replace(self._steering.context(snapshot), unprocessed=False, catching_up=False)
-        outcome = replace(decide(before := snapshot.state(), context, rule), effects=[])
-        return Commit(snapshot=snapshot, now=context.now, before=before, outcome=outcome, consumed=consumed)
+        outcome = replace(decide(snapshot.stored, context, rule), effects=[])
+        return Commit(snapshot=snapshot, now=context.now, outcome=outcome, consumed=consumed)
 
     def _commit(self, commits: Sequence[Commit]) -> None:
         require(all(self._store.issues.commit(commits)), "An issue changed while it was being seeded.")

@@ -1,7 +1,6 @@
 """A worker process: one RQ worker for each kind of job, so that none can starve another, and their keeper."""
 
 import contextlib
-import gc
 import os
 import signal
 import socket
@@ -18,6 +17,7 @@ from rq.timeouts import TimerDeathPenalty
 
 from app.github.credentials import Credentials
 from app.logs import failure
+from app.runtime import ease_garbage_collection
 from app.service.steering import Steering
 from app.settings import Settings
 from app.store.errors import StoreError
@@ -114,7 +114,7 @@ def work(settings: Settings) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     log.info("Working")
-    gc.freeze()
+    ease_garbage_collection()
     keep(Workplace(f"{socket.gethostname()}:{os.getpid()}", Steering(settings), Credentials(settings), stop))
 
 

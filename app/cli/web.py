@@ -1,6 +1,5 @@
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import resource
@@ -16,6 +15,7 @@ from granian.server.embed.asyncio import Server
 
 from app.cli.preflight import announce_surprises, check_store, listen
 from app.logs import configure_logging
+from app.runtime import ease_garbage_collection
 from app.settings import load_settings
 
 CONNECTIONS = 65_536  # each held long poll is an open file
@@ -60,7 +60,7 @@ async def _serve_until_signalled(factory: Callable[[], object], address: str, po
         log_level=LogLevels.error,
         log_dictconfig={"handlers": {}, "loggers": {}},  # leaves its records to our handler
     )
-    gc.freeze()  # what start-up loaded stays for good, so the collector need not keep visiting it
+    ease_garbage_collection()
     serving = asyncio.create_task(server.serve())
     signalled = asyncio.Event()
     serving.add_done_callback(lambda _: signalled.set())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from app.core import approvals, checkpoints, course, obey, questions, stops
 from app.core.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
@@ -16,9 +16,21 @@ _LOOK_AGAIN = 5.0
 T = TypeVar("T")
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
+class Handles(NamedTuple):
+    """The other names by which an issue is found."""
+
+    questions: frozenset[str] = frozenset()
+    pull_request: IssueKey | None = None
+
+
+@dataclass(slots=True, kw_only=True)
 class Outcome(Generic[T]):
     state: IssueState
+    stored: bytes
+    handles: Handles
+    former_handles: Handles
+    # A transfer has joined two audit trails.
+    renumbers_events: bool
     events: list[Event]
     effects: list[Effect]
     result: T
@@ -32,16 +44,21 @@ class Outcome(Generic[T]):
     moved_to: IssueKey | None
 
 
-def decide(state: IssueState, context: Context, rule: Callable[[Turn], T]) -> Outcome[T]:
-    turn = Turn(decode(encode(state)), context)
+def decide(stored: bytes, context: Context, rule: Callable[[Turn], T]) -> Outcome[T]:
+    """The state comes encoded, so the rule changes a copy of its own and a failure leaves nothing behind."""
+    turn = Turn(state := decode(stored), context)
+    former_handles, former_events = _handles(state), state.events
     result = rule(turn)
     _settle(turn)
-    state = turn.state
     expires = _expiry(state, context)
     expired = expires is not None and expires <= context.now and not course.is_syncing(state, context)
     wants_start = state.start is not None and state.start.permitted
     return Outcome(
         state=state,
+        stored=encode(state),
+        handles=Handles() if expired else _handles(state),
+        former_handles=former_handles,
+        renumbers_events=state.events != former_events + len(turn.events),
         events=turn.events,
         effects=turn.effects,
         result=result,
@@ -53,6 +70,11 @@ def decide(state: IssueState, context: Context, rule: Callable[[Turn], T]) -> Ou
         expired=expired,
         moved_to=turn.moved_to,
     )
+
+
+def _handles(state: IssueState) -> Handles:
+    run = state.run
+    return Handles(frozenset([each.id for each in run.questions]), run.pull_request) if run else Handles()
 
 
 def _settle(turn: Turn) -> None:

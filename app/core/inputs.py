@@ -48,6 +48,11 @@ class Source(NamedTuple):
     id: int
     thread: IssueKey
 
+    @property
+    def takes_reactions(self) -> bool:
+        """GitHub's REST API has none for reviews."""
+        return self.kind != "review"
+
 
 @dataclass(slots=True, kw_only=True)
 class Author:

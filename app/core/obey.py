@@ -18,7 +18,9 @@ _KEPT_KEYS = 20
 
 @directive("/status", example="/status", summary="Reply with where the run stands.")
 def status(turn: Turn, _: Directive) -> Verdict:
-    return accepted(summary(turn.state, turn.context))
+    # Not in the status comment, which is not edited when a hold begins or ends.
+    hold = f"\n\n{wording.ON_HOLD}" if turn.context.on_hold else ""
+    return accepted(summary(turn.state, turn.context) + hold)
 
 
 @directive("/help", example="/help", summary="Reply with this list.")
@@ -133,8 +135,7 @@ def _acknowledge(turn: Turn, given: Directive, verdict: Verdict) -> None:
     source, reply = given.source, verdict.reply
     if source is None:
         return
-    if source.kind == "review":
-        # GitHub's REST API has no reactions on reviews.
+    if not source.takes_reactions:
         reply = reply or wording.review_verdict(given.author.login, given.reading.verb, verdict.accepted)
     elif not given.edited:
         turn.effects.append(React(source=source, content=verdict.reaction))

@@ -134,7 +134,7 @@ class Turn:
         """An orchestrator has now received this."""
         if not said.received:
             said.received = True
-            if said.source:
+            if said.source and said.source.takes_reactions:
                 self.effects.append(React(source=said.source, content="rocket"))
 
     def reply(self, key: str, text: str, thread: IssueKey | None = None) -> None:

@@ -1,6 +1,6 @@
 """What we say to people, on every surface. People's and agents' words enter only through `inline` and `block`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
 from app.core.course import Obstacle
@@ -35,6 +35,9 @@ NO_OPEN_APPROVAL = "Nothing is waiting for approval."
 RUN_CANCELLED = "The run was cancelled, so nothing in it runs again. An orchestrator may start a fresh one."
 EARLIER_RUN = "That was written before the current run began. Post it again if you mean this run."
 EDITS_NEVER_ACT = "Edits never act. Post the directive as a new comment."
+ON_HOLD = (
+    "The server is holding runs, so no step starts. Its operator can see why with `steersman-server doctor`."
+)
 SWITCHED_OFF = "Steering is switched off on the server (`STEERSMAN_ENABLED`), so nothing changed."
 NEEDS_WRITE_PERMISSION = "On a public repository, steering needs write permission."
 TOO_MANY_UNDECIDED = "Too many earlier directives are waiting for GitHub. Post this again in a few minutes."
@@ -244,11 +247,11 @@ def held_up(phase: str | None) -> str:
     return f"the {phase} phase" if phase else "the end of the run"
 
 
-def what_to_approve(approval: Approval, run: Run) -> str:
+def what_to_approve(approval: Approval, run: Run, quote: Callable[[str], str] = str) -> str:
     if approval.kind == "budget":
         return f"The run has spent {run.spent:g}. Approving grants {run.declaration.budget:g} more."
     if approval.kind == "step_approval":
-        return f"Approving lets one step of {approval.phase} run."
+        return f"Approving lets one step of {quote(approval.phase)} run."
     evidence = run.finished.get(approval.phase)
     shown = f" {evidence.summary}" if evidence and evidence.summary else ""
     return f"{approval.phase} has finished and needs approval.{shown}"

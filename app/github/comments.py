@@ -66,7 +66,7 @@ def _timed_out(question: Question, context: Context) -> list[str]:
 def _approval(approval: Approval, run: Run, context: Context) -> list[str]:
     approve, reject = context.command(approval.command), context.command(f"/reject {approval.id} <note>")
     if approval.kind != "gate":
-        what = inline(wording.what_to_approve(approval, run), 500)
+        what = wording.what_to_approve(approval, run, quote=inline)
         return [f"{wording.KINDS[approval.kind]}.", what, f"`{approve}` goes on. `{reject}` pauses the run."]
     parts = [f"`{approval.phase}` has finished, and needs approval."]
     if evidence := run.finished.get(approval.phase):

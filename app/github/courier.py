@@ -68,8 +68,6 @@ def _back_off(claim: Claim) -> float:
 async def _carry_out(errand: Errand, letter: Letter) -> None:
     repository = errand.claim.repository
     match effect := letter.effect:
-        case React(source=source) if source.kind == "review":
-            pass  # A review takes no reaction, and as a comment's its id would name something else.
         case React(source=source):
             threads = "pulls" if source.kind == "diff_comment" else "issues"
             path = f"{errand.repository}/{threads}/comments/{source.id}/reactions"

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from app.core.options import way_to_choose
-from app.core.state import IssueState, Question
 from app.service.steering import Steering
 from app.store.snapshots import Snapshot
 
@@ -14,10 +13,6 @@ def steered_by(steering: Steering, repository: str, number: int) -> Snapshot | N
     snapshot = issues.load_named(repository, number)
     steered = issues.linked_to(snapshot.key) if snapshot else None
     return issues.load(steered) if steered else snapshot
-
-
-def question_named(state: IssueState, id_: str) -> Question | None:
-    return next((each for each in state.run.questions if each.id == id_), None) if state.run else None
 
 
 def chosen_options(options: tuple[str, ...], is_ticked: Callable[[int], object]) -> str:

@@ -1,7 +1,5 @@
 """Applying the inbox: a batch of issues is loaded at once, decided, and committed at once."""
 
-from dataclasses import replace
-
 import structlog
 
 from app.core.decide import decide
@@ -36,13 +34,12 @@ def _decide(steering: Steering, snapshot: Snapshot, entries: list[bytes]) -> Com
 
 
 def _apply(steering: Steering, snapshot: Snapshot, entries: list[bytes], poison: list[bytes]) -> Commit:
-    before, read = snapshot.state(), [read_entry(entry) for entry in entries]
-    context = steering.context(replace(snapshot, unread=snapshot.unread - len(entries)))
+    read = [read_entry(entry) for entry in entries]
+    context = steering.context(snapshot, reading=len(entries))
     commit = Commit(
         snapshot=snapshot,
         now=context.now,
-        before=before,
-        outcome=decide(before, context, lambda turn: receive(turn, [entry.input for entry in read])),
+        outcome=decide(snapshot.stored, context, lambda turn: receive(turn, [entry.input for entry in read])),
         consumed=len(entries) + len(poison),
         set_aside=poison,
         causes={entry.input.position.id: entry for entry in read if isinstance(entry.input, Directive)},

@@ -1,12 +1,10 @@
 """Reads across issues: the queue and the feed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from app.core import queue, views, wording
 from app.core.inputs import Repository
-from app.core.state import IssueState
-from app.core.turn import Context
 from app.service.steering import Steering
 
 _FEED_PAGE = 200
@@ -14,25 +12,22 @@ _FEED_PAGE = 200
 Visible = Callable[[Repository], bool]
 
 
-def waiting_issues(steering: Steering, visible: Visible) -> Iterator[tuple[IssueState, Context]]:
-    for _, snapshot in steering.store.issues.page("queue")[1]:
-        if not snapshot.repository.removed and visible(snapshot.repository):
-            yield snapshot.state(), steering.context(snapshot)
-
-
 def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> views.Queue:
+    server, page = steering.store.issues.page("queue")
     web_url = steering.settings.github_web_url
+    shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
         views.queue_item(item, context, web_url)
-        for state, context in waiting_issues(steering, visible)
+        for state, context in ((each.state(), steering.context(each)) for each in shown)
         for item in (*queue.items(state, context), *queue.gates_ahead(state, context))
         if login is None or login in item.people
     ]
     found.sort(key=lambda item: (queue.urgency(item.kind), item.since))
     items = [item for item in found if item.kind != "gate_ahead"]
-    return views.Queue(
-        summary=wording.queue_summary(len(items), time.time()), items=items, ahead=found[len(items) :]
+    summary = wording.queue_summary(len(items), time.time()) + (
+        f" {wording.ON_HOLD}" if server.on_hold else ""
     )
+    return views.Queue(summary=summary, items=items, ahead=found[len(items) :])
 
 
 def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> views.Feed:

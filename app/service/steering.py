@@ -41,7 +41,8 @@ class Steering:
         self.settings = settings
         self.store = store or Store(settings)
 
-    def context(self, snapshot: Snapshot) -> Context:
+    def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
+        """`reading` is how many of the unread inputs the caller is about to apply."""
         server, repository = snapshot.server, snapshot.repository
         return Context(
             now=time.time(),
@@ -54,7 +55,7 @@ class Steering:
             # Nobody could stop a run whose comments do not reach us.
             on_hold=server.on_hold or repository.suspended or repository.removed,
             catching_up=server.catching_up,
-            unprocessed=snapshot.unread + snapshot.set_aside > 0,
+            unprocessed=snapshot.unread + snapshot.set_aside > reading,
         )
 
     def load(self, key: IssueKey) -> Snapshot:
@@ -65,10 +66,10 @@ class Steering:
     def change(self, snapshot: Snapshot, rule: Callable[[Turn], T]) -> Changed[T]:
         """Apply a rule to an issue, starting again from the stored state whenever someone else got there first."""
         for attempt in range(_MOST_TRIES):
-            before, context = snapshot.state(), self.context(snapshot)
-            outcome = decide(before, context, rule)
-            commit = Commit(snapshot=snapshot, now=context.now, before=before, outcome=outcome)
-            unchanged = outcome.state == before and not outcome.effects and not outcome.offer_again
+            context = self.context(snapshot)
+            outcome = decide(snapshot.stored, context, rule)
+            commit = Commit(snapshot=snapshot, now=context.now, outcome=outcome)
+            unchanged = outcome.stored == snapshot.stored and not outcome.effects and not outcome.offer_again
             if unchanged or self.store.issues.commit([commit])[0]:
                 return Changed(outcome.result, outcome.state, context)
             time.sleep(random.random() * attempt / 1000)

@@ -1,12 +1,15 @@
 """The connection to Redis, and the Lua scripts that make each change atomic."""
 
 import hashlib
+import re
 import secrets
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from redis import BlockingConnectionPool, Redis, RedisError
+import hiredis
+from redis import BlockingConnectionPool, Redis, RedisError, ResponseError
 from redis.exceptions import NoScriptError
 
 from app.store import keys
@@ -15,15 +18,16 @@ FORMAT = 1
 
 Argument = str | bytes | int | float
 
+_pack: Callable[[Any], bytes] = hiredis.pack_command
+
 
 @cache
 def _script(name: str) -> tuple[str, str]:
-    table = ", ".join(f"{key} = '{value}'" for key, value in vars(keys).items() if key.isupper())
     prelude, body = (
         files("app.store").joinpath("lua", f"{each}.lua").read_text() for each in ("prelude", name)
     )
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
-    source = f"#!lua\nlocal K = {{{table}}}\n{prelude}\n{body}"
+    source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), f"#!lua\n{prelude}\n{body}")
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
@@ -62,23 +66,31 @@ class Connection:
             self.redis.connection_pool.disconnect(inuse_connections=False)
 
     def run(self, script: str, *arguments: Argument) -> Any:
-        source, sha = _script(script)
-        try:
-            return self.redis.execute_command("EVALSHA", sha, 0, *arguments)
-        except NoScriptError:
-            return self.redis.execute_command("EVAL", source, 0, *arguments)
+        return self._evaluate((), script, arguments)
 
     def run_when_woken(self, job: str, patience: float, script: str, *arguments: Argument) -> Any:
         """Sent together, the script runs in the same turn as the write that woke it, and shares its fsync."""
-        if patience < 0.002:
-            return self.run(script, *arguments)
-        pipeline = self.redis.pipeline(transaction=False)
-        pipeline.blpop([keys.WAKE + job], patience)
-        pipeline.execute_command("EVALSHA", _script(script)[1], 0, *arguments)
+        wait = ("BLPOP", keys.WAKE + job, round(patience, 3)) if patience >= 0.002 else ()
+        return self._evaluate(wait, script, arguments)
+
+    def _evaluate(self, first: tuple[Argument, ...], script: str, arguments: tuple[Argument, ...]) -> Any:
+        """Straight to a pooled connection: for a batch, redis-py's encoding costs more than the script."""
+        source, sha = _script(script)
+        commands = [command for command in (first, ("EVALSHA", sha, 0, *arguments)) if command]
+        pool = self.redis.connection_pool
+        connection = pool.get_connection()
         try:
-            return pipeline.execute()[1]
+            connection.send_packed_command([b"".join(map(_pack, commands))])
+            return [connection.read_response() for _ in commands][-1]
         except NoScriptError:
-            return self.run(script, *arguments)
+            connection.send_command("EVAL", source, 0, *arguments)
+            return connection.read_response()
+        except ResponseError:
+            # A reply may be left unread.
+            connection.disconnect()
+            raise
+        finally:
+            pool.release(connection)
 
     def close(self) -> None:
         self.redis.connection_pool.disconnect()

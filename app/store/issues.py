@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from app.core.decide import Outcome
+from app.core.decide import Handles, Outcome
 from app.core.inputs import Arrived, IssueKey
-from app.core.state import IssueState, encode
 from app.core.turn import Event
 from app.store import keys
 from app.store.connection import Argument, Connection
@@ -30,7 +29,6 @@ class Commit:
     snapshot: Snapshot
     now: float
     # None when the stored state itself cannot be read or settled.
-    before: IssueState | None = None
     outcome: Outcome[Any] | None = None
     # Inbox entries that this applies or sets aside. None for a caller that is not draining.
     consumed: int | None = None
@@ -107,16 +105,15 @@ class Issues:
 
 
 def _operations(commit: Commit) -> Iterator[Operation]:
-    snapshot, before, outcome = commit.snapshot, commit.before, commit.outcome
+    snapshot, outcome = commit.snapshot, commit.outcome
     if commit.consumed:
         yield "consume", commit.consumed
     for entry in commit.set_aside:
         yield "set_aside", entry
-    if before is None or outcome is None:
+    if outcome is None:
         yield "schedule", _RETRY_UNREADABLE
         return
-    state = outcome.state
-    stored = encode(state)
+    state, stored = outcome.state, outcome.stored
     changed = stored != snapshot.stored
     if changed:
         yield "state", stored
@@ -126,11 +123,12 @@ def _operations(commit: Commit) -> Iterator[Operation]:
         yield ("touch",)
     for event in outcome.events:
         yield "event", _EVENT.dump_json(event, exclude_defaults=True)
-    if state.events != before.events + len(outcome.events):
+    if outcome.renumbers_events:
         yield "renumber_events", state.events
     for effect in outcome.effects:
         yield enqueue_operation(effect, snapshot, commit.now, commit.causes)
-    yield from _references(snapshot.key, before, IssueState() if outcome.expired else state)
+    if outcome.handles != outcome.former_handles:
+        yield from _rehandle(outcome.former_handles, outcome.handles)
     feed = "out" if not outcome.in_feed else "again" if outcome.offer_again else "in"
     yield "index", int(outcome.in_queue), int(outcome.unfinished), feed
     yield "schedule", "" if outcome.due is None else max(0.0, outcome.due - commit.now)
@@ -141,13 +139,10 @@ def _operations(commit: Commit) -> Iterator[Operation]:
         yield "expire", state.steps
 
 
-def _references(key: IssueKey, before: IssueState, after: IssueState) -> Iterator[Operation]:
-    """Keep the ways to find this issue, by question and by pull request, in step with its run."""
-    old, new = ({question.id for question in s.run.questions} if s.run else set() for s in (before, after))
-    yield from (("question", id_) for id_ in new - old)
-    yield from (("forget_question", id_) for id_ in old - new)
-    was, now = (state.run.pull_request if state.run else None for state in (before, after))
-    if was and was != now:
-        yield "unlink", str(was)
-    if now and was != now:
-        yield "link", str(now)
+def _rehandle(old: Handles, new: Handles) -> Iterator[Operation]:
+    yield from (("question", id_) for id_ in new.questions - old.questions)
+    yield from (("forget_question", id_) for id_ in old.questions - new.questions)
+    if old.pull_request and old.pull_request != new.pull_request:
+        yield "unlink", str(old.pull_request)
+    if new.pull_request and old.pull_request != new.pull_request:
+        yield "link", str(new.pull_request)

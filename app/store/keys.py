@@ -1,4 +1,4 @@
-"""Every key. A name that ends in a colon is followed by an id. The Lua scripts get this table as `K`."""
+"""Every key. A name that ends in a colon is followed by an id. Lua scripts write them as `K.NAME`."""
 
 PREFIX = "steersman:"
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from app.core.inputs import IssueKey, Repository
-from app.core.state import IssueState, decode
+from app.core.state import IssueState, decode, encode
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)
@@ -25,11 +25,10 @@ class Snapshot:
     set_aside: int
     repository: Repository
     server: Server
-    stored: bytes | None
-    steps_before_expiry: int
+    stored: bytes
 
     def state(self) -> IssueState:
-        return decode(self.stored) if self.stored else IssueState(steps=self.steps_before_expiry)
+        return decode(self.stored)
 
 
 def read_key(text: str) -> IssueKey:
@@ -73,6 +72,6 @@ def read_snapshot(reply: list[Any], server: bytes) -> Snapshot:
         set_aside=int(set_aside),
         repository=read_repository(repository),
         server=read_server(server),
-        stored=stored,
-        steps_before_expiry=int(steps),
+        # Step numbers go on from where they were when the issue expired.
+        stored=stored or encode(IssueState(steps=int(steps))),
     )

@@ -218,6 +218,12 @@ def test_no_step_starts_while_the_server_is_unsure_and_the_report_is_kept(world,
     assert world.shown.run.spent == 2
 
 
+def test_status_says_when_the_server_holds_the_run(world):
+    world.context.on_hold = True
+    world.say("/status")
+    assert "holding runs" in world.replies[0]
+
+
 def test_a_hold_hides_neither_an_abort_nor_the_end(world):
     world.context.on_hold = True
     world.say("/abort")

@@ -12,7 +12,7 @@ from app.core.inputs import Author, Deleted, Directive, Position, Repository, So
 from app.core.obey import VERBS, Act, obey_person
 from app.core.reading import read_comment
 from app.core.rules import Rules
-from app.core.state import IssueState
+from app.core.state import IssueState, encode
 from app.core.turn import Context
 
 PEOPLE = {"maya": 1, "sam": 2, "noor": 3}
@@ -37,7 +37,7 @@ class World:
         return self.context.now
 
     def apply(self, rule):
-        self.outcome = outcome = decide(self.state, self.context, rule)
+        self.outcome = outcome = decide(encode(self.state), self.context, rule)
         self.state = outcome.state
         self.effects += outcome.effects
         self.events += outcome.events

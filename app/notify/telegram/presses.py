@@ -2,6 +2,7 @@
 
 import re
 
+from app.core.questions import question_named
 from app.core.reading import Reading
 from app.notify.owed import View
 from app.notify.telegram import words
@@ -10,7 +11,7 @@ from app.notify.telegram.markup import code
 from app.notify.telegram.person import what_became_of
 from app.notify.telegram.prompts import Press, Say, answer_buttons, how_to_answer, title
 from app.notify.telegram.updates import Query
-from app.service.answering import chosen_options, question_named
+from app.service.answering import chosen_options
 from app.store.chats import Memo
 
 _CONFIRMATION = re.compile(r"(confirm|leave):([0-9]{1,20})")

@@ -9,11 +9,11 @@ from pydantic import TypeAdapter
 from app.core import approvals, wording
 from app.core.answers import example_answer
 from app.core.inputs import IssueKey
+from app.core.questions import question_named
 from app.core.queue import Item
 from app.core.state import Question
 from app.notify.owed import QUIET_KINDS, View, name_of
 from app.notify.telegram.markup import Button, Buttons, anchor, block, code, shortened
-from app.service.answering import question_named
 from app.settings import Settings
 from app.store.chats import Memo
 

@@ -47,4 +47,4 @@ repeat
   end
   cursor = page[1]
 until cursor == '0'
-return {changed, records, score(now)}
+return {changed, records, NOW}

@@ -1,7 +1,7 @@
 -- The lease only saves work: should two workers take one issue, the commit lets one of them through.
 local most_issues, most_inputs, lease = take(), tonumber(take()), tonumber(take())
 local claimed = {}
-for _, issue in ipairs(call('ZRANGE', K.DUE, '-inf', score(now), 'BYSCORE', 'LIMIT', 0, most_issues)) do
+for _, issue in ipairs(call('ZRANGE', K.DUE, '-inf', NOW, 'BYSCORE', 'LIMIT', 0, most_issues)) do
   if most_inputs <= 0 then break end
   call('ZADD', K.DUE, score(now + lease), issue)
   local entries = call('LRANGE', K.INBOX .. issue, 0, most_inputs - 1)

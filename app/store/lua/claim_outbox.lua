@@ -1,7 +1,7 @@
 -- Leases the effects that may be sent now. Each installation is a lane with its own budget.
 local room, lease, lane_width = tonumber(take()), tonumber(take()), tonumber(take())
 local windows, shares = cjson.decode(take()), cjson.decode(take())
-local claimed = {}
+local claimed, leased_until = {}, score(now + lease)
 
 -- When a write of this priority next fits every window.
 local function free_at(writes, share)
@@ -19,7 +19,7 @@ local function first_score(key) return tonumber(call('ZRANGE', key, 0, 0, 'WITHS
 local function serve(lane)
   local prefix = K.LANE .. lane .. ':'
   local flying, writes = prefix .. 'flying', prefix .. 'writes'
-  for _, id in ipairs(call('ZRANGE', flying, '-inf', score(now), 'BYSCORE')) do
+  for _, id in ipairs(call('ZRANGE', flying, '-inf', NOW, 'BYSCORE')) do
     call('ZREM', flying, id)
     call('SADD', K.ORPHANED, id)
     call('ZADD', prefix .. string.sub(id, 1, 1), 0, id)
@@ -32,17 +32,22 @@ local function serve(lane)
     local waiting, paced = prefix .. (index - 1), share > 0 and #windows > 0
     local free = paced and free_at(writes, share) or 0
     local most = free <= now and math.min(width, room, paced and 1 or room) or 0
-    for _, id in ipairs(most > 0 and call('ZRANGE', waiting, '-inf', score(now), 'BYSCORE', 'LIMIT', 0, most) or {}) do
-      call('ZREM', waiting, id)
-      local effect, issue = call('HGET', K.OUTBOX, id), follow_transfers(string.match(id, '%d+:%d+'))
+    local ids = most > 0 and call('ZRANGE', waiting, '-inf', NOW, 'BYSCORE', 'LIMIT', 0, most) or {}
+    local effects = {}
+    if #ids > 0 then
+      call('ZREM', waiting, unpack(ids))
+      call('SREM', K.REPLACED, unpack(ids))
+      effects = call('HMGET', K.OUTBOX, unpack(ids))
+    end
+    for place, id in ipairs(ids) do
+      local effect, issue = effects[place], follow_transfers(string.match(id, '%d+:%d+'))
       if effect then
         width, room = width - 1, room - 1
-        call('ZADD', flying, score(now + lease), id)
-        call('SREM', K.REPLACED, id)
-        local slot = paced and id .. '@' .. score(now) or '-'
+        call('ZADD', flying, leased_until, id)
+        local slot = paced and id .. '@' .. NOW or '-'
         if paced then
           call('ZREMRANGEBYSCORE', writes, '-inf', score(now - 3700))
-          call('ZADD', writes, score(now), slot)
+          call('ZADD', writes, NOW, slot)
           call('EXPIRE', writes, 3700)
         end
         local facts = {id, lane, issue, slot, call('HINCRBY', K.TRIES, id, 1), call('SREM', K.ORPHANED, id)}
@@ -55,7 +60,7 @@ local function serve(lane)
   return math.min(width > 0 and look_again or math.huge, first_score(flying))
 end
 
-for _, lane in ipairs(call('ZRANGE', K.LANES, '-inf', score(now), 'BYSCORE', 'LIMIT', 0, 200)) do
+for _, lane in ipairs(call('ZRANGE', K.LANES, '-inf', NOW, 'BYSCORE', 'LIMIT', 0, 200)) do
   if room <= 0 then break end
   local look_again = serve(lane)
   if look_again == math.huge then call('ZREM', K.LANES, lane) else call('ZADD', K.LANES, score(math.max(now, look_again)), lane) end

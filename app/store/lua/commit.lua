@@ -10,10 +10,10 @@ function op.announce(issue) announce(issue) end
 function op.question(issue, id) call('HSET', K.QUESTIONS, id, issue) end
 function op.forget_question(_, id) call('HDEL', K.QUESTIONS, id) end
 function op.link(issue, pull_request) call('HSET', K.LINKS, pull_request, issue) end
-function op.touch(issue) call('ZADD', K.RUNS, score(now), issue) end
+function op.touch(issue) call('ZADD', K.RUNS, NOW, issue) end
 
 function op.notify(issue)
-  call('ZADD', K.NOTICES_DUE, 'LT', score(now), issue)
+  call('ZADD', K.NOTICES_DUE, 'LT', NOW, issue)
   wake('notices')
 end
 
@@ -69,7 +69,7 @@ end
 
 function op.index(issue, in_queue, unfinished, feed)
   for index, member in pairs({[K.QUEUE] = in_queue, [K.UNFINISHED] = unfinished}) do
-    if member == '1' then call('ZADD', index, 'NX', score(now), issue) else call('ZREM', index, issue) end
+    if member == '1' then call('ZADD', index, 'NX', NOW, issue) else call('ZREM', index, issue) end
   end
   if feed == 'out' then
     call('ZREM', K.FEED, issue)

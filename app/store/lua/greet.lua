@@ -4,7 +4,7 @@ local run_id = string.match(call('INFO', 'server'), 'run_id:(%w+)') or ''
 local meta = call('HMGET', K.META, 'born', 'run_id', 'forgetful')
 
 if not meta[1] then
-  meta[1] = score(now)
+  meta[1] = NOW
   call('HSET', K.META, 'born', meta[1], 'run_id', run_id, 'replay', 1)
   call('HSETNX', K.META, 'format', format)
   call('HSETNX', K.META, 'signing_key', signing_key)

@@ -1,6 +1,7 @@
 -- Stores deliveries' inputs, each once. Returns 1 for each that is new.
 local most_seen = tonumber(take())
-local fresh, noted = {}, {}
+local fresh = {}
+local note_sighting = once(function(_, ...) note_repository(...) end)
 
 while more() do
   local issue, identity, entry, follows_links, needs_state = take(), take(), take(), take(), take()
@@ -8,14 +9,13 @@ while more() do
   local name, installation, private = take(), take(), take()
   local repository_id = string.match(issue, '^%d+')
 
-  issue = follow_transfers(follows_links == '1' and call('HGET', K.LINKS, issue) or issue)
+  issue = follow_transfers(follows_links == '1' and in_use(K.LINKS) and call('HGET', K.LINKS, issue) or issue)
   local wanted = needs_state == '0' or call('EXISTS', K.ISSUE .. issue, K.INBOX .. issue) > 0
-  local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', score(now), identity) == 1
+  local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, identity) == 1
   if is_new then
     call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -most_seen - 1)
     local sighting = table.concat({repository_id, name, installation, private}, ' ')
-    if not noted[sighting] then note_repository(repository_id, name, installation, private, false) end
-    noted[sighting] = true
+    note_sighting(sighting, repository_id, name, installation, private, false)
     local known_id, count = 0, 0
     if login ~= '' then known_id, count = vouch(login, user_id, minute) end
     push_input(issue, known_id .. ' ' .. count .. ' ' .. entry)

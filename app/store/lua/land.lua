@@ -9,12 +9,12 @@ local function settle(id, prefix, ending, seconds)
   call('ZREM', prefix .. 'flying', id)
   if ending == 'throttled' then
     call('ZADD', waiting, 0, id)
-  elseif ending == 'retry' or call('SREM', K.REPLACED, id) == 1 then
+  elseif ending == 'retry' or in_use(K.REPLACED) and call('SREM', K.REPLACED, id) == 1 then
     call('ZADD', waiting, score(now + seconds), id)
   elseif not call('ZSCORE', waiting, id) then
     call('HDEL', K.OUTBOX, id)
     call('HDEL', K.TRIES, id)
-    call('SREM', K.ORPHANED, id)
+    if in_use(K.ORPHANED) then call('SREM', K.ORPHANED, id) end
   end
 end
 
@@ -29,7 +29,7 @@ while more() do
     lanes[lane] = true
     if slot ~= '-' and wrote == '0' then call('ZREM', prefix .. 'writes', slot) end
     -- GitHub counted the write at some moment before now, so now is the safe time to count it from.
-    if slot ~= '-' then call('ZADD', prefix .. 'writes', 'XX', score(now), slot) end
+    if slot ~= '-' then call('ZADD', prefix .. 'writes', 'XX', NOW, slot) end
     if ending == 'throttled' and call('PTTL', prefix .. 'blocked') < seconds * 1000 then
       call('SET', prefix .. 'blocked', 1, 'PX', math.ceil(seconds * 1000) + 1)
     end
@@ -37,6 +37,6 @@ while more() do
   end
 end
 for lane in pairs(lanes) do
-  call('ZADD', K.LANES, 'LT', score(now), lane)
+  call('ZADD', K.LANES, 'LT', NOW, lane)
   wake('outbox')
 end

@@ -11,6 +11,6 @@ if standing == 'removed' then
 elseif suspended_since then
   ask_for_reread(suspended_since)
   call('DEL', K.LANE .. installation .. ':blocked')
-  call('ZADD', K.LANES, 'LT', score(now), installation)
+  call('ZADD', K.LANES, 'LT', NOW, installation)
   wake('outbox')
 end

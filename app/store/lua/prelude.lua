@@ -4,18 +4,30 @@ local time = call('TIME')
 local now = time[1] + time[2] / 1e6
 
 local function score(seconds) return string.format('%.6f', seconds) end
+local NOW = score(now)
 
 local taken = 0
 local function take() taken = taken + 1; return ARGV[taken] end
 local function more() return taken < #ARGV end
 
-local function wake(job)
-  if call('LLEN', K.WAKE .. job) == 0 then call('LPUSH', K.WAKE .. job, 1) end
+-- For a batch, which would otherwise repeat the same commands for each of its items.
+local function once(action)
+  local results = {}
+  return function(key, ...)
+    if results[key] == nil then results[key] = action(key, ...) or false end
+    return results[key]
+  end
 end
+
+local wake = once(function(job)
+  if call('LLEN', K.WAKE .. job) == 0 then call('LPUSH', K.WAKE .. job, 1) end
+end)
+
+local in_use = once(function(key) return call('EXISTS', key) == 1 end)
 
 local function follow_transfers(issue)
   for _ = 1, 20 do
-    local moved = call('HGET', K.MOVED, issue)
+    local moved = in_use(K.MOVED) and call('HGET', K.MOVED, issue)
     if not moved then break end
     issue = moved
   end
@@ -23,23 +35,27 @@ local function follow_transfers(issue)
 end
 
 local function make_due(issue)
-  call('ZADD', K.DUE, 'LT', score(now), issue)
+  call('ZADD', K.DUE, 'LT', NOW, issue)
   wake('inbox')
 end
 
 local function push_input(issue, entry)
   call('RPUSH', K.INBOX .. issue, entry)
-  call('ZADD', K.BACKLOG, 'NX', score(now), issue)
+  call('ZADD', K.BACKLOG, 'NX', NOW, issue)
   make_due(issue)
 end
 
+local first_id = once(function(login, id)
+  call('HSETNX', K.PEOPLE, login, id)
+  return call('HGET', K.PEOPLE, login)
+end)
+
 -- The id first seen with this login, and how many directives the person has given this minute.
 local function vouch(login, id, minute)
-  call('HSETNX', K.PEOPLE, login, id)
   local counter = K.RATE .. id .. ':' .. minute
   local count = call('INCR', counter)
   if count == 1 then call('EXPIRE', counter, 600) end
-  return call('HGET', K.PEOPLE, login), count
+  return first_id(login, id), count
 end
 
 -- Deliveries come late, so only a `certain` sighting may bring back a former name or installation.
@@ -58,7 +74,7 @@ local function note_repository(id, name, installation, private, certain)
 end
 
 -- The App may have gone away long before we hear of it, but not before the delivery log was last checked.
-local function last_checked() return call('HGET', K.META, 'checked_until') or call('HGET', K.META, 'born') or score(now) end
+local function last_checked() return call('HGET', K.META, 'checked_until') or call('HGET', K.META, 'born') or NOW end
 
 -- GitHub sent nothing while the App was away, so no step starts until the threads have been read again.
 local function ask_for_reread(since)

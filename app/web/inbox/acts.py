@@ -5,13 +5,14 @@ from dataclasses import replace
 from flask import Response, abort, jsonify, request
 from werkzeug.datastructures import MultiDict
 
+from app.core.questions import question_named
 from app.core.reading import Reading
 from app.core.state import IssueState
 from app.core.turn import Verdict, accepted, refused
 from app.core.words import take_id
 from app.github.errors import GitHubError
 from app.github.sight import NOTE_LEFT_OUT, needs_no_answer, unconfirmed
-from app.service.answering import question_named, steered_by
+from app.service.answering import steered_by
 from app.store.snapshots import Snapshot
 from app.web.backend import backend
 from app.web.inbox.answer_forms import answer_text

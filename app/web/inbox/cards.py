@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from app.core import approvals, wording
 from app.core.answers import example_answer
 from app.core.declaration import Evidence
+from app.core.questions import question_named
 from app.core.queue import Item
 from app.core.state import Approval, IssueState, Question
 from app.core.turn import Context
-from app.service.answering import question_named
 from app.web.inbox.answer_forms import Field, fields_of
 
 

@@ -77,7 +77,7 @@ class Viewer:
     def listed_issue(self, snapshot: Snapshot | None) -> Snapshot:
         """The issue, if the allowlist admits the person. GitHub is not asked, so nothing of it may be shown yet."""
         # An untouched issue has no page, so that nobody pauses a mistyped number and believes the agent stopped.
-        if snapshot is None or snapshot.stored is None or not self.sight.is_listed(snapshot.repository):
+        if snapshot is None or not snapshot.version or not self.sight.is_listed(snapshot.repository):
             raise no_such_run()
         return snapshot
 
