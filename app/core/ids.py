@@ -22,8 +22,11 @@ def _space(tail: int) -> int:
 
 def _spell(prefix: str, number: int, tail: int = 3) -> str:
     number, first = divmod(number % _space(tail), len(_DIGITS))
-    rest = "".join(_SYMBOLS[number // len(_SYMBOLS) ** place % len(_SYMBOLS)] for place in range(tail))
-    return f"{prefix}-{_DIGITS[first]}{rest}"
+    spelled = f"{prefix}-{_DIGITS[first]}"
+    for _ in range(tail):
+        number, place = divmod(number, len(_SYMBOLS))
+        spelled += _SYMBOLS[place]
+    return spelled
 
 
 def question_id(serial: int) -> str:
@@ -37,7 +40,7 @@ def derived_id(prefix: str, *content: object) -> str:
 
 
 def stop_id(mark: Mark) -> str:
-    return derived_id("p", mark.position)
+    return _spell("p", (mark.position.at * _STRIDE + mark.position.id) * _STRIDE)
 
 
 def new_id(turn: Turn, prefix: str) -> str:

@@ -26,8 +26,7 @@ class IssueKey(NamedTuple):
         return f"{self.repository_id}:{self.number}"
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Repository:
+class Repository(NamedTuple):
     id: int
     name: str
     installation: int

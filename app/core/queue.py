@@ -1,8 +1,7 @@
 """What waits on whom, derived from the state at each read."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from app.core import approvals, course, questions, wording
 from app.core.ids import derived_id, stop_id
@@ -28,8 +27,7 @@ Kind = Literal[
 _URGENCY = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 
 
-@dataclass(slots=True, frozen=True)
-class Item:
+class Item(NamedTuple):
     """`what` is plain text, and may hold an agent's words."""
 
     id: str

@@ -62,6 +62,7 @@ class GitHub:
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._api = URL(credentials.settings.github_api_url)
+        self._origin = self._api.origin()
         self._minting: dict[int, asyncio.Task[Token]] = {}
 
     async def __aenter__(self) -> Self:
@@ -130,7 +131,7 @@ class GitHub:
         """Redirects are followed here, because aiohttp would turn a POST into a GET."""
         headers = {"authorization": f"Bearer {bearer}"}
         for _ in range(_MOST_REDIRECTS + 1):
-            if url.origin() != self._api.origin():
+            if url.origin() != self._origin:
                 raise Unavailable("GitHub pointed to another host, which must not see our token")
             try:
                 async with self._session.request(

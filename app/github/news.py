@@ -1,8 +1,7 @@
 """What a delivery asks us to store, and the issue that it is about."""
 
 import time
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.core.inputs import (
     Input,
@@ -18,8 +17,7 @@ from app.store.directory import Presence, Standing
 from app.store.inbox import Arrival, Entry
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class News:
+class News(NamedTuple):
     """What one delivery asks us to store."""
 
     arrival: Arrival | None = None
@@ -27,8 +25,7 @@ class News:
     installation: tuple[int, Standing] | None = None
 
 
-@dataclass(slots=True, frozen=True)
-class Scene:
+class Scene(NamedTuple):
     """The issue or pull request that a delivery is about."""
 
     steering: Steering

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -16,15 +17,14 @@ _ISSUES_A_BATCH = 200
 _INPUTS_A_BATCH = 500
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Entry:
     delivery: str
     received_at: float
     input: Input
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Arrival:
+class Arrival(NamedTuple):
     repository: Repository
     number: int
     # The same for every delivery of the same thing.

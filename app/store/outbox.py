@@ -34,15 +34,14 @@ _MANY_TRIES = 5
 Ending = Literal["done", "retry", "throttled", "flying"]
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Letter:
     effect: Effect
     since: float
     delivery: str | None = None
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Claim:
+class Claim(NamedTuple):
     id: str
     lane: str
     slot: str
