@@ -1,7 +1,9 @@
 """What is checked before a long-running command starts."""
 
 import errno
+import re
 import socket
+from pathlib import Path
 
 import structlog
 
@@ -29,6 +31,26 @@ def check_store(settings: Settings) -> None:
         raise Misconfigured(str(error)) from None
     except StoreUnreachable as error:
         raise Unavailable(NO_STORE if settings.has_private_store else str(error)) from None
+
+
+def misplaced_rules(settings: Settings) -> str | None:
+    """Rules saved beside `.env` are not read, so their gates would silently not hold."""
+    here = Path("steersman.toml")
+    try:
+        has_rules = re.search(rb"(?m)^[^#\w\n]*\[\s*(defaults|repositories|channels)[.\]]", here.read_bytes())
+    except OSError:
+        return None
+    if not has_rules or settings.settings_file or here.resolve() == settings.rulebook_path.resolve():
+        return None
+    return (
+        f"{here.absolute()} holds the server's settings, but is not read from there. "
+        f"Move it to {settings.rulebook_path}, or name it in STEERSMAN_SETTINGS_FILE."
+    )
+
+
+def check_rules(settings: Settings) -> None:
+    if problem := misplaced_rules(settings):
+        raise Misconfigured(problem)
 
 
 def announce_surprises(settings: Settings) -> None:

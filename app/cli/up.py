@@ -7,7 +7,7 @@ import time
 import click
 
 from app.cli.errors import Misconfigured
-from app.cli.preflight import listen
+from app.cli.preflight import check_rules, listen
 from app.cli.private_store import PrivateStore, StoreWontStart
 from app.cli.supervisor import Plan
 from app.settings import Settings, load_settings
@@ -25,6 +25,7 @@ def command(workers: int) -> None:
     The store is a private Redis or Valkey in the data folder, unless REDIS_URL is set.
     """
     settings = load_settings()
+    check_rules(settings)
     plans = [_store_plan(settings)] if settings.has_private_store else []
     listen(settings).close()
     plans.append(Plan("web", [*PYTHON, "app.cli", "web"]))

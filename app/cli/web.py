@@ -13,7 +13,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server.embed.asyncio import Server
 
-from app.cli.preflight import announce_surprises, check_store, listen
+from app.cli.preflight import announce_surprises, check_rules, check_store, listen
 from app.logs import configure_logging
 from app.runtime import ease_garbage_collection
 from app.settings import load_settings
@@ -27,6 +27,7 @@ def command() -> None:
     """Receive webhooks, and serve the API and the pages."""
     configure_logging()
     settings = load_settings()
+    check_rules(settings)
     with listen(settings) as probe:
         address = probe.getsockname()[0]
     check_store(settings)

@@ -7,10 +7,11 @@ class SettingsError(Exception):
 
 
 class NoAppYet(SettingsError):
-    def __init__(self) -> None:
+    def __init__(self, data_dir: str) -> None:
         super().__init__(
-            "There is no GitHub App yet. Run `steersman-server setup`, or set STEERSMAN_APP_ID, "
-            "STEERSMAN_PRIVATE_KEY_PATH and STEERSMAN_WEBHOOK_SECRET."
+            f"There is no GitHub App yet in {data_dir}. Run `steersman-server setup`, or set STEERSMAN_APP_ID, "
+            "STEERSMAN_PRIVATE_KEY_PATH and STEERSMAN_WEBHOOK_SECRET. "
+            "If you have one, run this as the server's user, with its STEERSMAN_DATA_DIR."
         )
 
 

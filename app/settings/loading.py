@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypeVar
 
@@ -39,7 +40,7 @@ def load_settings(environment: Mapping[str, str] | None = None) -> Settings:
         variables[KEY] = _read_key(variables[KEY_PATH])
     missing = [name for name in APP_VARIABLES if name not in variables]
     if len(missing) == len(APP_VARIABLES):
-        raise NoAppYet
+        raise NoAppYet(variables["STEERSMAN_DATA_DIR"])
     if missing:
         raise SettingsError(f"{missing[0]} is not set. {APP_VARIABLES[missing[0]]}")
     settings = _validate(Settings, variables)
@@ -73,7 +74,7 @@ def strangers(variables: Mapping[str, str]) -> list[str]:
     return [
         name
         for name, value in variables.items()
-        if name.upper().startswith(PREFIX)
+        if _ending(name) is not None
         and name not in VARIABLES
         and not CLIENT_VARIABLE.fullmatch(name)
         # Kubernetes describes a service called steersman in such variables.
@@ -81,9 +82,15 @@ def strangers(variables: Mapping[str, str]) -> list[str]:
     ]
 
 
+def _ending(name: str) -> str | None:
+    """What follows our prefix, which is as easily mistyped as the rest."""
+    first, _, rest = re.sub(r"[-.]", "_", name.upper()).partition("_")
+    return rest if rest and SequenceMatcher(a=f"{first}_", b=PREFIX).ratio() > 0.85 else None
+
+
 def _meant(name: str) -> str | None:
     by_ending = {known.removeprefix(PREFIX): known for known in sorted(VARIABLES)}
-    guess = closest(name.upper().removeprefix(PREFIX), by_ending)
+    guess = closest(_ending(name) or "", by_ending)
     return by_ending[guess] if guess else None
 
 

@@ -40,7 +40,7 @@ class Site(BaseModel):
     data_dir: FilePath
     host: str = "127.0.0.1"
     port: int = Field(8080, alias="PORT", ge=1, le=65535)
-    public_url: WebUrl | None = None
+    public_url: Annotated[str, Read(values.public_url)] | None = None
     github_api_url: Annotated[str, Read(values.github_api_url)] = "https://api.github.com"
     authorized_users: Annotated[frozenset[str], Read(values.logins)] = frozenset()
     api_token: Token | None = None
@@ -109,12 +109,15 @@ class Settings(Site):
     def redis_url(self) -> str:
         return self.outside_store_url or store_url(self.data_dir)
 
+    @property
+    def rulebook_path(self) -> Path:
+        return self.settings_file or self.data_dir / "steersman.toml"
+
     @cached_property
     def rulebook(self) -> Rulebook:
         base = Rules(authorized_users=self.authorized_users, directives_per_minute=self.directives_per_minute)
-        if self.settings_file:
-            return Rulebook.read(self.settings_file, base)
-        return Rulebook.read_if_present(self.data_dir / "steersman.toml", base)
+        read = Rulebook.read if self.settings_file else Rulebook.read_if_present
+        return read(self.rulebook_path, base)
 
     def rules_for(self, names: tuple[str, ...]) -> Rules:
         """`names` are a repository's lower-case full names: the current one, then the former ones."""

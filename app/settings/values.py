@@ -55,6 +55,11 @@ def web_url(typed: str) -> str:
     return typed.rstrip("/")
 
 
+def public_url(typed: str) -> str:
+    """People copy it from the webhook's address on GitHub."""
+    return web_url(typed).removesuffix("/webhook")
+
+
 def github_api_url(typed: str) -> str:
     if urlsplit(web_url(typed)).hostname in ("github.com", "www.github.com"):
         raise ValueError("names GitHub's website, not its API. Leave it unset for github.com")

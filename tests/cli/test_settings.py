@@ -98,10 +98,22 @@ def test_a_bad_value_is_named_with_its_fix_and_never_shown(variables, name, valu
         ("steersman_enabled", "STEERSMAN_ENABLED"),
         ("STEERSMAN_REDIS_URL", "REDIS_URL"),
         ("STEERSMAN_PORT", "PORT"),
+        ("STEERMAN_ENABLED", "STEERSMAN_ENABLED"),
+        ("STEERSMNA_ENABLED", "STEERSMAN_ENABLED"),
+        ("STEERSMAN-ENABLED", "STEERSMAN_ENABLED"),
     ],
 )
 def test_a_mistyped_variable_gets_a_suggestion(variables, typed, meant):
     assert complaint(variables | {typed: "1"}) == f"{typed} is not a setting. Did you mean {meant}?"
+
+
+def test_other_programs_variables_are_left_alone(variables):
+    assert load_settings(variables | {"STREAM_ENABLED": "0", "STEERING_ENABLED": "0", "ENABLED": "0"}).enabled
+
+
+def test_the_webhooks_address_serves_as_the_public_url(variables):
+    typed = {"STEERSMAN_PUBLIC_URL": "https://example.com/webhook/"}
+    assert load_settings(variables | typed).public_url == "https://example.com"
 
 
 def test_the_clients_variables_are_not_mistakes(variables):

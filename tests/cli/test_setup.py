@@ -69,6 +69,7 @@ def test_setup_leads_from_a_link_to_the_install_page(shell, github):
         assert getattr(settings, name) == getattr(expected, name)
     assert settings.private_key.private_numbers() == expected.private_key.private_numbers()
     assert (settings.authorized_users, settings.public_url) == ({"maya", "sam"}, "http://127.0.0.1:1")
+    assert settings.catch_up_seconds == 60
     assert stat.S_IMODE((shell.data_dir / "app.env").stat().st_mode) == 0o600
     assert "export STEERSMAN_TOKEN=" in setup.output
     assert settings.api_token.get_secret_value() not in setup.output
@@ -90,6 +91,7 @@ def test_on_a_terminal_it_asks_and_an_organisation_is_not_offered_as_a_person(sh
     assert "at least one person" in browser.submit().text
     assert "not a GitHub login" in browser.submit(logins="<b>maya").text
     assert "<b>" not in browser.text
+    assert saved(shell).catch_up_seconds == 10
 
 
 def test_an_enterprise_server_is_remembered(shell):

@@ -89,6 +89,19 @@ def test_a_bad_setting_stops_start_up_with_one_line(shell, command):
     assert refused.returncode == os.EX_CONFIG
 
 
+@pytest.mark.parametrize("command", ["up", "web", "doctor"])
+def test_rules_saved_where_they_are_not_read_are_pointed_out(shell, command):
+    (shell.home / "steersman.toml").write_text('[repositories."acme/*"]\ngates = { a = true }', "utf-8-sig")
+    refused = shell.run("steersman-server", command)
+    assert f"Move it to {shell.data_dir}/steersman.toml" in refused.output
+    assert refused.returncode != 0
+
+
+def test_a_pipeline_file_beside_the_server_is_no_mistake(shell):
+    shutil.copy(CHECKOUT / "examples/pipeline/steersman.toml", shell.home)
+    assert "is ignored" not in shell.run("steersman-server", "doctor").output
+
+
 def test_a_taken_port_is_named_before_anything_starts(shell):
     with socket.create_server(("127.0.0.1", shell.port)):
         (line,) = shell.run("steersman-server", "up").output.splitlines()

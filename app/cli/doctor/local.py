@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.preflight import misplaced_rules
 from app.core.inputs import IssueKey
 from app.notify.channels import flaw
 from app.notify.reach import describe_reach, send_test_notice
@@ -25,6 +26,8 @@ def settings_findings(settings: Settings) -> Iterator[Finding]:
         yield ok("allowlist", f"{', '.join(listed)} may steer.")
     else:
         yield fail("allowlist", "It is empty, so nobody may steer.", "Set STEERSMAN_AUTHORIZED_USERS.")
+    if problem := misplaced_rules(settings):
+        yield fail("settings", "A settings file is ignored.", problem)
     if not settings.enabled:
         yield warn("kill switch", "New directives are refused.", "Remove STEERSMAN_ENABLED, and restart.")
     for name in strangers(gather()):

@@ -31,10 +31,6 @@ def _checked(read: Callable[[str], str]) -> Callable[[str], str]:
     return check
 
 
-def _home_url(typed: str) -> str:
-    return values.web_url(typed).removesuffix("/webhook")
-
-
 def _api_url(typed: str) -> str:
     url = urlsplit(values.web_url(typed))
     host = str(url.hostname).removeprefix("www.").removeprefix("api.")
@@ -43,7 +39,7 @@ def _api_url(typed: str) -> str:
     return f"{url.scheme}://{url.netloc}/api/v3"
 
 
-PUBLIC_URL = _checked(_home_url)
+PUBLIC_URL = _checked(values.public_url)
 ORGANIZATION = _checked(values.shaped(r"[A-Za-z0-9_-]+", "is not an organisation's name, such as acme"))
 
 

@@ -13,6 +13,7 @@ from app.settings import Site
 from app.settings.files import SAVED_APP
 
 HEADING = "# Written by `steersman-server setup`. Keep it secret. The environment and .env override it.\n"
+POLLING_SECONDS = 10  # with no public URL, this is how late an /abort can be
 
 
 class Credentials:
@@ -45,6 +46,7 @@ class Credentials:
             CLIENT_SECRET=app.client_secret,
             GITHUB_API_URL=self.site.github_api_url,
             PUBLIC_URL=self.site.public_url or "",
+            CATCH_UP_SECONDS="" if self.site.public_url else str(POLLING_SECONDS),
             API_TOKEN=self.api_token,
             AUTHORIZED_USERS="",
         )
