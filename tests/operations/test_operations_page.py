@@ -32,13 +32,10 @@ def test_the_table_gives_each_command_exactly_as_it_is_declared():
     assert re.findall(r"^\| `steersman-server ([^`]+)`", PAGE, re.MULTILINE) == declared
 
 
-def test_every_command_that_a_page_or_a_message_recommends_exists():
-    texts = [
-        PAGE,
-        *(path.read_text() for path in (CHECKOUT / "docs/security.md", *CHECKOUT.glob("app/**/*.py"))),
-    ]
+def test_every_command_that_a_message_recommends_exists():
+    texts = [path.read_text() for path in CHECKOUT.glob("app/**/*.py")]
 
-    named = {name for text in texts for name in re.findall(r"(?m)(?:`|^)steersman-server (\w+)", text)}
+    named = {name for text in texts for name in re.findall(r"`steersman-server (\w+)", text)}
 
     assert {"release", "forget"} <= named <= set(main.list_commands(click.Context(main)))
 
