@@ -48,7 +48,7 @@ def commands_shown(program):
 def client_options(name):
     with contextlib.redirect_stdout(io.StringIO()) as shown, contextlib.suppress(SystemExit):
         client.main([name, "--help"])
-    return set(OPTION.findall(shown.getvalue().partition("\n\n")[0]))
+    return set(OPTION.findall(shown.getvalue()))
 
 
 def server_options(command):
