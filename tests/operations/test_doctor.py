@@ -120,7 +120,9 @@ def test_rejected_signatures_fail_until_one_is_accepted(new_stack):
     issue = stack.add_issue()
     stack.github.configure_app(webhook_secret="another")
     assert issue.post("/pause").event.status == 401
-    assert "STEERSMAN_WEBHOOK_SECRET" in Report(stack).lines("FAIL")["signatures"]
+    report = Report(stack)
+    assert "STEERSMAN_WEBHOOK_SECRET" in report.lines("FAIL")["signatures"]
+    assert "see the line on signatures" in report.lines("warn")["last delivery"]
 
     stack.github.configure_app(webhook_secret=stack.environment["STEERSMAN_WEBHOOK_SECRET"])
     issue.post("/pause")

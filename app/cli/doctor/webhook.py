@@ -65,7 +65,9 @@ async def deliveries(github: GitHub, github_now: float) -> AsyncIterator[Finding
         yield warn(
             "last delivery",
             f"{what}, failed: {last['status']}. Until deliveries arrive, comments act only at each catch-up.",
-            "Check that the server is running, and that the hook URL reaches it from the internet.",
+            "It reached a server that refused it: see the line on signatures."
+            if last["status_code"] == 401
+            else "Check that the server is running, and that the hook URL reaches it from the internet.",
         )
     verdicts = [
         row["status_code"]
