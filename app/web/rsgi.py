@@ -29,7 +29,13 @@ async def read_body(scope: Scope, exchange: Exchange, limit: int) -> bytes | Non
     return upload.take()
 
 
+def _wsgi_text(text: str) -> str:
+    """WSGI wants the bytes that were sent, one to a character."""
+    return text.encode().decode("latin-1")
+
+
 def wsgi_environ(scope: Scope, body: bytes, length: int) -> dict[str, Any]:
+    """Granian has already left out any header whose value is not ASCII."""
     environ: dict[str, Any] = {}
     for name, value in scope.headers.items():
         # An underscore would let one header pose as another.
@@ -39,8 +45,8 @@ def wsgi_environ(scope: Scope, body: bytes, length: int) -> dict[str, Any]:
     host, _, port = scope.server.rpartition(":")
     return environ | {
         "REQUEST_METHOD": scope.method,
-        "PATH_INFO": scope.path.encode().decode("latin-1"),
-        "QUERY_STRING": scope.query_string,
+        "PATH_INFO": _wsgi_text(scope.path),
+        "QUERY_STRING": _wsgi_text(scope.query_string),
         "CONTENT_LENGTH": str(length),
         "SERVER_NAME": host,
         "SERVER_PORT": port,
