@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 import hiredis
-from redis import BlockingConnectionPool, Redis, RedisError, ResponseError
+from redis import BlockingConnectionPool, Redis, RedisError
 from redis.exceptions import NoScriptError
 
 from app.store import keys
@@ -18,14 +18,13 @@ FORMAT = 1
 
 Argument = str | bytes | int | float
 
+_LUA = files("app.store") / "lua"
 _pack: Callable[[Any], bytes] = hiredis.pack_command
 
 
 @cache
 def _script(name: str) -> tuple[str, str]:
-    prelude, body = (
-        files("app.store").joinpath("lua", f"{each}.lua").read_text() for each in ("prelude", name)
-    )
+    prelude, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", name))
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
     source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), f"#!lua\n{prelude}\n{body}")
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
@@ -37,28 +36,35 @@ class Connection:
     def __init__(self, url: str) -> None:
         self.url = url
         self._born = b""
-        self._missed_something = False
+        # Counts, not a flag, so that a greeting under way cannot clear what another thread has just missed.
+        self._misses = self._misses_reported = 0
         pool = BlockingConnectionPool.from_url(
             url, timeout=5, protocol=2, redis_connect_func=self._on_connect
         )
         # Untyped, because redis-py's hints cover every way of decoding replies at once.
         self.redis: Any = Redis(connection_pool=pool)
 
-    def _greeting(self) -> tuple[Argument, ...]:
-        return FORMAT, secrets.token_hex(32), self._born, int(self._missed_something)
-
     def _on_connect(self, connection: Any) -> None:
+        def run(script: str, *arguments: Argument) -> Any:
+            connection.send_command("EVAL", _script(script)[0], 0, *arguments)
+            return connection.read_response()
+
         connection.on_connect()
-        connection.send_command("EVAL", _script("greet")[0], 0, *self._greeting())
-        self._born, self._missed_something = connection.read_response(), False
+        self._greet(run)
 
     def greet(self) -> None:
         """Notice a store that was emptied under a live connection, and report what this process missed."""
-        self._born, self._missed_something = self.run("greet", *self._greeting()), False
+        self._greet(self.run)
+
+    def _greet(self, run: Callable[..., bytes]) -> None:
+        misses = self._misses
+        unreported = misses > self._misses_reported
+        self._born = run("greet", FORMAT, secrets.token_hex(32), self._born, int(unreported))
+        self._misses_reported = max(self._misses_reported, misses)
 
     def missed_something(self) -> None:
         """Deliveries may have been turned away, so no step may start until a catch-up has looked."""
-        self._missed_something = True
+        self._misses += 1
         try:
             self.greet()
         except RedisError:
@@ -85,8 +91,8 @@ class Connection:
         except NoScriptError:
             connection.send_command("EVAL", source, 0, *arguments)
             return connection.read_response()
-        except ResponseError:
-            # A reply may be left unread.
+        except BaseException:
+            # A reply may be left unread, which the connection's next user would take for its own.
             connection.disconnect()
             raise
         finally:

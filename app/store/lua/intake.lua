@@ -1,7 +1,7 @@
 -- Stores deliveries' inputs, each once. Returns 1 for each that is new.
 local most_seen = tonumber(take())
 local fresh = {}
-local note_sighting = once(function(_, ...) note_repository(...) end)
+local last_sighting = {}
 
 while more() do
   local issue, identity, entry, follows_links, needs_state = take(), take(), take(), take(), take()
@@ -14,8 +14,11 @@ while more() do
   local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, identity) == 1
   if is_new then
     call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -most_seen - 1)
-    local sighting = table.concat({repository_id, name, installation, private}, ' ')
-    note_sighting(sighting, repository_id, name, installation, private, false)
+    local sighting = table.concat({name, installation, private}, ' ')
+    if last_sighting[repository_id] ~= sighting then
+      last_sighting[repository_id] = sighting
+      note_repository(repository_id, name, installation, private, false)
+    end
     local known_id, count = 0, 0
     if login ~= '' then known_id, count = vouch(login, user_id, minute) end
     push_input(issue, known_id .. ' ' .. count .. ' ' .. entry)

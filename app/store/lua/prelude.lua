@@ -23,6 +23,7 @@ local wake = once(function(job)
   if call('LLEN', K.WAKE .. job) == 0 then call('LPUSH', K.WAKE .. job, 1) end
 end)
 
+-- Remembered, so a script that creates the key must not ask this, nor call `follow_transfers` if it moves an issue.
 local in_use = once(function(key) return call('EXISTS', key) == 1 end)
 
 local function follow_transfers(issue)
@@ -84,6 +85,7 @@ local function ask_for_reread(since)
 end
 
 -- One line, because many small replies cost the client more than one string.
+-- Remembered, so a script must not ask for a repository and then change it.
 local repositories = {}
 local function repository(issue)
   local id = string.match(issue, '^%d+')
