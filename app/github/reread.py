@@ -12,7 +12,8 @@ from app.store.snapshots import Snapshot
 
 
 async def reread_unfinished_runs(steering: Steering, github: GitHub, since: float) -> None:
-    for snapshot in steering.store.issues.walk("unfinished"):
+    store = steering.store
+    for snapshot in filter(None, map(store.issues.load, store.listings.members("unfinished"))):
         if not (snapshot.repository.removed or snapshot.repository.suspended):
             try:
                 await _reread(steering, github, snapshot, since)
@@ -38,16 +39,15 @@ async def _reread(steering: Steering, github: GitHub, snapshot: Snapshot, since:
 
 
 async def _comments(github: GitHub, scene: Scene, since: float) -> list[News]:
-    path = (
-        f"/repos/{scene.repository.name}/issues/{scene.number}/comments?per_page=100&since={timestamp(since)}"
-    )
+    query = f"per_page=100&since={timestamp(since)}"
+    path = f"/repos/{scene.repository.name}/issues/{scene.number}/comments?{query}"
     found = []
     async for page in github.pages(path, installation=scene.repository.installation):
         for comment in map(Comment.model_validate, page.data):
+            if comment.created_at.timestamp() < since:
+                continue
             # The listing does not say who edited a comment, so an edited one never acts.
             edited = comment.updated_at != comment.created_at
-            if comment.created_at.timestamp() >= since and (
-                news := comment_created(scene, "comment", comment, edited=edited)
-            ):
+            if news := comment_created(scene, "comment", comment, edited=edited):
                 found.append(news)
     return found

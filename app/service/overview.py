@@ -13,7 +13,7 @@ Visible = Callable[[Repository], bool]
 
 
 def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> views.Queue:
-    server, page = steering.store.issues.page("queue")
+    server, page = steering.store.listings.page("queue")
     web_url = steering.settings.github_web_url
     shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
@@ -24,16 +24,16 @@ def read_queue(steering: Steering, visible: Visible, login: str | None = None) -
     ]
     found.sort(key=lambda item: (queue.urgency(item.kind), item.since))
     items = [item for item in found if item.kind != "gate_ahead"]
-    summary = wording.queue_summary(len(items), time.time()) + (
-        f" {wording.ON_HOLD}" if server.on_hold else ""
-    )
+    summary = wording.queue_summary(len(items), time.time())
+    if server.on_hold:
+        summary += f" {wording.ON_HOLD}"
     return views.Queue(summary=summary, items=items, ahead=found[len(items) :])
 
 
 def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> views.Feed:
     items: list[views.FeedItem] = []
     while not items:
-        server, page = steering.store.issues.page("feed", after=after, limit=_FEED_PAGE)
+        server, page = steering.store.listings.page("feed", after=after, limit=_FEED_PAGE)
         if not page or server.on_hold or server.catching_up:
             break
         after = int(page[-1][0])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -13,14 +13,12 @@ from app.store import keys
 from app.store.connection import Argument, Connection
 from app.store.inbox import Entry, write_entry
 from app.store.outbox import enqueue_operation
-from app.store.snapshots import Server, Snapshot, read_key, read_server, read_snapshot
+from app.store.snapshots import Snapshot, read_key, read_snapshot
 
 MOST_EVENTS = 50_000
 _RETRY_UNREADABLE = 60
 _EVENT = TypeAdapter(Event)
-_INDEXES = {"queue": keys.QUEUE, "feed": keys.FEED, "unfinished": keys.UNFINISHED, "runs": keys.RUNS}
 
-Index = Literal["queue", "feed", "unfinished", "runs"]
 Operation = tuple[Argument, ...]
 
 
@@ -61,22 +59,6 @@ class Issues:
 
     def load_asker(self, question_id: str) -> Snapshot | None:
         return self._load("question", question_id)
-
-    def page(
-        self, index: Index, *, after: float | None = None, newest_first: bool = False, limit: int = -1
-    ) -> tuple[Server, list[tuple[float, Snapshot]]]:
-        """An index's issues with their places in it, starting after a place."""
-        bound = None if after is None else f"({after!r}"
-        low, high = ("-inf", bound or "+inf") if newest_first else (bound or "-inf", "+inf")
-        direction = "newest" if newest_first else "oldest"
-        server, found = self._connection.run("load_index", _INDEXES[index], low, high, direction, limit)
-        return read_server(server), [(float(place), read_snapshot(reply, server)) for place, reply in found]
-
-    def walk(self, index: Index) -> Iterator[Snapshot]:
-        """Each issue that is in the index now, loaded as it is reached."""
-        for issue in self._connection.redis.zrange(_INDEXES[index], 0, -1):
-            if snapshot := self._load("key", issue):
-                yield snapshot
 
     def events(self, key: IssueKey, after: int, limit: int) -> list[Event]:
         return [

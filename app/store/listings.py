@@ -1,14 +1,15 @@
-"""Looking over an index without loading its states, so that only what will be shown is loaded."""
+"""Reading the indexes of issues: with their states, or without, so that only what is shown need be loaded."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from app.core.inputs import Repository
+from app.core.inputs import IssueKey, Repository
 from app.store import keys
 from app.store.connection import Connection
-from app.store.snapshots import Server, Snapshot, read_repository, read_server, read_snapshot
+from app.store.snapshots import Server, Snapshot, read_key, read_repository, read_server, read_snapshot
 
-_INDEXES = {"queue": keys.QUEUE, "runs": keys.RUNS}
+Index = Literal["queue", "feed", "unfinished", "runs"]
+_INDEXES = {"queue": keys.QUEUE, "feed": keys.FEED, "unfinished": keys.UNFINISHED, "runs": keys.RUNS}
 
 
 class Listed(NamedTuple):
@@ -28,9 +29,18 @@ class Listings:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def newest(
-        self, index: Literal["queue", "runs"], before: float | None = None, limit: int = -1
-    ) -> Listing:
+    def page(
+        self, index: Index, *, after: float | None = None, limit: int = -1
+    ) -> tuple[Server, list[tuple[float, Snapshot]]]:
+        """Places and states, oldest first and all from one moment."""
+        bound = "-inf" if after is None else f"({after!r}"
+        server, found = self._connection.run("load_index", _INDEXES[index], bound, limit)
+        return read_server(server), [(float(place), read_snapshot(reply, server)) for place, reply in found]
+
+    def members(self, index: Index) -> list[IssueKey]:
+        return [read_key(issue.decode()) for issue in self._connection.redis.zrange(_INDEXES[index], 0, -1)]
+
+    def newest(self, index: Index, before: float | None = None, limit: int = -1) -> Listing:
         bound = "+inf" if before is None else f"({before!r}"
         server, joined, lines = self._connection.run("list_index", _INDEXES[index], bound, limit)
         repositories = {str(repository.id): repository for repository in map(read_repository, lines)}

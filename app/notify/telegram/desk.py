@@ -11,7 +11,7 @@ from app.notify.telegram.markup import Button, code, from_markdown
 from app.notify.telegram.prompts import Say, prompt, title
 from app.service.steering import Steering
 from app.store.chats import Link, Memo
-from app.store.issues import Index
+from app.store.listings import Index
 from app.store.snapshots import Snapshot
 
 _CONFIRM_WITHIN = 600
@@ -47,7 +47,7 @@ class Desk:
         return await self.admit(self.steering.store.issues.load(issue), verb)
 
     async def visible(self, index: Index) -> list[Snapshot]:
-        snapshots = [snapshot for _, snapshot in self.steering.store.issues.page(index)[1]]
+        snapshots = [snapshot for _, snapshot in self.steering.store.listings.page(index)[1]]
         seen = await self._sight.among(self._github, (snapshot.repository for snapshot in snapshots))
         return [snapshot for snapshot in snapshots if snapshot.repository.id in seen]
 
