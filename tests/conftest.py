@@ -29,5 +29,10 @@ def new_stack(tmp_path_factory):
 
 @pytest.fixture
 def issue(stack):
-    """An untouched issue in a new private repository, which maya, sam and noor may steer."""
-    return stack.add_issue()
+    """An untouched issue in a new private repository, which maya, sam and noor may steer.
+
+    The test fails if it leaves a reply to a comment unread. What timers post may come at any time, so is let be.
+    """
+    added = stack.add_issue()
+    yield added
+    assert added.remaining_replies() == []

@@ -48,9 +48,8 @@ def keep_request_current(turn: Turn) -> None:
     # A stopped run asks for nothing new, but a finished phase may as well be looked at during a pause.
     if turn.state.flow == "abort" or (turn.state.flow == "paused" and kind != "gate"):
         return
-    sealed = (
-        evidence_digest(run, phase) if kind == "gate" else digest(kind, phase, run.spent, turn.state.steps)
-    )
+    steps = turn.state.steps
+    sealed = evidence_digest(run, phase) if kind == "gate" else digest(kind, phase, run.spent, steps)
     run.approval = Approval(
         id=new_id(turn, "a"), opened_at=turn.context.now, kind=kind, phase=phase, digest=sealed
     )
@@ -113,9 +112,17 @@ def _next_push(run: Run, phase: str, head: str) -> Push | None:
     )
 
 
+def _standing_decision(run: Run) -> Decided | None:
+    """Nobody is told "already approved" of an approval that a push or a redo has since voided."""
+    decided = run.last_decided
+    if decided and decided.kind == "gate" and not decided.rejected and decided.phase not in run.approved:
+        return None
+    return decided
+
+
 def _decidable(turn: Turn, given: Directive, named: str | None) -> Approval | Verdict | None:
     run = turn.state.run
-    approval, decided = (run.approval, run.last_decided) if run else (None, None)
+    approval, decided = (run.approval, _standing_decision(run)) if run else (None, None)
     if approval and not named and may_yet_be_seen(turn, approval, given):
         return None
     if run is None or approval is None or not could_have_seen(turn, approval, given, named):

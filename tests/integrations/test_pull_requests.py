@@ -205,6 +205,8 @@ def test_a_push_voids_the_approval_of_the_earlier_commit_but_not_the_plans(issue
     assert second != first
     assert any(second in reply.body and B[:7] in reply.body for reply in issue.unread_replies())
     assert issue.comment(f"/approve {first}").reaction == "-1"
+    (refusal,) = issue.remaining_replies()
+    assert f"`{first}` is not an open approval" in refusal
     assert approve(issue) == "+1"
     assert issue.transition(finished=2, evidence=evidence)["phase"] == "merge"
 
@@ -216,6 +218,8 @@ def test_a_push_replaces_an_open_request(issue, pull):
     push(pull, B)
 
     assert issue.comment(f"/approve {first}").reaction == "-1"
+    (refusal,) = issue.remaining_replies()
+    assert f"`{first}` is not an open approval" in refusal
     assert issue.transition()["reason"] == "gate"
 
 

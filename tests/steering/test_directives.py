@@ -85,6 +85,7 @@ def test_deleting_your_own_comment_withdraws_it(issue, order):
     if order == "edited away first":
         issue.stack.next_second()
         issue.github.edit(redo.id, "never mind", by="maya")
+        assert issue.next_reply() == "Edits never act. Post the directive as a new comment."
     issue.github.delete(redo.id, by="maya")
     issue.github.deliver(redo.event.guid)
     issue.stack.drained()

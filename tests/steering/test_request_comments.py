@@ -52,19 +52,16 @@ def test_a_gate_shows_its_evidence_and_an_edit_of_that_makes_a_new_request(issue
     first = issue.transition(finished=1, evidence=evidence)["clears"]
     comment = issue.next_reply()
     assert all(part in comment for part in (*evidence.values(), f"`{first}`"))
-    eventually(
-        lambda: (
-            issue.stack.steering.store.issues.load_named(issue.repository, issue.number)
-            .state()
-            .run.approval.position
-        )
-    )
+    issues = issue.stack.steering.store.issues
+    eventually(lambda: issues.load_named(issue.repository, issue.number).state().run.approval.position)
 
     issue.github.edit(issue.last_reply.id, "Only a typo fix.", by="sam")
 
     assert eventually(lambda: issue.transition()["clears"] not in (first, ""))
     assert issue.comment(first).reaction == "-1"
     assert issue.comment(issue.transition()["clears"]).reaction == "+1"
+    (refusal,) = issue.remaining_replies()
+    assert "is not an open approval here" in refusal
 
 
 def test_an_agents_text_stays_text_in_everything_that_we_post(issue):
@@ -93,9 +90,9 @@ def test_the_audit_trail_holds_no_ones_text(issue):
     issue.escalate("secret escalation")
     for body in ("/answer secret answer", "/steer secret guidance", "/redo secret", "/resume secret note"):
         issue.comment(body)
-    assert {"question_asked", "question_answered", "escalation", "directive"} <= {
-        e["kind"] for e in issue.events
-    }
-    assert "secret" not in str(issue.events) + issue.stack.log.replace(
-        "WEBHOOK_SECRET must be the App's secret", ""
-    ).replace("webhook secret", "")
+    (refusal,) = issue.remaining_replies()
+    assert refusal.startswith("No phase is called `secret`.")
+    kinds = {event["kind"] for event in issue.events}
+    assert {"question_asked", "question_answered", "escalation", "directive"} <= kinds
+    log = issue.stack.log.replace("WEBHOOK_SECRET must be the App's secret", "")
+    assert "secret" not in str(issue.events) + log.replace("webhook secret", "")

@@ -2,9 +2,13 @@
 
 import re
 
+from app.core.effects import Priority
+from app.store import keys
 from tests.support.waiting import eventually
 
 _MARKER = re.compile(r"\s*<!-- steersman:(\S+) -->\s*\Z")
+
+_TO_A_COMMENT = re.compile(r"<!-- steersman:(reply|edit)\.")
 
 
 class Comment:
@@ -61,6 +65,16 @@ class Issue:
         self._read.add(reply.id)
         self.last_reply = reply
         return _MARKER.sub("", reply.body)
+
+    def remaining_replies(self):
+        """Read the rest of the replies to people's comments, once all that are owed have been posted."""
+        self.stack.drained()
+        owed = f"{Priority.REPLY:d}/{self.github.repository(self.repository).id}:{self.number}/*"
+        eventually(lambda: not any(self.stack.redis.hscan_iter(keys.OUTBOX, owed, 1000)))
+        posted = self.github.replies(self.name)
+        unread = [each for each in posted if each.id not in self._read and _TO_A_COMMENT.search(each.body)]
+        self._read.update(each.id for each in unread)
+        return [_MARKER.sub("", each.body) for each in unread]
 
     def status_comments(self):
         return [reply for key, reply in self._ours() if key.startswith("status.")]

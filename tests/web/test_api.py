@@ -154,6 +154,7 @@ def test_a_caller_that_has_gone_is_handed_no_step(issue):
     issue.comment("/resume")
     issue.comment("/status")
     assert issue.state["run"]["step"] is None
+    assert sorted("Paused" in reply for reply in issue.remaining_replies()) == [False, True]
 
 
 def test_concurrent_transitions_hand_out_one_step(issue):
