@@ -67,10 +67,8 @@ class Seeder:
         self._last_comment += 1
         reading = read_comment(body, VERBS)
         assert reading
-        position, source = (
-            Position(_WRITTEN_AT, self._last_comment),
-            Source("comment", self._last_comment, key),
-        )
+        position = Position(_WRITTEN_AT, self._last_comment)
+        source = Source("comment", self._last_comment, key)
         return Directive(reading=reading, author=self._person, position=position, private=True, source=source)
 
     def finished_runs(self, count: int, phases: Sequence[str] = DEFAULT_PHASES) -> list[str]:

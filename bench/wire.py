@@ -17,10 +17,8 @@ _LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 
 def request(method: str, path: str, headers: Mapping[str, str], body: bytes = b"") -> bytes:
     lines = (f"{name}: {value}\r\n" for name, value in headers.items())
-    head = (
-        f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{''.join(lines)}Content-Length: {len(body)}\r\n\r\n"
-    )
-    return head.encode() + body
+    start = f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    return f"{start}{''.join(lines)}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
 def status(answer: bytes) -> int:
@@ -50,9 +48,8 @@ class Line:
         if (head := received.find(b"\r\n\r\n")) < 0:
             return None
         length = _LENGTH.search(received, 0, head)
-        if not (
-            len(received) >= head + 4 + int(length[1]) if length else received.endswith(b"\r\n0\r\n\r\n")
-        ):
+        whole = len(received) >= head + 4 + int(length[1]) if length else received.endswith(b"\r\n0\r\n\r\n")
+        if not whole:
             return None
         self._received = bytearray()
         return bytes(received)

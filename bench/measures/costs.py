@@ -61,6 +61,7 @@ def calls(plan: Plan) -> Iterator[Row]:
                 f"{size} runs": [sum(f"/{repositories[name, size]}/" in each.path for each in made) / size]
                 for size in sizes
             }
+            require(all(each >= 1 for (each,) in counts.values()), f"The count missed {name}'s reactions.")
             yield Row(f"GitHub calls for {name}", "calls", counts, at_most(3))
 
         before = len(github.calls())

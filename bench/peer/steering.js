@@ -14,7 +14,8 @@ export const probot = await new Probot({
   baseUrl: env.STEERSMAN_GITHUB_API_URL,
   logLevel: "info",
   logFormat: "json",
-  Octokit: ProbotOctokit.defaults((options) => ({ ...options, throttle: { enabled: false } })),
+  // Both plugins put each call through Bottleneck's timers. BullMQ already tries a failed job again.
+  Octokit: ProbotOctokit.defaults((options) => ({ ...options, throttle: { enabled: false }, retry: { enabled: false } })),
 }).ready();
 
 export const connect = (options) => new Redis(env.STORE_SOCKET, { maxRetriesPerRequest: null, ...options });
