@@ -1,10 +1,11 @@
 """What the server's settings say about one repository."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 Surface = Literal["github", "web", "telegram"]
+_SURFACES = get_args(Surface)
 
 
 def _plain_login(typed: object) -> object:
@@ -27,7 +28,7 @@ class Gate(Strict):
     approvals: int = Field(1, ge=1, le=20, strict=True)
     approvers: tuple[Login, ...] | None = Field(None, max_length=100)
     exclude: tuple[Login, ...] = Field((), max_length=100)
-    surfaces: tuple[Surface, ...] = Field(("github", "web", "telegram"), min_length=1, max_length=3)
+    surfaces: tuple[Surface, ...] = Field(_SURFACES, min_length=1, max_length=len(_SURFACES))
 
     def eligible(self, allowed: frozenset[str]) -> frozenset[str]:
         named = allowed if self.approvers is None else allowed.intersection(self.approvers)

@@ -16,6 +16,7 @@ from steersman.api import FOREVER, Api, Plan, R
 from steersman.errors import Aborted, BadInput, Parked, SteersmanError
 from steersman.issue import Issue
 from steersman.values import (
+    AnswerType,
     Checkpoint,
     Decision,
     Event,
@@ -137,7 +138,7 @@ def ask(
     question: str,
     *,
     reason: str | None = None,
-    type: Literal["text", "choice", "multi", "boolean", "number", "object"] | None = None,
+    type: AnswerType | None = None,
     options: Sequence[str] | None = None,
     schema: dict[str, Any] | None = None,
     respondents: Sequence[str] | None = None,

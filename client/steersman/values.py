@@ -8,6 +8,7 @@ from steersman.errors import BadInput
 
 # "requested" starts a run only while a start label is waiting to be taken.
 Fresh = bool | Literal["requested"]
+AnswerType = Literal["text", "choice", "multi", "boolean", "number", "object"]
 
 
 class Evidence(TypedDict, total=False):

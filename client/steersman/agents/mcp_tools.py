@@ -17,6 +17,7 @@ from steersman.agents import END_THE_ATTEMPT, words
 from steersman.aio import AsyncClient
 from steersman.errors import BadInput, SteersmanError, Unreachable
 from steersman.issue import Issue
+from steersman.values import AnswerType
 
 # Codex gives a call 60 seconds.
 LONGEST_WAIT, LONGEST_CALL = 50, 57
@@ -98,7 +99,7 @@ class Tools:
         # The SDK reads a string as JSON unless its type is plain `str`.
         reason: Annotated[str, Field(description="Why the answer is needed.")] = "",
         type: Annotated[
-            Literal["text", "choice", "multi", "boolean", "number", "object"] | None,
+            AnswerType | None,
             Field(description="By default a choice if there are options, and otherwise text."),
         ] = None,
         options: list[str] | None = None,

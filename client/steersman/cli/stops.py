@@ -2,14 +2,13 @@
 
 import json
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, get_args
 
 from steersman.api import FOREVER
 from steersman.cli import ABORT, OK, WAIT, say
 from steersman.cli.options import Parser, connect, duration, names, show
 from steersman.errors import BadInput
-
-TYPES = ["text", "choice", "multi", "boolean", "number", "object"]
+from steersman.values import AnswerType
 
 
 def ask(arguments: list[str]) -> int:
@@ -20,9 +19,8 @@ def ask(arguments: list[str]) -> int:
     )
     parser.add_argument("question", help="asking it again returns the first, with its answer")
     parser.add_argument("--reason", help="why the answer is needed")
-    parser.add_argument(
-        "--type", choices=TYPES, help="default: choice with options, object with a schema, or text"
-    )
+    inferred = "default: choice with options, object with a schema, or text"
+    parser.add_argument("--type", choices=get_args(AnswerType), help=inferred)
     parser.add_argument("--option", action="append", dest="options", metavar="TEXT", help="repeat for each")
     parser.add_argument("--schema", metavar="JSON", help="an object's JSON Schema")
     parser.add_argument("--respondents", type=names, metavar="A,B", help="who may answer")
