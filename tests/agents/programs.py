@@ -16,17 +16,6 @@ _PROGRAMS = {
 }
 
 
-def install():
-    """Without their install scripts, which would run outside the namespace."""
-    stamp = MODULES / ".installed"
-    with (HERE / "package-lock.json").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # parallel test workers take turns
-        wanted = lock.read()
-        if not (stamp.exists() and stamp.read_text() == wanted):
-            subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=HERE, check=True)
-            stamp.write_text(wanted)
-
-
 def why_no_namespace():
     try:
         tried = subprocess.run(

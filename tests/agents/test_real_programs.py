@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.agents import programs
+from tests.support import npm
 
 
 @pytest.mark.slow
@@ -15,7 +16,7 @@ from tests.agents import programs
 def test_the_real_program_is_steered(agent, tmp_path_factory):
     if why := programs.why_no_namespace():
         pytest.skip(f"This machine cannot make a network namespace with only loopback: {why}")
-    programs.install()
+    npm.install(programs.HERE)
     home = tmp_path_factory.mktemp("net")
     cases = [sys.executable, "-m", "pytest", programs.HERE / "offline/cases.py", "-k", agent, "-q"]
     ran = subprocess.run(

@@ -13,6 +13,7 @@ import pytest
 
 from app.notify import links
 from tests.notify.chat import UNPACED, account_id
+from tests.support import npm
 from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
@@ -62,7 +63,7 @@ class Emulator:
 
 @pytest.fixture
 def emulator():
-    subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=HERE, check=True)
+    npm.install(HERE)
     port, pipes = free_port(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["node", "-e", PROGRAM, str(port)], cwd=HERE, text=True, **pipes) as node:
         assert node.stdout.readline() == "up\n"

@@ -1,4 +1,4 @@
-"""GitHub's published descriptions and sample payloads, installed from npm on first use."""
+"""Packages from npm, installed on first use: among them, GitHub's published descriptions and sample payloads."""
 
 import fcntl
 import shutil
@@ -7,28 +7,27 @@ from functools import cache
 from pathlib import Path
 
 CONTRACT = Path(__file__).parents[1] / "contract"
-MODULES = CONTRACT / "node_modules"
 
 
 @cache
-def _install() -> None:
-    lock, stamp = CONTRACT / "package-lock.json", MODULES / ".installed"
-    with lock.open() as held:
-        fcntl.flock(held, fcntl.LOCK_EX)  # parallel test workers take turns
-        wanted = held.read()
-        if stamp.exists() and stamp.read_text() == wanted:
-            return
-        if not shutil.which("npm"):
-            raise RuntimeError(
-                "The contract tests need npm. Install Node.js, or leave them out: -m 'not slow'."
+def install(folder: Path) -> Path:
+    """What the folder's lock file names, with no install script run. Returns its `node_modules`."""
+    modules = folder / "node_modules"
+    stamp = modules / ".installed"
+    with (folder / "package-lock.json").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # parallel test workers take turns
+        wanted = lock.read()
+        if not (stamp.exists() and stamp.read_text() == wanted):
+            assert shutil.which("npm"), "This test needs npm. Install Node.js, or pass -m 'not slow'."
+            subprocess.run(
+                ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=folder, check=True
             )
-        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=CONTRACT, check=True)
-        stamp.write_text(wanted)
+            stamp.write_text(wanted)
+    return modules
 
 
 def package(name: str) -> Path:
-    _install()
-    return MODULES / name
+    return install(CONTRACT) / name
 
 
 def rest_description() -> Path:

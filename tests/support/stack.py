@@ -148,7 +148,7 @@ class Stack:
                 process.start()
         self.github.deliver_to(*(f"http://127.0.0.1:{port}/webhook" for port in self.ports))
         for port in self.ports:
-            eventually(lambda port=port: self._is_up(port, synced), timeout=60)
+            eventually(lambda port=port: self._is_up(port, synced), timeout=60, describe=lambda: self.log)
         return self
 
     def _is_up(self, port, synced):
