@@ -59,11 +59,8 @@ async def _catch_up(place: Workplace, began: Progress) -> None:
     if isinstance(error := task.exception(), StoreError):
         raise error
     if error:
-        why = (
-            str(error)
-            if isinstance(error, GitHubError)
-            else f"GitHub's answer was unexpected ({type(error).__name__})"
-        )
+        unexpected = f"GitHub's answer was unexpected ({type(error).__name__})"
+        why = str(error) if isinstance(error, GitHubError) else unexpected
         rest = min(settings.catch_up_seconds, 2 ** min(began.failures, 10))
         if isinstance(error, Throttled):
             rest = 60 if error.seconds is None else error.seconds

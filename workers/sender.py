@@ -69,10 +69,8 @@ class Sender:
             landings, self._landed = self._landed, []
             renewals = []
             if time.monotonic() > renewed_at + _RENEW_EVERY:
-                renewed_at, renewals = (
-                    time.monotonic(),
-                    [Landing(claim, "flying") for claim in self._flying.values()],
-                )
+                renewed_at = time.monotonic()
+                renewals = [Landing(claim, "flying") for claim in self._flying.values()]
             try:
                 if landings or renewals:
                     await asyncio.to_thread(self._outbox.land, landings + renewals)

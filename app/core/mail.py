@@ -82,6 +82,5 @@ def _attribution_starts(lines: list[str], end: int) -> Iterator[int]:
 
 
 def _is_attribution(line: str) -> bool:
-    return (
-        len(line) < 300 and line.endswith((":", "：")) and bool(_DATED.search(line) and _SENDER.search(line))
-    )
+    leads_on = len(line) < 300 and line.endswith((":", "："))
+    return leads_on and bool(_DATED.search(line) and _SENDER.search(line))

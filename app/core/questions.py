@@ -82,10 +82,8 @@ def _checked(asked: Ask) -> tuple[Shape, JsonValue]:
 def _asked_before(run: Run, asked: Ask, shape: Shape) -> Question | None:
     # An abort abandoned the question without an answer, so after a resume it may be asked anew.
     standing = [question for question in run.questions if question.state != "abandoned"]
-    by_key = (question for question in standing if asked.key in question.keys)
-    by_content = (
-        question for question in standing if (question.text, question.shape) == (asked.question, shape)
-    )
+    by_key = (each for each in standing if asked.key in each.keys)
+    by_content = (each for each in standing if (each.text, each.shape) == (asked.question, shape))
     return next(by_key, None) or next(by_content, None)
 
 
@@ -154,9 +152,9 @@ def _meant(turn: Turn, given: Directive, named: str | None) -> Question | Verdic
         return open_when_written[0]
     if pending:
         return refused(wording.written_before(pending[0].command))
-    return (
-        max(seen, key=lambda question: question.closed or ()) if seen else refused(wording.NO_OPEN_QUESTION)
-    )
+    if seen:
+        return max(seen, key=lambda question: question.closed or ())
+    return refused(wording.NO_OPEN_QUESTION)
 
 
 def _take_answer(turn: Turn, given: Directive, question: Question, text: str) -> Verdict:

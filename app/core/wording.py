@@ -164,9 +164,8 @@ def still_waiting(found: Obstacle, id_: str | None = None) -> str:
 
 
 def no_such_request(named: str, what: str, current: str | None = None) -> str:
-    return f"`{named}` is not an open {what} here. " + (
-        f"The open one takes `{current}`." if current else "`/status` shows what is."
-    )
+    advice = f"The open one takes `{current}`." if current else "`/status` shows what is."
+    return f"`{named}` is not an open {what} here. {advice}"
 
 
 def written_before(command: str) -> str:

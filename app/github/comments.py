@@ -44,9 +44,8 @@ def _question(question: Question, context: Context) -> list[str]:
         ]
     how = f"{how_to_answer(shape)}: `{context.command(question.command)}`."
     if shape.type != "text":
-        how += (
-            f" For example: {inline(context.command(f'/answer {question.id} {example_answer(shape)}'), 4000)}"
-        )
+        example = context.command(f"/answer {question.id} {example_answer(shape)}")
+        how += f" For example: {inline(example, 4000)}"
     deadline = f"The run waits. With no answer by {wording.clock(question.deadline)},"
     if question.default is None:
         return [*parts, how, f"{deadline} the question times out."]

@@ -52,9 +52,8 @@ class Notices:
         lease, issues, next_due = self._connection.run_when_woken(
             "notices", patience, "claim_notices", _ISSUES_A_BATCH, LEASE
         )
-        return [Due(read_key(issue.decode()), lease) for issue in issues], float(
-            next_due
-        ) if next_due else None
+        claimed = [Due(read_key(issue.decode()), lease) for issue in issues]
+        return claimed, float(next_due) if next_due else None
 
     def settle(self, rests: dict[Due, float | None]) -> None:
         """Look at each again after so many seconds, or not at all, unless it changed since it was claimed."""

@@ -147,9 +147,9 @@ def read_question(call: Call[Waitable]) -> BaseModel | Provisional:
         )
         if question:
             shown = views.question(question, state, context)
-            return (
-                Provisional(shown, str(context.key), call.given.wait) if shown.state == "pending" else shown
-            )
+            if shown.state == "pending":
+                return Provisional(shown, str(context.key), call.given.wait)
+            return shown
     raise Problem(404, "unknown-question", "No current run has a question with this id. Ask it again.")
 
 

@@ -86,9 +86,8 @@ def store(backend: Backend, batch: Sequence[News]) -> list[Answer]:
     except Exception as error:
         if not isinstance(error, StoreError):
             log.error("storing failed unexpectedly", **failure(error))
-        return [_turn_away(backend, [news.arrival.entry.delivery for news in batch if news.arrival])] * len(
-            batch
-        )
+        deliveries = [news.arrival.entry.delivery for news in batch if news.arrival]
+        return [_turn_away(backend, deliveries)] * len(batch)
 
 
 def _turn_away(backend: Backend, deliveries: list[str]) -> Answer:

@@ -47,10 +47,8 @@ async def create(w: World, request: web.Request) -> web.Response:
     org, login = form.get("org"), form.get("login") or people(w)[0]
     owner = w.account(org, "Organization") if org else w.account(login)
     app = w.new_app(manifest.name, owner, new_private_key())
-    app.permissions, app.events = (
-        {"metadata": "read", **manifest.default_permissions},
-        manifest.default_events,
-    )
+    app.permissions = {"metadata": "read", **manifest.default_permissions}
+    app.events = manifest.default_events
     app.callback_urls, app.setup_url = manifest.callback_urls, manifest.setup_url
     if manifest.hook_attributes and manifest.hook_attributes.active:
         app.hook_urls = [manifest.hook_attributes.url]

@@ -82,9 +82,8 @@ def picture(line: Timeline, phases: list[PhaseMark]) -> Picture:
         end = max(span.start, line.end if span.end is None else span.end)
         left = min(scale(span.start), 100 - _NARROWEST)
         width = round(max(scale(end) - left, _NARROWEST), 2)
-        title = (
-            _NAMES[span.kind] + (f": {span.phase}" if span.phase else "") + (", abandoned" * span.abandoned)
-        )
+        phase = f": {span.phase}" if span.phase else ""
+        title = _NAMES[span.kind] + phase + (", abandoned" if span.abandoned else "")
         bars.append(Bar(span, title, look, rows[lane], left, width, end - span.start))
     dots = [
         Dot(f"{each.by} gave /{each.detail['verb']}", each.at, scale(each.at)) for each in line.directives

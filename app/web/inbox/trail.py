@@ -49,12 +49,8 @@ def sentence(event: Event) -> str:
         name: str(value) if isinstance(value, int) else inline(str(value)) for name, value in detail.items()
     }
     if known := _SENTENCES.get(event.kind):
-        return known.format_map(defaultdict(str, words, by=event.by or "")) + (
-            " (redo)" if detail.get("redo") else ""
-        )
+        redo = " (redo)" if detail.get("redo") else ""
+        return known.format_map(defaultdict(str, words, by=event.by or "")) + redo
+    by = f" by {event.by}" if event.by else ""
     rest = ", ".join(f"{name} {word}" for name, word in words.items())
-    return (
-        event.kind.replace("_", " ").capitalize()
-        + (f" by {event.by}" if event.by else "")
-        + (rest and f": {rest}")
-    )
+    return event.kind.replace("_", " ").capitalize() + by + (rest and f": {rest}")
