@@ -19,8 +19,8 @@ _UNPRINTABLE = re.compile(
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
 # Errs towards marking: a slash and a word after only marks, tags and a mention, or after an HTML comment.
 _COMMAND_LIKE = re.compile(
-    r"^(?=(?:[^\w\n/@<]|_|<[^<>\n]*+>|@[\w-]++(?:\[bot\])?)*+"
-    r"/(?:[^\W\d_]|[\u00ad\u200c\u200d])++(?!/))|^(?=.*-->.*/)",
+    r"^(?=(?>(?:[^\w\n/@<]|_|<[^<>\n]*+>|@[\w-]++(?:\[bot\])?)*)"
+    r"/(?>(?:[^\W\d_]|[\u00ad\u200c\u200d])+)(?!/))|^(?=.*-->.*/)",
     re.MULTILINE | re.IGNORECASE,
 )
 _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?", re.IGNORECASE)

@@ -25,16 +25,16 @@ class Reading(BaseModel):
 
 
 _SPACE = rf"(?:[^\S\n]|[{INVISIBLE}])"
-_MENTION = rf"@(?P<mention>[a-z0-9][\w-]{{0,99}}+)(?:\[bot\])?[,:]?{_SPACE}++"
+_MENTION = rf"@(?P<mention>[a-z0-9][\w-]{{0,99}}+)(?:\[bot\])?[,:]?(?>{_SPACE}+)"
 # What follows the word tells "/status" from "/status/page", "/help.md" and "/skip-ci".
 _COMMAND = re.compile(
-    rf"[/／](?<![^\W_][/／])(?<![/<:.~][/／])(?P<gap> )?(?P<word>(?:[^\W\d_]|[{INVISIBLE}]){{3,16}}+)"
+    rf"[/／](?<![^\W_][/／])(?<![/<:.~][/／])(?P<gap> )?(?P<word>(?>(?:[^\W\d_]|[{INVISIBLE}]){{3,16}}))"
     r"(?=[.;!?…。！？*_`)\"'”’]*+(?:[\s<]|\Z)|[:,+：，](?!/)|\]\(|[^\w\x00-\x7f])"
 )
-_PLAIN_START = re.compile(rf"(?: *\n)*+ {{0,3}}(?:{_MENTION})?(?=/)", re.IGNORECASE)
-_SEEN_LEAD = re.compile(rf"{_SPACE}*+(?:{_MENTION})?[/／]", re.IGNORECASE)
+_PLAIN_START = re.compile(rf"(?>(?: *\n)*) {{0,3}}(?:{_MENTION})?(?=/)", re.IGNORECASE)
+_SEEN_LEAD = re.compile(rf"(?>{_SPACE}*)(?:{_MENTION})?[/／]", re.IGNORECASE)
 _TYPED_LEAD = re.compile(
-    rf"{_SPACE}*+(?P<outer>[*_]{{0,3}})(?:{_MENTION})?(?P<inner>[*_]{{0,3}})\\?", re.IGNORECASE
+    rf"(?>{_SPACE}*)(?P<outer>[*_]{{0,3}})(?:{_MENTION})?(?P<inner>[*_]{{0,3}})\\?", re.IGNORECASE
 )
 _QUOTE_MARK = re.compile(r"[ \t0-9.)*+-]*+>")
 _ONLY_CODE = re.compile(r"(`++)[^`]++\1[.!]?")

@@ -23,8 +23,8 @@ _free.argtypes, _free.restype = [ctypes.c_void_p], None
 _LONGEST_LEAD = 200  # further into a line than this, nothing can be said to open it
 _HTML_QUOTE = re.compile(r"(?<=<blockquote)(?=[\s>])", re.IGNORECASE)
 _TOKEN = re.compile(
-    r"((?:</?blockquote>\n)++)|<!(?=--).*?(?:-->|\Z)"
-    r"""|<(/?)([a-zA-Z][\w-]*+)((?:[^<>"']|"[^"]*+"|'[^']*+')*+)>|([^<]+|<)""",
+    r"((?>(?:</?blockquote>\n)+))|<!(?=--).*?(?:-->|\Z)"
+    r"""|<(/?)([a-zA-Z][\w-]*+)((?>(?:[^<>"']|"[^"]*+"|'[^']*+')*))>|([^<]+|<)""",
     re.DOTALL,
 )
 _CODE_BLOCKS = frozenset({"pre", "script", "style", "textarea"})
