@@ -130,8 +130,8 @@ def bearer_grant() -> Grant:
         raise Problem(
             401,
             "bad-token",
-            "Send `Authorization: Bearer` with the server's STEERSMAN_API_TOKEN, "
-            "or with a token from `steersman-server tokens create`.",
+            "The token is missing, wrong or revoked. As STEERSMAN_TOKEN, or in `Authorization: Bearer`, "
+            "give the server's STEERSMAN_API_TOKEN or a token from `steersman-server tokens create`.",
         )
     return grant
 

@@ -39,6 +39,8 @@ class Stopped(SteersmanError):
 
     def __str__(self) -> str:
         remedy = f" To go on, comment: {self.clears}" if self.clears else ""
+        if self.reason in ("syncing", "hold"):
+            remedy += " If that lasts, `steersman-server doctor` on the server says why."
         return f"{self.issue} {self.verb} ({self.reason}).{remedy}"
 
 
