@@ -36,6 +36,8 @@ _SEEN_LEAD = re.compile(rf"(?>{_SPACE}*)(?:{_MENTION})?[/／]", re.IGNORECASE)
 _TYPED_LEAD = re.compile(
     rf"(?>{_SPACE}*)(?P<outer>[*_]{{0,3}})(?:{_MENTION})?(?P<inner>[*_]{{0,3}})\\?", re.IGNORECASE
 )
+# A line that opens with a word and ends no tag. Whatever it mentions is mid-sentence, with no need to render it.
+_SENTENCE = re.compile(r"^[A-Za-z][^>\n]*+$", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"[ \t0-9.)*+-]*+>")
 _ONLY_CODE = re.compile(r"(`++)[^`]++\1[.!]?")
 _PUNCTUATION = re.compile(r"[.;!?…。！？]*+[:,：，]?")
@@ -57,7 +59,7 @@ _OTHER_WORDS = re.compile(
 
 def read_comment(body: str, verbs: frozenset[str]) -> Reading | None:
     """The comment's directive or near miss, or None if it holds nothing of ours."""
-    if not any(_verb(command, verbs) for command in _COMMAND.finditer(body)):
+    if not _has_verb(body, verbs):
         return None
     text = without_mail(body.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     visible, hidden = without_hidden_comments(text)
@@ -66,6 +68,9 @@ def read_comment(body: str, verbs: frozenset[str]) -> Reading | None:
     start = _PLAIN_START.match(text)
     if start and (command := _COMMAND.match(visible, start.end())) and (verb := _verb(command, verbs)):
         return _reading(command, verb, visible[command.end() :], start["mention"])
+
+    if not _has_verb(_SENTENCE.sub("", text), verbs):
+        return None
 
     commands = {found.start() + 1: found for found in _COMMAND.finditer(text) if _verb(found, verbs)}
     swallowed = None
@@ -78,6 +83,10 @@ def read_comment(body: str, verbs: frozenset[str]) -> Reading | None:
             return reading
         swallowed = swallowed or reading
     return swallowed
+
+
+def _has_verb(text: str, verbs: frozenset[str]) -> bool:
+    return any(_verb(command, verbs) for command in _COMMAND.finditer(text))
 
 
 def _read_at(

@@ -10,6 +10,8 @@ from app.store.connection import Connection
 
 EVERYTHING = "*"
 WORKER_SILENCE = 10.0
+# A catch-up this overdue means a machine that slept or lost its network, and so may not have heard a stop.
+_LONGEST_UNSURE = 300
 
 HoldReason = Literal["operator", "restored", "emptied", "forgetful"]
 
@@ -88,7 +90,7 @@ class ServerState:
     def finish_catch_up(
         self, began: Progress, checked_until: float, clock_offset: float, rest: float
     ) -> None:
-        done = (checked_until, clock_offset, time.time() + rest)
+        done = (checked_until, clock_offset, time.time() + rest, rest + _LONGEST_UNSURE)
         if self._connection.run("finish_catch_up", began.born, began.gaps, *done):
             self.announce_to_all()
 

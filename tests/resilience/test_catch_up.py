@@ -1,7 +1,9 @@
+import signal
 import time
 
 import pytest
 
+from app.store import keys
 from sandbox import Draft
 from tests.resilience.helpers import DAY, catch_up_once, decision, events, no_more_catch_ups, stop_server
 from tests.support.waiting import eventually
@@ -99,6 +101,20 @@ def test_transitions_answer_syncing_until_a_catch_up_succeeds_or_is_released(sta
     else:
         server.release()
     assert decision(issue) == ("run", "discover")
+
+
+def test_after_the_machine_has_slept_no_step_starts_before_a_catch_up(stack, issue):
+    issue.start_run()
+    assert float(stack.redis.hget(keys.META, "sure_until")) > time.time()
+    worker = stack.workers[0].popen
+    worker.send_signal(signal.SIGSTOP)
+    try:
+        issue.post("/abort", deliver="dropped")
+        stack.redis.hset(keys.META, "sure_until", time.time() - 1)
+        assert issue.transition()["reason"] == "syncing"
+    finally:
+        worker.send_signal(signal.SIGCONT)
+    assert decision(issue) == ("abort", "operator-abort")
 
 
 def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_does_not_act(

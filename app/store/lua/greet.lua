@@ -20,6 +20,11 @@ if born_as_known ~= '' and born_as_known ~= meta[1] and call('HSETNX', K.META, '
   call('HSETNX', K.META, 'hold', 'emptied')
 end
 
+if is_past(call('HGET', K.META, 'sure_until')) then
+  call('HDEL', K.META, 'sure_until')
+  missed_something = true
+end
+
 if missed_something then
   call('HINCRBY', K.META, 'gaps', 1)
   call('HDEL', K.META, 'failures')

@@ -98,9 +98,11 @@ local function repository(issue)
   return repositories[id]
 end
 
+local function is_past(moment) return moment and now > tonumber(moment) end
+
 local function server()
-  local m = call('HMGET', K.META, 'gaps', 'gaps_closed', 'hold', 'clock_offset', 'slug', 'signing_key')
-  local catching_up = not m[1] or tonumber(m[1]) > tonumber(m[2] or 0)
+  local m = call('HMGET', K.META, 'gaps', 'gaps_closed', 'hold', 'clock_offset', 'slug', 'signing_key', 'sure_until')
+  local catching_up = not m[1] or tonumber(m[1]) > tonumber(m[2] or 0) or is_past(m[7])
   return table.concat({catching_up and 1 or 0, m[3] and 1 or 0, m[4] or 0, m[5] or '', m[6] or ''}, ' ')
 end
 
