@@ -10,6 +10,8 @@ from app.github.payloads import Comment, ThreadNow
 from app.service.steering import Steering
 from app.store.snapshots import Snapshot
 
+_GONE = (404, 410)
+
 
 async def reread_unfinished_runs(steering: Steering, github: GitHub, since: float) -> None:
     store = steering.store
@@ -17,8 +19,10 @@ async def reread_unfinished_runs(steering: Steering, github: GitHub, since: floa
         if not (snapshot.repository.removed or snapshot.repository.suspended):
             try:
                 await _reread(steering, github, snapshot, since)
-            except Refused:
-                continue  # The issue is gone.
+            except Refused as refusal:
+                # Any other refusal may hide a stop, so the catch-up fails and runs go on waiting.
+                if refusal.status not in _GONE:
+                    raise
 
 
 async def _reread(steering: Steering, github: GitHub, snapshot: Snapshot, since: float) -> None:

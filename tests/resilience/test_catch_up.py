@@ -43,6 +43,19 @@ def test_a_stop_whose_delivery_github_cannot_give_back_is_found_on_the_thread(gi
     assert decision(issue, finished=1) == ("abort", "operator-abort")
 
 
+def test_a_thread_that_github_refuses_to_show_is_not_taken_for_silent(stack, github, issue):
+    issue.start_run()
+    server = stack.steering.store.server
+    issue.post("/abort", deliver="held")
+    github.fail(403, method="GET", path=f"/repos/{issue.repository}/issues/", times=10_000)
+    server.ask_for_reread(github.now() - 60)
+
+    eventually(lambda: "403" in (server.progress().failure or ""))
+    assert issue.transition()["reason"] == "syncing"
+    github.heal()
+    assert decision(issue) == ("abort", "operator-abort")
+
+
 def test_a_delivery_found_by_catch_up_and_then_redelivered_acts_once(stack, github, issue):
     steer = issue.comment("/steer use postgres", deliver="dropped")
 
