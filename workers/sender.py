@@ -10,11 +10,9 @@ from app.github.courier import deliver
 from app.service.steering import Steering
 from app.store.errors import StoreError
 from app.store.inbox import LEASE
-from app.store.outbox import Claim, Landing
+from app.store.outbox import MOST_IN_THE_AIR, Claim, Landing
 from workers.shift import PATIENCE, STORE_REST, Shift
 
-# GitHub allows 100 calls at once.
-_MOST_IN_THE_AIR = 90
 _RENEW_EVERY = LEASE / 4
 
 
@@ -36,12 +34,12 @@ class Sender:
         patience = 0.0
         # A shift ends at a quiet moment, so that one slow call never keeps the others waiting.
         while not shift.stopping and (not shift.over or self._flying):
-            if len(self._flying) >= _MOST_IN_THE_AIR:
+            if len(self._flying) >= MOST_IN_THE_AIR:
                 self._room_freed.clear()
                 await self._room_freed.wait()
             try:
                 claims, due = await asyncio.to_thread(
-                    self._outbox.claim, _MOST_IN_THE_AIR - len(self._flying), patience
+                    self._outbox.claim, MOST_IN_THE_AIR - len(self._flying), patience
                 )
             except StoreError:
                 await asyncio.sleep(STORE_REST)

@@ -16,8 +16,6 @@ from app.github.payloads import (
 )
 from app.service.steering import Steering
 
-__all__ = ["EVENTS", "News"]
-
 Interpreter = Callable[[Steering, str, Any], News | None]
 
 

@@ -3,13 +3,12 @@
 import random
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from app.core.decide import decide
-from app.core.inputs import Author, IssueKey
+from app.core.inputs import IssueKey
 from app.core.obey import Act, obey_person
-from app.core.reading import Reading
-from app.core.rules import Surface
 from app.core.state import IssueState
 from app.core.turn import Context, Turn, Verdict
 from app.settings import Settings
@@ -76,28 +75,9 @@ class Steering:
             snapshot = self.load(snapshot.key)
         raise Busy
 
-    def act(
-        self,
-        snapshot: Snapshot,
-        author: Author,
-        surface: Surface,
-        reading: Reading,
-        displayed: tuple[str, ...] = (),
-        *,
-        run: int | None = None,
-        key: str | None = None,
-        written_at: float | None = None,
-    ) -> Verdict:
-        """See `Act`. On a public repository, `author.can_write` must have been looked up just now."""
-        if author.login in self.settings.everyone_listed:
-            author = self.store.inbox.vouch(author, int(time.time() + snapshot.server.clock_offset) // 60)
-        act = Act(
-            author=author,
-            surface=surface,
-            reading=reading,
-            displayed=displayed,
-            run=run,
-            key=key,
-            written_at=written_at,
-        )
+    def act(self, snapshot: Snapshot, act: Act) -> Verdict:
+        """On a public repository, `act.author.can_write` must have been looked up just now."""
+        if act.author.login in self.settings.everyone_listed:
+            minute = int(time.time() + snapshot.server.clock_offset) // 60
+            act = replace(act, author=self.store.inbox.vouch(act.author, minute))
         return self.change(snapshot, lambda turn: obey_person(turn, act)).result

@@ -26,7 +26,7 @@ SHARES = {
 }
 LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
 # GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
-_WIDTH_WHEN_UNPACED = 90
+MOST_IN_THE_AIR = 90
 # Long enough for the replies to get through the pacing.
 _REPLAY_REMEMBERED = 86_400
 _MANY_TRIES = 5
@@ -93,7 +93,7 @@ class Outbox:
         self._connection = connection
         # A little over the minute and the hour, since GitHub's clock is not ours.
         windows = [(seconds, limit) for seconds, limit in ((61, per_minute), (3610, per_hour)) if limit]
-        self._pacing = (1 if windows else _WIDTH_WHEN_UNPACED, json.dumps(windows), _SHARES)
+        self._pacing = (1 if windows else MOST_IN_THE_AIR, json.dumps(windows), _SHARES)
 
     def claim(self, room: int, patience: float) -> tuple[list[Claim], float | None]:
         """Effects that may be sent now, and the seconds until the next may."""

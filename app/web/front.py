@@ -9,8 +9,8 @@ from flask import Flask
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 from werkzeug.test import run_wsgi_app
 
-from app.github.events import News
 from app.github.intake import LARGEST_DELIVERY
+from app.github.news import News
 from app.web import webhook
 from app.web.backend import Backend
 from app.web.calls import HOLD

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import structlog
 from flask import Blueprint, Response, request
 
-from app.github.events import News
 from app.github.intake import (
     LARGEST_DELIVERY,
     STORED,
@@ -17,6 +16,7 @@ from app.github.intake import (
     read_delivery,
     store_news,
 )
+from app.github.news import News
 from app.logs import failure
 from app.store.errors import StoreError
 from app.web import problems

@@ -2,32 +2,25 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 from urllib.request import urlopen
+
+from tests.support import waiting
+from tests.support.stack import free_port
 
 CHECKOUT = Path(__file__).parents[2]
 
 
-def eventually(condition, describe=lambda: ""):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, describe()
-        time.sleep(0.02)
-    return result
+def eventually(condition, describe=str):
+    """Whole servers start and restart here, which takes longer than most waits."""
+    return waiting.eventually(condition, timeout=60, describe=describe)
 
 
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return state.strip()[:1] not in ("", "Z")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Running(subprocess.Popen):

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from app.cli.private_store import PrivateStore
-from tests.cli.shell import CHECKOUT, eventually, free_port, is_running
+from tests.cli.shell import CHECKOUT, eventually, is_running
+from tests.support.stack import free_port
 
 
 @pytest.fixture(autouse=True)

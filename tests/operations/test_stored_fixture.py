@@ -8,6 +8,7 @@ from redis import Redis
 
 from app.core.directives import DECLARED
 from app.core.inputs import Author
+from app.core.obey import Act
 from app.core.reading import read_comment
 from app.service.drain import drain_batch
 from app.service.startup import prepare
@@ -52,7 +53,10 @@ class Opened:
         snapshot = self.steering.store.issues.load_named(REPOSITORY, self.facts["numbers"][name])
         shown = tuple(item["id"] for item in self.call("GET", "/v1/queue")["items"])
         author = Author(login=by, id=self.facts["people"][by])
-        verdict = self.steering.act(snapshot, author, "web", read_comment(text, frozenset(DECLARED)), shown)
+        reading = read_comment(text, frozenset(DECLARED))
+        verdict = self.steering.act(
+            snapshot, Act(author=author, surface="web", reading=reading, displayed=shown)
+        )
         assert verdict.accepted, verdict
 
     def clear(self, name, reason, by="maya", text=""):

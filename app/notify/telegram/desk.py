@@ -1,6 +1,7 @@
 """What one linked person can see and do, for the length of one update."""
 
 from app.core.inputs import IssueKey
+from app.core.obey import Act
 from app.core.reading import Reading
 from app.github.client import GitHub
 from app.github.errors import GitHubError
@@ -66,9 +67,16 @@ class Desk:
         if not self._confirmed:
             reading, lead = unconfirmed(reading), f"{NOTE_LEFT_OUT}\n" if reading.text else ""
         once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
-        verdict = self.steering.act(
-            snapshot, author, "telegram", reading, displayed, run=run, key=once, written_at=written_at
+        act = Act(
+            author=author,
+            surface="telegram",
+            reading=reading,
+            displayed=displayed,
+            run=run,
+            key=once,
+            written_at=written_at,
         )
+        verdict = self.steering.act(snapshot, act)
         view = self.view(self.steering.load(snapshot.key))
         done = "" if reading.verb == "status" else f": {code(f'/{reading.verb}')} accepted."
         lines = [title(view, self.settings) + (done if verdict.accepted else ": nothing changed.")]

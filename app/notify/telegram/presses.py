@@ -2,6 +2,7 @@
 
 import re
 
+from app.core.flow import CLOSING
 from app.core.questions import question_named
 from app.core.reading import Reading
 from app.notify.owed import View
@@ -68,7 +69,7 @@ async def _confirm(desk: Desk, asked_in: int, message: int | None, *, yes: bool)
         said = Say(words.CONFIRMATION_OVER)
     elif yes:
         snapshot, reading = await desk.open(memo.issue, memo.verb), Reading(verb=memo.verb, text=memo.text)
-        said = desk.act(snapshot, reading, ("closed",), run=memo.run, key=asked_in)
+        said = desk.act(snapshot, reading, (CLOSING,), run=memo.run, key=asked_in)
     else:
         said = Say(words.KEPT)
     chats.drop_memo(desk.link.chat, name)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from flask import Response, abort, jsonify, request
 from werkzeug.datastructures import MultiDict
 
+from app.core.obey import Act
 from app.core.questions import question_named
 from app.core.reading import Reading
 from app.core.state import IssueState
@@ -90,7 +91,8 @@ def _verdict(viewer: Viewer, snapshot: Snapshot, button: str) -> tuple[Verdict, 
         too_long = f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part."
         return refused(too_long), confirmed
     run = int(shown) if (shown := form.get("run", "")).isdecimal() and len(shown) < 10 else abort(400)
-    verdict = viewer.steering.act(snapshot, author, "web", reading, tuple(form.getlist("stop")), run=run)
+    act = Act(author=author, surface="web", reading=reading, displayed=tuple(form.getlist("stop")), run=run)
+    verdict = viewer.steering.act(snapshot, act)
     return accepted(NOTE_LEFT_OUT) if left_out and verdict.accepted else verdict, confirmed
 
 

@@ -6,6 +6,7 @@ from flask import Response, request
 from werkzeug.datastructures import MultiDict
 
 from app.core import course, queue
+from app.core.flow import CLOSING
 from app.core.ids import stop_id
 from app.core.state import IssueState
 from app.core.timeline import timeline
@@ -38,7 +39,7 @@ def _stops(state: IssueState) -> dict[str, str]:
     marks = (("Aborted", state.abort), ("Paused", state.pause))
     stops = {stop_id(mark): f"{done} by {mark.by}." for done, mark in marks if mark and state.holds(mark)}
     if state.run and course.status(state, state.run) == "closed":
-        stops["closed"] = "Stopped, because the issue was closed."
+        stops[CLOSING] = "Stopped, because the issue was closed."
     return stops
 
 
