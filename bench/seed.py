@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from app.core import runs, steps
+from app.core.comments.parse import read_comment
 from app.core.decide import decide
-from app.core.declaration import DEFAULT_PHASES, Report, RunRequest
-from app.core.inputs import Author, Directive, IssueKey, Position, Repository, Source
-from app.core.obey import VERBS
-from app.core.reading import read_comment
+from app.core.directives.dispatch import VERBS
+from app.core.model.change import Change
+from app.core.model.inputs import Author, Directive, IssueKey, Position, Repository, Source
+from app.core.model.pipeline import DEFAULT_PHASES, Report, RunRequest
 from app.core.receive import receive
-from app.core.turn import Turn
-from app.store.inbox import Arrival, Entry
+from app.core.runs import lifecycle
+from app.core.steps.transition import transition
+from app.store.intake import Arrival, Entry
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
 from bench.figures import require
@@ -24,7 +25,7 @@ from bench.traffic import prose
 _AT_ONCE = 500
 # Seeded directives are older than any that a measure writes.
 _WRITTEN_AT = int(time.time()) - 60
-Rule = Callable[[Turn], object]
+Rule = Callable[[Change], object]
 
 
 class Seeder:
@@ -75,10 +76,10 @@ class Seeder:
         request = RunRequest.model_validate({"phases": phases})
         reports = [Report(), *(Report(finished=step + 1) for step in range(len(phases)))]
 
-        def run_through(turn: Turn) -> None:
-            runs.put_run(turn, request)
+        def run_through(change: Change) -> None:
+            lifecycle.put_run(change, request)
             for report in reports:
-                steps.transition(turn, report)
+                transition(change, report)
 
         issues = self._new_issues(count, run_through)
         require(self._side.state(issues[-1])["run"]["status"] == "done", "A seeded run is not done.")
@@ -86,15 +87,15 @@ class Seeder:
 
     def open_runs(self, count: int) -> list[str]:
         """Each is in step 1."""
-        return self._new_issues(count, lambda turn: steps.transition(turn, Report()))
+        return self._new_issues(count, lambda change: transition(change, Report()))
 
     def paused_runs(self, count: int) -> list[str]:
         """Each has an orchestrator that knows of the pause."""
 
-        def pause(turn: Turn) -> None:
-            steps.transition(turn, Report())
-            receive(turn, [self._directive(turn.context.key, "/pause")])
-            steps.transition(turn, Report())
+        def pause(change: Change) -> None:
+            transition(change, Report())
+            receive(change, [self._directive(change.context.key, "/pause")])
+            transition(change, Report())
 
         return self._new_issues(count, pause)
 
@@ -106,7 +107,7 @@ class Seeder:
                 # Counted down, so that the last is a /steer and the one before it a /resume.
                 left = range(count - start - 1, max(-1, count - start - _AT_ONCE - 1), -1)
                 given = [self._directive(key, bodies[-n % 3].format(prose(self._dice))) for n in left]
-                self._store.inbox.add([self._arrival(key.number, directive) for directive in given])
+                self._store.intake.add([self._arrival(key.number, directive) for directive in given])
                 rule = partial(receive, inputs=given)
                 self._commit([self._decided(self._load(issue), rule, consumed=len(given))])
 

@@ -134,8 +134,8 @@ class Traffic:
         if runs:
             self.side.start_runs(issues[::_RUN_EVERY])
         drafts = [
-            Draft(issue, self._directive(_CONVERSATIONS[number % 4][turn]), PEOPLE[number % len(PEOPLE)])
-            for turn in range(turns)
+            Draft(issue, self._directive(_CONVERSATIONS[number % 4][change]), PEOPLE[number % len(PEOPLE)])
+            for change in range(turns)
             for number, issue in enumerate(issues)
         ]
         return drafts[:count]

@@ -34,7 +34,7 @@ _WORKER_TTL = 20
 
 def _catch_up_is_wanted(place: Workplace) -> bool:
     server = place.steering.store.server
-    return server.progress().catch_up_is_due and server.take_turn(jobs.CATCH_UP_TURN, "nobody", 0)
+    return server.progress().catch_up_is_due and server.lock(jobs.CATCH_UP_TURN, "nobody", 0)
 
 
 @dataclass(frozen=True)

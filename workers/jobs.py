@@ -12,7 +12,7 @@ from app.github.client import GitHub
 from app.github.errors import GitHubError, Throttled
 from app.service.drain import drain_batch
 from app.store.errors import StoreError
-from app.store.inbox import LEASE
+from app.store.intake import LEASE
 from app.store.server import Progress
 from workers.sender import Sender
 from workers.shift import PATIENCE, STORE_REST, Shift, Workplace, workplace
@@ -23,11 +23,11 @@ CATCH_UP_TURN = "catch-up"
 
 
 def drain_inbox() -> None:
-    steering, shift, patience = workplace.get().steering, Shift(), 0.0
+    steering, shift, timeout = workplace.get().steering, Shift(), 0.0
     while not shift.over:
         try:
-            due = drain_batch(steering, patience)
-            patience = PATIENCE if due is None else min(PATIENCE, due)
+            due = drain_batch(steering, timeout)
+            timeout = PATIENCE if due is None else min(PATIENCE, due)
         except StoreError:
             time.sleep(STORE_REST)
 
@@ -44,10 +44,10 @@ def check_deliveries() -> None:
     place = workplace.get()
     server = place.steering.store.server
     with contextlib.suppress(StoreError):
-        if server.take_turn(CATCH_UP_TURN, place.name, LEASE):
+        if server.lock(CATCH_UP_TURN, place.name, LEASE):
             if (began := server.progress()).catch_up_is_due:
                 uvloop.run(_catch_up(place, began))
-            server.take_turn(CATCH_UP_TURN, place.name, 0)
+            server.lock(CATCH_UP_TURN, place.name, 0)
 
 
 async def _catch_up(place: Workplace, began: Progress) -> None:
@@ -55,7 +55,7 @@ async def _catch_up(place: Workplace, began: Progress) -> None:
     async with GitHub(place.credentials) as github:
         task = asyncio.create_task(catch_up(place.steering, github, began))
         while (await asyncio.wait([task], timeout=LEASE / 3))[1]:
-            server.take_turn(CATCH_UP_TURN, place.name, LEASE)
+            server.lock(CATCH_UP_TURN, place.name, LEASE)
     if isinstance(error := task.exception(), StoreError):
         raise error
     if error:

@@ -24,9 +24,9 @@ def send_notices() -> None:
     server = place.steering.store.server
     while not shift.over:
         try:
-            if server.take_turn(TURN, place.name, _LEASE):
+            if server.lock(TURN, place.name, _LEASE):
                 uvloop.run(_have_turn(place, shift))
-                server.take_turn(TURN, place.name, 0)
+                server.lock(TURN, place.name, 0)
             else:
                 place.stop.wait(PATIENCE)
         except StoreError:
@@ -39,19 +39,19 @@ async def _have_turn(place: Workplace, shift: Shift) -> None:
 
     steering = place.steering
     async with GitHub(place.credentials) as github, telegram_bot(steering) as bot:
-        notifier, patience, renewed_at = Notifier(steering, github, bot), 0.0, 0.0
+        notifier, timeout, renewed_at = Notifier(steering, github, bot), 0.0, 0.0
         try:
             # A shift ends at a quiet moment, so that one slow destination never keeps the others waiting.
             while not shift.stopping and not (shift.over and notifier.quiet):
                 if time.monotonic() > renewed_at + _RENEW_EVERY:
-                    if not steering.store.server.take_turn(TURN, place.name, _LEASE):
+                    if not steering.store.server.lock(TURN, place.name, _LEASE):
                         return
                     renewed_at = time.monotonic()
                 if place.name not in _started:
                     notifier.start_afresh()
                     _started.add(place.name)
-                due = await notifier.step(patience)
-                patience = PATIENCE if due is None else min(PATIENCE, due)
+                due = await notifier.step(timeout)
+                timeout = PATIENCE if due is None else min(PATIENCE, due)
         except StoreError:
             await _outlast(place, shift)
             raise
@@ -63,6 +63,6 @@ async def _outlast(place: Workplace, shift: Shift) -> None:
     """Stay until the store is back, so that what was sent meanwhile gets recorded."""
     while not shift.stopping:
         with contextlib.suppress(StoreError):
-            place.steering.store.server.take_turn(TURN, place.name, _LEASE)
+            place.steering.store.server.lock(TURN, place.name, _LEASE)
             return
         await asyncio.sleep(STORE_REST)

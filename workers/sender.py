@@ -9,7 +9,7 @@ from app.github.client import GitHub
 from app.github.courier import deliver
 from app.service.steering import Steering
 from app.store.errors import StoreError
-from app.store.inbox import LEASE
+from app.store.intake import LEASE
 from app.store.outbox import MOST_IN_THE_AIR, Claim, Landing
 from workers.shift import PATIENCE, STORE_REST, Shift
 
@@ -31,7 +31,7 @@ class Sender:
         await claiming
 
     async def _claim(self, shift: Shift) -> None:
-        patience = 0.0
+        timeout = 0.0
         # A shift ends at a quiet moment, so that one slow call never keeps the others waiting.
         while not shift.stopping and (not shift.over or self._flying):
             if len(self._flying) >= MOST_IN_THE_AIR:
@@ -39,12 +39,12 @@ class Sender:
                 await self._room_freed.wait()
             try:
                 claims, due = await asyncio.to_thread(
-                    self._outbox.claim, MOST_IN_THE_AIR - len(self._flying), patience
+                    self._outbox.claim, MOST_IN_THE_AIR - len(self._flying), timeout
                 )
             except StoreError:
                 await asyncio.sleep(STORE_REST)
                 continue
-            patience = PATIENCE if due is None else min(PATIENCE, due)
+            timeout = PATIENCE if due is None else min(PATIENCE, due)
             for claim in claims:
                 task = asyncio.create_task(deliver(self._steering, self._github, claim))
                 self._flying[task] = claim

@@ -2,7 +2,7 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from app.cli.reach_store import reach_store
-from app.core.rules import Login
+from app.core.model.policy import Login
 
 
 @click.command("forget")

@@ -58,10 +58,10 @@ class PrivateStore:
         }
         return [find_program(), *(word for name, value in options.items() for word in (f"--{name}", value))]
 
-    def start(self, patience: float = 30) -> None:
+    def start(self, timeout: float = 30) -> None:
         """Start it, or start it again on the same data, and wait until it answers."""
         self.process = subprocess.Popen(self.prepare(), stdin=subprocess.DEVNULL)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not self.answers():
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()

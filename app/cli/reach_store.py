@@ -22,7 +22,7 @@ def reach_store(*, create: bool = False) -> Iterator[Steering]:
         with contextlib.ExitStack() as held:
             if settings.has_private_store:
                 _have_running(PrivateStore(settings.data_dir), held, create)
-            check_store(settings, patience=3)
+            check_store(settings, timeout=3)
             steering = Steering(settings)
             held.callback(steering.store.connection.close)
             if steering.store.server.progress().format > FORMAT:

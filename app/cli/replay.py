@@ -8,7 +8,7 @@ from app.cli.reach_store import reach_store
 def command(discard: bool) -> None:
     """Try again the inputs that were set aside."""
     with reach_store() as steering:
-        count = steering.store.inbox.replay(discard=discard)
+        count = steering.store.intake.replay(discard=discard)
     inputs = "1 input" if count == 1 else f"{count} inputs"
     if not count:
         click.echo("Nothing is set aside.")

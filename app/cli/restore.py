@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from app.cli.reach_store import reach_store
-from app.core.wording import clock
+from app.core.present.messages import clock
 from app.service.startup import explain_hold
 from app.store.backup import StoreNotEmpty, restore
 from app.store.backup_file import BadBackup, read_backup

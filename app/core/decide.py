@@ -4,12 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-from app.core import approvals, checkpoints, course, obey, questions, stops
-from app.core.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
-from app.core.inputs import IssueKey
-from app.core.queue import gates_ahead, waits_on_someone
-from app.core.state import IssueState, decode, encode
-from app.core.turn import Context, Event, Turn
+from app.core.directives import dispatch
+from app.core.model.change import Change, Context, Event
+from app.core.model.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
+from app.core.model.inputs import IssueKey
+from app.core.model.state import IssueState, decode, encode
+from app.core.requests import approvals, escalations, questions
+from app.core.requests.queue import gates_ahead, waits_on_someone
+from app.core.runs.status import (
+    can_move,
+    find_obstacle,
+    is_syncing,
+    is_unfinished,
+    open_stops,
+    pending_questions,
+    run_status,
+)
+from app.core.steps import checkpoints
 
 _LOOK_AGAIN = 5.0
 
@@ -44,31 +55,31 @@ class Outcome(Generic[T]):
     moved_to: IssueKey | None
 
 
-def decide(stored: bytes, context: Context, rule: Callable[[Turn], T]) -> Outcome[T]:
+def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outcome[T]:
     """The state comes encoded, so the rule changes a copy of its own and a failure leaves nothing behind."""
-    turn = Turn(state := decode(stored), context)
+    change = Change(state := decode(stored), context)
     former_handles, former_events = _handles(state), state.events
-    result = rule(turn)
-    _settle(turn)
+    result = rule(change)
+    _settle(change)
     expires = _expiry(state, context)
-    expired = expires is not None and expires <= context.now and not course.is_syncing(state, context)
+    expired = expires is not None and expires <= context.now and not is_syncing(state, context)
     wants_start = state.start is not None and state.start.permitted
     return Outcome(
         state=state,
         stored=encode(state),
         handles=Handles() if expired else _handles(state),
         former_handles=former_handles,
-        renumbers_events=state.events != former_events + len(turn.events),
-        events=turn.events,
-        effects=turn.effects,
+        renumbers_events=state.events != former_events + len(change.events),
+        events=change.events,
+        effects=change.effects,
         result=result,
         due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
         in_queue=not expired and (waits_on_someone(state) or bool(gates_ahead(state, context))),
         in_feed=(state.can_move or wants_start) and not (context.unprocessed or state.undecided),
-        offer_again=turn.offer_again,
-        unfinished=course.is_unfinished(state),
+        offer_again=change.offer_again,
+        unfinished=is_unfinished(state),
         expired=expired,
-        moved_to=turn.moved_to,
+        moved_to=change.moved_to,
     )
 
 
@@ -77,48 +88,48 @@ def _handles(state: IssueState) -> Handles:
     return Handles(frozenset([each.id for each in run.questions]), run.pull_request) if run else Handles()
 
 
-def _settle(turn: Turn) -> None:
+def _settle(change: Change) -> None:
     """Let time pass, and bring everything that follows from the state in line with it."""
-    state, context = turn.state, turn.context
+    state, context = change.state, change.context
     if state.undecided:
-        obey.retry_undecided(turn)
+        dispatch.retry_undecided(change)
     if state.run:
         # An answer written in time may still be on its way.
-        if not course.is_syncing(state, context):
-            questions.pass_deadlines(turn)
-        stops.wake_sleepers(turn)
-        checkpoints.notice_silence(turn)
-        approvals.keep_request_current(turn)
-    _wake_workflow(turn)
+        if not is_syncing(state, context):
+            questions.pass_deadlines(change)
+        escalations.wake_sleepers(change)
+        checkpoints.notice_silence(change)
+        approvals.keep_request_current(change)
+    _wake_workflow(change)
     if state.labelled != (state.flow == "abort"):
         state.labelled = not state.labelled
-        turn.effects.append(SetLabel(present=state.labelled))
-    if turn.events or not state.touched_at:
+        change.effects.append(SetLabel(present=state.labelled))
+    if change.events or not state.touched_at:
         state.touched_at = context.now
-    if turn.events and state.run:
-        turn.effects.append(ShowStatus())
+    if change.events and state.run:
+        change.effects.append(ShowStatus())
 
 
-def _wake_workflow(turn: Turn) -> None:
+def _wake_workflow(change: Change) -> None:
     """Once each time the run becomes able to move, but not while the workflow would only be told to wait."""
-    state, context = turn.state, turn.context
-    could_move, state.can_move = state.can_move, course.can_move(state, context)
-    wake = context.rules.wake
-    turned_away = turn.attended and turn.offer_again
-    became_able = not could_move and not turn.attended
+    state, context = change.state, change.context
+    could_move, state.can_move = state.can_move, can_move(state, context)
+    wake = context.policy.wake
+    turned_away = change.attended and change.offer_again
+    became_able = not could_move and not change.attended
     state.owes_wake = bool(wake) and state.can_move and (state.owes_wake or became_able or turned_away)
-    if wake and state.owes_wake and course.obstacle(state, context) is None:
+    if wake and state.owes_wake and find_obstacle(state, context) is None:
         state.owes_wake = False
-        turn.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
+        change.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
 
 
 def _timers(state: IssueState, context: Context) -> list[float | None]:
     waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
     timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
     if run := state.run:
-        for question in course.pending_questions(run):
+        for question in pending_questions(run):
             timers.append(question.deadline if question.deadline > context.now else context.now + _LOOK_AGAIN)
-        timers += [stop.until for stop in course.open_stops(run, "declared_wait")]
+        timers += [stop.until for stop in open_stops(run, "declared_wait")]
         if run.step and run.step.lease and not run.step.lease.lapsed:
             timers.append(run.step.lease.until)
     return timers
@@ -126,10 +137,10 @@ def _timers(state: IssueState, context: Context) -> list[float | None]:
 
 def _expiry(state: IssueState, context: Context) -> float | None:
     if state.run:
-        dormant = course.status(state, state.run) != "active"
+        dormant = run_status(state, state.run) != "active"
     else:
         dormant = state.flow == "running" and not state.standing_guidance and not state.redos
     if not dormant:
         return None
-    expires = state.touched_at + context.rules.retention_days * 86_400
-    return max(expires, context.now + _LOOK_AGAIN) if course.is_syncing(state, context) else expires
+    expires = state.touched_at + context.policy.retention_days * 86_400
+    return max(expires, context.now + _LOOK_AGAIN) if is_syncing(state, context) else expires

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
-from app.core import access, approvals, course, flow, guidance, obey
-from app.core.effects import CheckPermission
-from app.core.inputs import (
+from app.core.directives import access, dispatch
+from app.core.directives.pause import close_or_reopen, settle_seen
+from app.core.directives.steer import folded_in, withdraw
+from app.core.model.change import Change
+from app.core.model.effects import CheckPermission
+from app.core.model.inputs import (
     Arrived,
     Closed,
     Deleted,
@@ -17,31 +20,32 @@ from app.core.inputs import (
     Tampered,
     Transferred,
 )
-from app.core.state import IssueState, Request, Start, decode
-from app.core.turn import Turn
+from app.core.model.state import IssueState, Request, Start, decode
+from app.core.requests import approvals
+from app.core.runs.status import is_over, left_to_review, open_stops, pending_questions, unsettled_timeouts
 
 
-def receive(turn: Turn, inputs: Sequence[Input]) -> None:
+def receive(change: Change, inputs: Sequence[Input]) -> None:
     for given in sorted(inputs, key=_order):
         match given:
             case Directive():
-                obey.obey_comment(turn, given)
-                obey.request_look_up(turn, given)
+                dispatch.obey_comment(change, given)
+                dispatch.request_look_up(change, given)
             case Deleted():
-                guidance.withdraw(turn, given.position)
+                withdraw(change, given.position)
             case Tampered():
-                _tampered(turn, given)
+                _tampered(change, given)
             case Closed():
-                flow.close_or_reopen(turn, given)
+                close_or_reopen(change, given)
             case Pushed():
-                approvals.push(turn, given)
+                approvals.push(change, given)
             case Labelled():
-                _labelled(turn, given)
+                _labelled(change, given)
             case Transferred():
-                turn.moved_to = given.to
-                turn.record("issue_transferred", None, "github", to=str(given.to))
+                change.moved_to = given.to
+                change.record("issue_transferred", None, "github", to=str(given.to))
             case Arrived():
-                _arrived(turn, decode(given.state.encode()))
+                _arrived(change, decode(given.state.encode()))
 
 
 def _order(given: Input) -> Position:
@@ -53,61 +57,61 @@ def open_requests(state: IssueState) -> list[Request]:
     run = state.run
     if run is None:
         return []
-    if course.is_over(state, run):
-        return [stop for stop in course.left_to_review(state, run) if stop.kind == "flag"]
-    stops = [*course.open_stops(run, "escalation"), *course.open_stops(run, "flag")]
-    asked = [*course.pending_questions(run), *course.unsettled_timeouts(run)]
+    if is_over(state, run):
+        return [stop for stop in left_to_review(state, run) if stop.kind == "flag"]
+    stops = [*open_stops(run, "escalation"), *open_stops(run, "flag")]
+    asked = [*pending_questions(run), *unsettled_timeouts(run)]
     return [*stops, *asked, *([run.approval] if run.approval else [])]
 
 
-def announced(turn: Turn, id_: str, posting: int, comment: Position | None) -> None:
+def announced(change: Change, id_: str, posting: int, comment: Position | None) -> None:
     """Our comment is up, or GitHub will never take it and the request counts as announced from now."""
-    run = turn.state.run
-    for request in (*open_requests(turn.state), *(run.questions if run else ())):
+    run = change.state.run
+    for request in (*open_requests(change.state), *(run.questions if run else ())):
         if (request.id, request.posting) == (id_, posting) and request.position is None:
-            request.position = comment or turn.position_after_everything()
+            request.position = comment or change.position_after_everything()
             request.comment_id = comment.id if comment else None
-    flow.settle_seen(turn)
+    settle_seen(change)
 
 
-def _tampered(turn: Turn, edit: Tampered) -> None:
-    run = turn.state.run
+def _tampered(change: Change, edit: Tampered) -> None:
+    run = change.state.run
     if run is None:
         return
-    for request in open_requests(turn.state):
+    for request in open_requests(change.state):
         if request.comment_id == edit.comment_id:
-            turn.record("request_tampered", None, "github", id=request.id)
+            change.record("request_tampered", None, "github", id=request.id)
             if request is run.approval:
-                approvals.void_request(turn, "comment changed")
+                approvals.void_request(change, "comment changed")
             else:
-                turn.announce_again(request)
-    if course.is_over(turn.state, run):
+                change.announce_again(request)
+    if is_over(change.state, run):
         return
     for phase, approval in list(run.approved.items()):
         # The edit's delivery may come after the votes that it misled.
         misled = edit.at is not None and any(vote.position.at >= edit.at for vote in approval.votes)
         if approval.comment_id == edit.comment_id and misled:
-            approvals.void_gate(turn, phase, "comment changed")
+            approvals.void_gate(change, phase, "comment changed")
 
 
-def _labelled(turn: Turn, given: Labelled) -> None:
-    state, context = turn.state, turn.context
+def _labelled(change: Change, given: Labelled) -> None:
+    state, context = change.state, change.context
     run, login = state.run, given.author.login
     if given.removed:
         if state.start and state.start.label == given.label and given.at >= state.start.at:
             state.start = None
         return
-    idle = run is None or (course.is_over(state, run) and given.at >= run.began.at)
-    if idle and context.enabled and access.is_listed(given.author, context.rules):
+    idle = run is None or (is_over(state, run) and given.at >= run.began.at)
+    if idle and context.enabled and access.is_listed(given.author, context.policy):
         state.start = Start(label=given.label, by=login, at=given.at, permitted=given.private)
-        turn.offer_again = True
-        turn.record("start_requested", login, "github")
+        change.offer_again = True
+        change.record("start_requested", login, "github")
         if not given.private:
-            turn.effects.append(CheckPermission(login=login, comment_id=None))
+            change.effects.append(CheckPermission(login=login, comment_id=None))
 
 
-def permission_known(turn: Turn, check: CheckPermission, can_write: bool) -> None:
-    state = turn.state
+def permission_known(change: Change, check: CheckPermission, can_write: bool) -> None:
+    state = change.state
     if (
         check.comment_id is None
         and state.start
@@ -120,18 +124,18 @@ def permission_known(turn: Turn, check: CheckPermission, can_write: bool) -> Non
             state.undecided[index] = replace(given, author=replace(given.author, can_write=can_write))
 
 
-def _arrived(turn: Turn, moved: IssueState) -> None:
+def _arrived(change: Change, moved: IssueState) -> None:
     """Take over a transferred issue's state, keeping what was already said at its new address."""
-    here = turn.state
+    here = change.state
     for name in ("pause", "abort", "resume"):
         marks = [mark for mark in (getattr(here, name), getattr(moved, name)) if mark]
         setattr(moved, name, max(marks, key=lambda mark: mark.position, default=None))
-    moved.guidance = guidance.folded_in(moved.guidance, *here.guidance)
-    moved.notes = guidance.folded_in(moved.notes, *here.notes)
+    moved.guidance = folded_in(moved.guidance, *here.guidance)
+    moved.notes = folded_in(moved.notes, *here.notes)
     moved.run = moved.run or here.run
-    redos = guidance.folded_in(moved.redos, *here.redos)
+    redos = folded_in(moved.redos, *here.redos)
     moved.redos = [redo for redo in redos if redo.phase in moved.declaration.names]
-    moved.receipts = guidance.folded_in(moved.receipts, *here.receipts)
+    moved.receipts = folded_in(moved.receipts, *here.receipts)
     for name in ("closed_at", "reopened_at", "withdrawn"):
         setattr(moved, name, sorted({*getattr(moved, name), *getattr(here, name)}))
     moved.wanted_at, moved.start = max(moved.wanted_at, here.wanted_at), here.start or moved.start
@@ -141,6 +145,6 @@ def _arrived(turn: Turn, moved: IssueState) -> None:
     moved.events += here.events
     for field in fields(IssueState):
         setattr(here, field.name, getattr(moved, field.name))
-    turn.record("issue_arrived", None, "github")
+    change.record("issue_arrived", None, "github")
     for position in here.withdrawn:
-        guidance.withdraw(turn, position)
+        withdraw(change, position)

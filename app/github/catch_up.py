@@ -6,9 +6,9 @@ import json
 import structlog
 
 from app.github.client import GitHub
+from app.github.deliveries import STORED, Rejected, interpret, store_news
 from app.github.delivery_log import LOG_REACH, Delivery, read_log, seconds
 from app.github.errors import Refused
-from app.github.intake import STORED, Rejected, interpret, store_news
 from app.github.news import News
 from app.github.reread import reread_unfinished_runs
 from app.service.startup import explain_hold

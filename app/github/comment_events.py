@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from app.core import access
-from app.core.inputs import (
+from app.core.comments.parse import Reading, read_comment
+from app.core.directives import access
+from app.core.directives.dispatch import VERBS
+from app.core.model.inputs import (
     Author,
     Deleted,
     Directive,
@@ -11,8 +13,6 @@ from app.core.inputs import (
     Source,
     Tampered,
 )
-from app.core.obey import VERBS
-from app.core.reading import Reading, read_comment
 from app.github.news import News, Scene
 from app.github.payloads import (
     Comment,

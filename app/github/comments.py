@@ -2,18 +2,19 @@
 
 import json
 
-from app.core import approvals, questions, wording
-from app.core.answers import example_answer, how_to_answer
-from app.core.markdown import block, inline, link
-from app.core.state import Approval, Question, Request, Run, Stop
-from app.core.turn import Context
+from app.core.answers.types import example_answer, how_to_answer
+from app.core.model.change import Context
+from app.core.model.state import Approval, Question, Request, Run, Stop
+from app.core.present import messages
+from app.core.requests import approvals, questions
+from app.core.text.escape import block, inline, link
 
 # GitHub notifies no more than this many people from one comment.
 _MOST_MENTIONS = 50
 
 
 def request_comment(request: Request, run: Run, context: Context) -> str:
-    anyone = context.rules.authorized_users
+    anyone = context.policy.authorized_users
     match request:
         case Question(state="pending"):
             people, parts = questions.respondents(request, context), _question(request, context)
@@ -46,7 +47,7 @@ def _question(question: Question, context: Context) -> list[str]:
     if shape.type != "text":
         example = context.command(f"/answer {question.id} {example_answer(shape)}")
         how += f" For example: {inline(example, 4000)}"
-    deadline = f"The run waits. With no answer by {wording.clock(question.deadline)},"
+    deadline = f"The run waits. With no answer by {messages.clock(question.deadline)},"
     if question.default is None:
         return [*parts, how, f"{deadline} the question times out."]
     default = block(json.dumps(question.default, ensure_ascii=False))
@@ -65,8 +66,8 @@ def _timed_out(question: Question, context: Context) -> list[str]:
 def _approval(approval: Approval, run: Run, context: Context) -> list[str]:
     approve, reject = context.command(approval.command), context.command(f"/reject {approval.id} <note>")
     if approval.kind != "gate":
-        what = wording.what_to_approve(approval, run, quote=inline)
-        return [f"{wording.KINDS[approval.kind]}.", what, f"`{approve}` goes on. `{reject}` pauses the run."]
+        what = messages.what_to_approve(approval, run, quote=inline)
+        return [f"{messages.KINDS[approval.kind]}.", what, f"`{approve}` goes on. `{reject}` pauses the run."]
     parts = [f"`{approval.phase}` has finished, and needs approval."]
     if evidence := run.finished.get(approval.phase):
         parts += ["The agent's summary:", block(evidence.summary)] if evidence.summary else []
@@ -78,7 +79,7 @@ def _approval(approval: Approval, run: Run, context: Context) -> list[str]:
     gate = approvals.gate_of(approval, run, context)
     needs = f" It takes {gate.approvals} different people." if gate.approvals > 1 else ""
     if "github" not in gate.surfaces:
-        return [*parts, f"The run waits.{needs} {wording.wrong_surface(approval.id, gate.surfaces)}"]
+        return [*parts, f"The run waits.{needs} {messages.wrong_surface(approval.id, gate.surfaces)}"]
     return [
         *parts,
         f"`{approve}` lets the run go on.{needs} `{reject}` runs `{approval.phase}` again with your note.",

@@ -7,7 +7,7 @@ import time
 import structlog
 
 from app.core import receive
-from app.core.effects import Announce, CheckPermission, React, Reply, SetLabel, ShowStatus, WakeWorkflow
+from app.core.model.effects import Announce, CheckPermission, React, Reply, SetLabel, ShowStatus, WakeWorkflow
 from app.github import lookups
 from app.github.client import GitHub
 from app.github.comments import request_comment
@@ -86,7 +86,7 @@ async def _carry_out(errand: Errand, letter: Letter) -> None:
             await show_status(errand)
         case CheckPermission() as check:
             can_write = await lookups.can_write(errand.github, repository, check.login)
-            await errand.change(lambda turn: receive.permission_known(turn, check, can_write))
+            await errand.change(lambda change: receive.permission_known(change, check, can_write))
         case WakeWorkflow():
             inputs = {"issue": f"{repository.name}#{errand.claim.issue.number}"}
             path = f"{errand.repository}/actions/workflows/{effect.workflow}/dispatches"
@@ -107,4 +107,4 @@ async def _announce(errand: Errand, effect: Announce, since: float) -> None:
         position = (await errand.post_once(effect.key, text, since)).position
     except Refused as error:
         log.warning("a request cannot be posted; it is still in the queue", id=effect.id, why=str(error))
-    await errand.change(lambda turn: receive.announced(turn, effect.id, effect.posting, position))
+    await errand.change(lambda change: receive.announced(change, effect.id, effect.posting, position))

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from app.github.client import GitHub
+from app.github.deliveries import STORED
 from app.github.events import EVENTS
-from app.github.intake import STORED
 from app.github.payloads import CommentEvent, ThreadEvent
 
 # GitHub keeps three days, Enterprise Server seven.

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from app.core.turn import Turn
+from app.core.model.change import Change
 from app.github.client import TIMEOUT, GitHub, Response, timestamp
 from app.github.payloads import Comment
 from app.service.steering import Steering
-from app.store.inbox import LEASE
+from app.store.intake import LEASE
 from app.store.outbox import Claim
 
 # For this long after its lease ran out, GitHub may still be working on a dead worker's call.
@@ -38,7 +38,7 @@ class Errand:
         self.wrote = True
         return await self.github.call(method, path, body, installation=self.claim.repository.installation)
 
-    async def change(self, rule: Callable[[Turn], None]) -> None:
+    async def change(self, rule: Callable[[Change], None]) -> None:
         await asyncio.to_thread(lambda: self.steering.change(self.steering.load(self.claim.issue), rule))
 
     async def post_once(self, key: str, text: str, since: float, number: int | None = None) -> Comment:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from app.core.inputs import (
+from app.core.model.inputs import (
     Author,
     Closed,
     IssueKey,
@@ -52,7 +52,7 @@ def thread_event(scene: Scene, event: ThreadEvent) -> News | None:
 
 
 def _labelled(scene: Scene, label: str, sender: User, at: int, *, removed: bool) -> News | None:
-    if not scene.is_listed(sender) or label not in scene.rules().start_labels:
+    if not scene.is_listed(sender) or label not in scene.policy().start_labels:
         return None
     author = Author(login=sender.login, id=sender.id)
     given = Labelled(label=label, author=author, at=at, private=scene.repository.private, removed=removed)

@@ -1,6 +1,6 @@
 """Single questions to GitHub."""
 
-from app.core.inputs import Repository
+from app.core.model.inputs import Repository
 from app.github.client import GitHub
 from app.github.errors import Refused
 

@@ -3,18 +3,18 @@
 import time
 from typing import Any, NamedTuple
 
-from app.core.inputs import (
+from app.core.model.inputs import (
     Input,
     IssueKey,
     Repository,
 )
-from app.core.rules import Rules
+from app.core.model.policy import Policy
 from app.github.payloads import (
     User,
 )
 from app.service.steering import Steering
 from app.store.directory import Presence, Standing
-from app.store.inbox import Arrival, Entry
+from app.store.intake import Arrival, Entry
 
 
 class News(NamedTuple):
@@ -41,15 +41,15 @@ class Scene(NamedTuple):
             )
         )
 
-    def rules(self) -> Rules:
+    def policy(self) -> Policy:
         """A section under the repository's former name still applies, and only the store knows that name."""
         settings, names = self.steering.settings, self.repository.names
         key = IssueKey(self.repository.id, self.number)
         if settings.rulebook.has_sections and (stored := self.steering.store.issues.load(key)):
             names = tuple(dict.fromkeys((*names, *stored.repository.names)))
-        return settings.rules_for(names)
+        return settings.policy_for(names)
 
     def is_listed(self, user: User) -> bool:
         # A stranger must not cost even a read of the store.
         anywhere = user.is_person and user.login in self.steering.settings.everyone_listed
-        return anywhere and user.login in self.rules().authorized_users
+        return anywhere and user.login in self.policy().authorized_users

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AliasChoices, AwareDatetime, BaseModel, Field, StringConstraints
 
-from app.core.inputs import Position, Repository
+from app.core.model.inputs import Position, Repository
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 FullName = Annotated[str, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$", max_length=200)]

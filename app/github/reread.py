@@ -2,8 +2,8 @@
 
 from app.github.client import GitHub, timestamp
 from app.github.comment_events import comment_created
+from app.github.deliveries import store_news
 from app.github.errors import Refused
-from app.github.intake import store_news
 from app.github.life_events import closing
 from app.github.news import News, Scene
 from app.github.payloads import Comment, ThreadNow

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from importlib.util import find_spec
 
-from app.core.markdown import printable
+from app.core.text.escape import printable
 from app.notify.errors import NotSent
 from app.settings.channels import Channel
 

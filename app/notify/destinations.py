@@ -7,9 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from app.core import wording
-from app.core.inputs import IssueKey, Repository
-from app.core.queue import Item
+from app.core.model.inputs import IssueKey, Repository
+from app.core.present import messages
+from app.core.requests.queue import Item
 from app.notify import channels
 from app.notify.owed import View, name_of
 from app.service.steering import Steering
@@ -73,7 +73,7 @@ class SharedChannel(Destination):
         return self._channel.covers(repository.names)
 
     async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
-        title = f"{'Reminder. ' if reminder else ''}{wording.KINDS[item.kind]}: {view.context.issue}"
+        title = f"{'Reminder. ' if reminder else ''}{messages.KINDS[item.kind]}: {view.context.issue}"
         lines = (
             # After our own words, so that it cannot open a heading, a list or a bot's command.
             f"“{channels.inert(item.what, _WORDS_SHOWN)}”",

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 
 import structlog
 
-from app.core.inputs import IssueKey
-from app.core.queue import Item
+from app.core.model.inputs import IssueKey
+from app.core.requests.queue import Item
 from app.logs import failure
 from app.notify import owed
 from app.notify.destinations import Destination, Postponed
@@ -35,9 +35,9 @@ class Dispatcher:
         self.sending: set[asyncio.Task[None]] = set()
         self.halted = False
 
-    async def look(self, patience: float) -> float | None:
+    async def look(self, timeout: float) -> float | None:
         """Wait that long for a change, and fill the lanes. Returns the seconds until more is due."""
-        claimed, next_due = await asyncio.to_thread(self._notices.claim, patience)
+        claimed, next_due = await asyncio.to_thread(self._notices.claim, timeout)
         if not claimed:
             return next_due
         destinations, setbacks = self._destinations(), self._notices.setbacks()

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from app.core import course, queue, wording
-from app.core.queue import Item
-from app.core.state import IssueState
-from app.core.turn import Context, Event
+from app.core.model.change import Context, Event
+from app.core.model.state import IssueState
+from app.core.present import messages
+from app.core.requests import queue
+from app.core.requests.queue import Item
+from app.core.runs.status import run_status
 from app.settings import Settings
 from app.store.notices import Notice
 
@@ -72,7 +74,7 @@ def is_news(item: Item, state: IssueState, login: str | None) -> bool:
             return mark is not None and mark.by != login
         case "skipped" if login and state.run:
             stop = next(stop for stop in state.run.stops if stop.id == item.id)
-            return stop.reason != wording.skipped_by(login, stop.phase or "")
+            return stop.reason != messages.skipped_by(login, stop.phase or "")
     return True
 
 
@@ -108,8 +110,8 @@ def outcome(name: str, state: IssueState, events: Sequence[Event]) -> str:
                 break
             still_open = run and run.approval and run.approval.id == id_
             return _said(_OUTCOMES[event.kind], event) + (" It needs someone else too." if still_open else "")
-    if run and course.status(state, run) != "active":
-        return "The issue was closed." if course.status(state, run) == "closed" else "The run is over."
+    if run and run_status(state, run) != "active":
+        return "The issue was closed." if run_status(state, run) == "closed" else "The run is over."
     if kind in ("paused", "abort"):
         if state.holds(state.pause if kind == "paused" else state.abort):
             return "A newer stop stands in its place."
@@ -121,4 +123,4 @@ def outcome(name: str, state: IssueState, events: Sequence[Event]) -> str:
 
 def _said(done: str, event: Event) -> str:
     by = f" by {event.by}" if event.by else ""
-    return f"{done}{by}{f', from {wording.SURFACES[event.surface]}' if event.surface else ''}."
+    return f"{done}{by}{f', from {messages.SURFACES[event.surface]}' if event.surface else ''}."

@@ -46,11 +46,11 @@ class Notifier:
             self._handling.add(menu := asyncio.create_task(self._poller.offer_menu()))
             menu.add_done_callback(self._handling.discard)
 
-    async def step(self, patience: float) -> float | None:
+    async def step(self, timeout: float) -> float | None:
         """Returns the seconds until more is due."""
         if self._polling and self._polling.done():
             self._polling.result()
-        return await self._dispatcher.look(patience)
+        return await self._dispatcher.look(timeout)
 
     @property
     def busy(self) -> set[asyncio.Task[None]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from app.core.options import way_to_choose
+from app.core.answers.choices import way_to_choose
 from app.service.steering import Steering
 from app.store.snapshots import Snapshot
 

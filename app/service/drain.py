@@ -3,20 +3,20 @@
 import structlog
 
 from app.core.decide import decide
-from app.core.inputs import Directive
+from app.core.model.inputs import Directive
 from app.core.receive import receive
 from app.logs import failure
 from app.service.steering import Steering
-from app.store.inbox import read_entry
+from app.store.intake import read_entry
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
 
 log = structlog.get_logger()
 
 
-def drain_batch(steering: Steering, patience: float) -> float | None:
+def drain_batch(steering: Steering, timeout: float) -> float | None:
     """Wait that long for work, and do one batch of it. Returns the seconds until more is due."""
-    batch, next_due = steering.store.inbox.claim(patience)
+    batch, next_due = steering.store.intake.claim(timeout)
     if batch:
         commits = [_decide(steering, snapshot, entries) for snapshot, entries in batch]
         applied = steering.store.issues.commit(commits)
@@ -39,7 +39,9 @@ def _apply(steering: Steering, snapshot: Snapshot, entries: list[bytes], poison:
     commit = Commit(
         snapshot=snapshot,
         now=context.now,
-        outcome=decide(snapshot.stored, context, lambda turn: receive(turn, [entry.input for entry in read])),
+        outcome=decide(
+            snapshot.stored, context, lambda change: receive(change, [entry.input for entry in read])
+        ),
         consumed=len(entries) + len(poison),
         set_aside=poison,
         causes={entry.input.position.id: entry for entry in read if isinstance(entry.input, Directive)},

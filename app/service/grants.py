@@ -7,7 +7,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
-from app.core.inputs import IssueKey
+from app.core.model.inputs import IssueKey
 from app.service.steering import Steering
 from app.store.tokens import TokenRecord
 

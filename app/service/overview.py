@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable
 
-from app.core import queue, views, wording
-from app.core.inputs import Repository
+from app.core.model.inputs import Repository
+from app.core.present import api_models, messages
+from app.core.requests import queue
 from app.service.steering import Steering
 
 _FEED_PAGE = 200
@@ -12,26 +13,26 @@ _FEED_PAGE = 200
 Visible = Callable[[Repository], bool]
 
 
-def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> views.Queue:
+def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> api_models.Queue:
     server, page = steering.store.listings.page("queue")
     web_url = steering.settings.github_web_url
     shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
-        views.queue_item(item, context, web_url)
+        api_models.queue_item(item, context, web_url)
         for state, context in ((each.state(), steering.context(each)) for each in shown)
         for item in (*queue.items(state, context), *queue.gates_ahead(state, context))
         if login is None or login in item.people
     ]
     found.sort(key=lambda item: (queue.urgency(item.kind), item.since))
     items = [item for item in found if item.kind != "gate_ahead"]
-    summary = wording.queue_summary(len(items), time.time())
+    summary = messages.queue_summary(len(items), time.time())
     if server.on_hold:
-        summary += f" {wording.ON_HOLD}"
-    return views.Queue(summary=summary, items=items, ahead=found[len(items) :])
+        summary += f" {messages.ON_HOLD}"
+    return api_models.Queue(summary=summary, items=items, ahead=found[len(items) :])
 
 
-def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> views.Feed:
-    items: list[views.FeedItem] = []
+def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> api_models.Feed:
+    items: list[api_models.FeedItem] = []
     while not items:
         server, page = steering.store.listings.page("feed", after=after, limit=_FEED_PAGE)
         if not page or server.on_hold or server.catching_up:
@@ -40,7 +41,7 @@ def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | 
         for _, snapshot in page:
             context = steering.context(snapshot)
             if visible(snapshot.repository) and not context.on_hold:
-                item = views.feed_item(snapshot.state(), context)
+                item = api_models.feed_item(snapshot.state(), context)
                 if pipeline is None or item.kind == "start" or item.pipeline == pipeline:
                     items.append(item)
-    return views.Feed(cursor=after, items=items)
+    return api_models.Feed(cursor=after, items=items)

@@ -34,9 +34,9 @@ def explain_hold(reason: str) -> str:
     )
 
 
-def check_store(settings: Settings, patience: float = 0) -> Fitness:
+def check_store(settings: Settings, timeout: float = 0) -> Fitness:
     """Raises unless the store answers and is fit to use."""
-    return _patiently(settings, patience, _check)
+    return _patiently(settings, timeout, _check)
 
 
 def prepare(settings: Settings) -> None:
@@ -75,15 +75,15 @@ def _prepare(settings: Settings) -> None:
         log.warning(explain_hold(progress.hold))
 
 
-def _patiently(settings: Settings, patience: float, attempt: Callable[[Settings], T]) -> T:
-    deadline = time.monotonic() + patience
+def _patiently(settings: Settings, timeout: float, attempt: Callable[[Settings], T]) -> T:
+    deadline = time.monotonic() + timeout
     while True:
         try:
             return attempt(settings)
         except StoreError as error:
             # A store that is reading its data back will answer in the end, however much there is.
             if isinstance(error, StoreLoading):
-                deadline = time.monotonic() + patience
+                deadline = time.monotonic() + timeout
             if time.monotonic() < deadline:
                 time.sleep(0.1)
             elif settings.has_private_store:

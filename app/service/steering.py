@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from app.core.decide import decide
-from app.core.inputs import IssueKey
-from app.core.obey import Act, obey_person
-from app.core.state import IssueState
-from app.core.turn import Context, Turn, Verdict
+from app.core.directives.dispatch import Act, obey_person
+from app.core.model.change import Change, Context, Verdict
+from app.core.model.inputs import IssueKey
+from app.core.model.state import IssueState
 from app.settings import Settings
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
@@ -47,7 +47,7 @@ class Steering:
             now=time.time(),
             repository=repository,
             number=snapshot.key.number,
-            rules=self.settings.rules_for(repository.names),
+            policy=self.settings.policy_for(repository.names),
             slug=server.slug,
             clock_offset=server.clock_offset,
             enabled=self.settings.enabled,
@@ -62,7 +62,7 @@ class Steering:
             return snapshot
         raise UnknownIssue
 
-    def change(self, snapshot: Snapshot, rule: Callable[[Turn], T]) -> Changed[T]:
+    def change(self, snapshot: Snapshot, rule: Callable[[Change], T]) -> Changed[T]:
         """Apply a rule to an issue, starting again from the stored state whenever someone else got there first."""
         for attempt in range(_MOST_TRIES):
             context = self.context(snapshot)
@@ -79,5 +79,5 @@ class Steering:
         """On a public repository, `act.author.can_write` must have been looked up just now."""
         if act.author.login in self.settings.everyone_listed:
             minute = int(time.time() + snapshot.server.clock_offset) // 60
-            act = replace(act, author=self.store.inbox.vouch(act.author, minute))
-        return self.change(snapshot, lambda turn: obey_person(turn, act)).result
+            act = replace(act, author=self.store.intake.vouch(act.author, minute))
+        return self.change(snapshot, lambda change: obey_person(change, act)).result

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
-from app.core.rules import Strict
+from app.core.model.policy import Strict
 
 ChannelName = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 

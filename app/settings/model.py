@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from pydantic import BeforeValidator as Read
 
-from app.core.rules import Rules
+from app.core.model.policy import Policy
 from app.settings import values
 from app.settings.files import store_url
 from app.settings.rulebook import Rulebook
@@ -115,13 +115,15 @@ class Settings(Site):
 
     @cached_property
     def rulebook(self) -> Rulebook:
-        base = Rules(authorized_users=self.authorized_users, directives_per_minute=self.directives_per_minute)
+        base = Policy(
+            authorized_users=self.authorized_users, directives_per_minute=self.directives_per_minute
+        )
         read = Rulebook.read if self.settings_file else Rulebook.read_if_present
         return read(self.rulebook_path, base)
 
-    def rules_for(self, names: tuple[str, ...]) -> Rules:
+    def policy_for(self, names: tuple[str, ...]) -> Policy:
         """`names` are a repository's lower-case full names: the current one, then the former ones."""
-        return self.rulebook.rules_for(names)
+        return self.rulebook.policy_for(names)
 
     @property
     def everyone_listed(self) -> frozenset[str]:

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from app.core.rules import Gate, Rules, Strict, Wake
+from app.core.model.policy import Gate, Policy, Strict, Wake
 from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
@@ -17,14 +17,14 @@ REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
 
 
 class SettingsFile(Strict):
-    defaults: Rules = Rules()
-    repositories: dict[str, Rules] = {}  # noqa: RUF012 (pydantic copies defaults)
+    defaults: Policy = Policy()
+    repositories: dict[str, Policy] = {}  # noqa: RUF012 (pydantic copies defaults)
     channels: dict[ChannelName, Channel] = {}  # noqa: RUF012
 
 
 class Rulebook:
     def __init__(
-        self, defaults: Rules, repositories: dict[str, Rules], channels: dict[str, Channel] | None = None
+        self, defaults: Policy, repositories: dict[str, Policy], channels: dict[str, Channel] | None = None
     ) -> None:
         self.channels = channels or {}
         self._defaults = defaults
@@ -33,14 +33,14 @@ class Rulebook:
         self.everyone_listed = defaults.authorized_users.union(
             *(rules.authorized_users for rules in repositories.values())
         )
-        self.rules_for = lru_cache(maxsize=4096)(self._combine)
+        self.policy_for = lru_cache(maxsize=4096)(self._combine)
 
     @classmethod
-    def read_if_present(cls, path: Path, base: Rules) -> Self:
+    def read_if_present(cls, path: Path, base: Policy) -> Self:
         return cls(base, {}) if is_absent(path) else cls.read(path, base)
 
     @classmethod
-    def read(cls, path: Path, base: Rules) -> Self:
+    def read(cls, path: Path, base: Policy) -> Self:
         try:
             file = SettingsFile.model_validate(tomllib.loads(read_text(path)))
         except tomllib.TOMLDecodeError as error:
@@ -52,7 +52,7 @@ class Rulebook:
         except ValidationError as error:
             raise SettingsError(f"{path}: {_explain(error)}") from None
 
-        repositories: dict[str, Rules] = {}
+        repositories: dict[str, Policy] = {}
         for typed, rules in file.repositories.items():
             name = typed.strip().lower()
             if not REPOSITORY.fullmatch(name):
@@ -62,7 +62,7 @@ class Rulebook:
             repositories[name] = rules
         return cls(_overlay(base, file.defaults), repositories, file.channels)
 
-    def _combine(self, names: tuple[str, ...]) -> Rules:
+    def _combine(self, names: tuple[str, ...]) -> Policy:
         current_last = names[::-1]
         owners = [f"{name.partition('/')[0]}/*" for name in current_last]
         rules = self._defaults
@@ -72,7 +72,7 @@ class Rulebook:
         return rules
 
 
-def _overlay(general: Rules, specific: Rules) -> Rules:
+def _overlay(general: Policy, specific: Policy) -> Policy:
     gates = dict(general.gates)
     for phase, gate in specific.gates.items():
         gates[phase] = gates[phase].stricter(gate) if phase in gates else gate
@@ -89,7 +89,7 @@ def _explain(error: ValidationError) -> str:
     keys = [key for key in first["loc"] if isinstance(key, str) and key != "[key]"]
     where = ".".join(key if key.isidentifier() else repr(key) for key in keys)
     match first["type"]:
-        case "extra_forbidden" if len(keys) == 1 and keys[0] in Rules.model_fields:
+        case "extra_forbidden" if len(keys) == 1 and keys[0] in Policy.model_fields:
             return f"{where} is outside any section. Put it under [defaults]."
         case "extra_forbidden":
             known = list(_table_at(keys[:-1]).model_fields)
@@ -115,5 +115,5 @@ def _table_at(keys: list[str]) -> type[Strict]:
         return Channel
     inside_rules = keys[1:] if keys[0] == "defaults" else keys[2:]
     if not inside_rules:
-        return Rules
+        return Policy
     return Wake if inside_rules[0] == "wake" else Gate

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import TypeAdapter, ValidationError
 
-from app.core.rules import Login
+from app.core.model.policy import Login
 
 _login: TypeAdapter[str] = TypeAdapter(Login)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.core.state import decode, encode
+from app.core.model.state import decode, encode
 from app.store import keys
 from app.store.backup_file import Backup, Record
 from app.store.connection import Argument, Connection

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from app.core.inputs import IssueKey
+from app.core.model.inputs import IssueKey
 from app.store import keys
 from app.store.connection import Connection
 

@@ -74,9 +74,9 @@ class Connection:
     def run(self, script: str, *arguments: Argument) -> Any:
         return self._evaluate((), script, arguments)
 
-    def run_when_woken(self, job: str, patience: float, script: str, *arguments: Argument) -> Any:
+    def run_when_woken(self, job: str, timeout: float, script: str, *arguments: Argument) -> Any:
         """Sent together, the script runs in the same turn as the write that woke it, and shares its fsync."""
-        wait = ("BLPOP", keys.WAKE + job, round(patience, 3)) if patience >= 0.002 else ()
+        wait = ("BLPOP", keys.WAKE + job, round(timeout, 3)) if timeout >= 0.002 else ()
         return self._evaluate(wait, script, arguments)
 
     def _evaluate(self, first: tuple[Argument, ...], script: str, arguments: tuple[Argument, ...]) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from app.core.inputs import Repository
+from app.core.model.inputs import Repository
 from app.store import keys
 from app.store.connection import Connection
 from app.store.server import ServerState

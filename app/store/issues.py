@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from app.core.decide import Handles, Outcome
-from app.core.inputs import Arrived, IssueKey
-from app.core.turn import Event
+from app.core.model.change import Event
+from app.core.model.inputs import Arrived, IssueKey
 from app.store import keys
 from app.store.connection import Argument, Connection
-from app.store.inbox import Entry, write_entry
+from app.store.intake import Entry, write_entry
 from app.store.outbox import enqueue_operation
 from app.store.snapshots import Snapshot, read_key, read_snapshot
 

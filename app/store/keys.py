@@ -9,7 +9,7 @@ CHANGES = f"{PREFIX}changes"  # channel: space-separated topics that a waiting r
 
 ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment
 EVENTS = f"{PREFIX}events:"  # list: the audit trail
-INBOX = f"{PREFIX}inbox:"  # list: acknowledged inputs that no worker has applied yet
+INTAKE = f"{PREFIX}inbox:"  # list: acknowledged inputs that no worker has applied yet
 SET_ASIDE = f"{PREFIX}set-aside:"  # list: inputs that could not be applied
 SEEN = f"{PREFIX}seen:"  # sorted set: inputs already taken, so that a repeat changes nothing
 LAST_STEPS = f"{PREFIX}last-steps"  # hash: expired issue -> its last step number

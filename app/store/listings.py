@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from app.core.inputs import IssueKey, Repository
+from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
 from app.store.connection import Connection
 from app.store.snapshots import Server, Snapshot, read_key, read_repository, read_server, read_snapshot

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from app.core.inputs import IssueKey
+from app.core.model.inputs import IssueKey
 from app.store import keys
 from app.store.connection import Connection
 from app.store.snapshots import read_key
@@ -47,10 +47,10 @@ class Notices:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._redis = connection, connection.redis
 
-    def claim(self, patience: float) -> tuple[list[Due], float | None]:
+    def claim(self, timeout: float) -> tuple[list[Due], float | None]:
         """Issues to look at, and the seconds until the next is due."""
         lease, issues, next_due = self._connection.run_when_woken(
-            "notices", patience, "claim_notices", _ISSUES_A_BATCH, LEASE
+            "notices", timeout, "claim_notices", _ISSUES_A_BATCH, LEASE
         )
         claimed = [Due(read_key(issue.decode()), lease) for issue in issues]
         return claimed, float(next_due) if next_due else None

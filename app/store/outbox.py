@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from app.core.effects import Effect, Priority, React
-from app.core.inputs import IssueKey, Repository
+from app.core.model.effects import Effect, Priority, React
+from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
 from app.store.connection import Argument, Connection
-from app.store.inbox import LEASE, Entry
+from app.store.intake import LEASE, Entry
 from app.store.snapshots import Snapshot, read_key, read_repository
 
 # How much of GitHub's write budget each priority may fill. The top fifth is kept for first reactions.
@@ -95,10 +95,10 @@ class Outbox:
         windows = [(seconds, limit) for seconds, limit in ((61, per_minute), (3610, per_hour)) if limit]
         self._pacing = (1 if windows else MOST_IN_THE_AIR, json.dumps(windows), _SHARES)
 
-    def claim(self, room: int, patience: float) -> tuple[list[Claim], float | None]:
+    def claim(self, room: int, timeout: float) -> tuple[list[Claim], float | None]:
         """Effects that may be sent now, and the seconds until the next may."""
         claimed, next_due = self._connection.run_when_woken(
-            "outbox", patience, "claim_outbox", room, LEASE, *self._pacing
+            "outbox", timeout, "claim_outbox", room, LEASE, *self._pacing
         )
         return [_read_claim(*reply) for reply in claimed], float(next_due) if next_due else None
 

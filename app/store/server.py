@@ -104,7 +104,7 @@ class ServerState:
         )
         pipeline.hincrby(keys.META, "failures", 1).execute()
 
-    def take_turn(self, duty: str, holder: str, seconds: float) -> bool:
+    def lock(self, duty: str, holder: str, seconds: float) -> bool:
         """Take or keep a duty that only one worker may have at a time. No seconds gives it up."""
         return bool(self._connection.run("take_turn", duty, holder, int(seconds * 1000)))
 
@@ -129,8 +129,8 @@ class ServerState:
     def live_workers(self) -> int:
         return self._redis.zcount(keys.WORKERS, time.time() - WORKER_SILENCE, "+inf")
 
-    def wait_for_gap(self, patience: float) -> None:
-        self._redis.blpop([keys.WAKE + "catch-up"], patience)
+    def wait_for_gap(self, timeout: float) -> None:
+        self._redis.blpop([keys.WAKE + "catch-up"], timeout)
 
     def announce_to_all(self) -> None:
         self._redis.publish(keys.CHANGES, EVERYTHING)

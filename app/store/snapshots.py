@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from app.core.inputs import IssueKey, Repository
-from app.core.state import IssueState, decode, encode
+from app.core.model.inputs import IssueKey, Repository
+from app.core.model.state import IssueState, decode, encode
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)

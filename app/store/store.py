@@ -2,7 +2,7 @@ from app.settings import Settings
 from app.store.chats import Chats
 from app.store.connection import Connection
 from app.store.directory import Directory
-from app.store.inbox import Inbox
+from app.store.intake import Intake
 from app.store.issues import Issues
 from app.store.listings import Listings
 from app.store.notices import Notices
@@ -19,7 +19,7 @@ class Store:
         self.connection = connection = Connection(settings.redis_url)
         self.server = ServerState(connection)
         self.issues = Issues(connection, notices=settings.sends_notices)
-        self.inbox = Inbox(connection)
+        self.intake = Intake(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.directory = Directory(connection, self.server)
         self.notices = Notices(connection)

@@ -2,9 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from app.core import checkpoints, course, questions, runs, steps, stops, views
-from app.core.course import Obstacle
-from app.core.declaration import (
+from app.core.model.change import Conflict
+from app.core.model.pipeline import (
     Ask,
     Checkpoint,
     Heartbeat,
@@ -14,8 +13,13 @@ from app.core.declaration import (
     StopRequest,
     WaitRequest,
 )
-from app.core.rules import Login, Strict
-from app.core.turn import Conflict
+from app.core.model.policy import Login, Strict
+from app.core.present import api_models
+from app.core.requests import escalations, questions
+from app.core.runs import lifecycle
+from app.core.runs.status import Obstacle, is_unfinished
+from app.core.steps import checkpoints
+from app.core.steps.transition import transition as take_transition
 from app.service import overview
 from app.service.grants import step_token
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
@@ -40,138 +44,144 @@ class QueueQuery(Strict):
     login: Login | None = Field(None, alias="for")
 
 
-@call("GET", f"{ISSUE}/state", returns=views.SteeringState, for_steps=True)
+@call("GET", f"{ISSUE}/state", returns=api_models.SteeringState, for_steps=True)
 def read_state(call: Call[Nothing]) -> BaseModel:
     """The issue's steering state, for display. Reading takes nothing."""
     snapshot = call.issue()
     state = snapshot.state()
     call.require_open_step(state)
-    return views.steering_state(state, call.steering.context(snapshot))
+    return api_models.steering_state(state, call.steering.context(snapshot))
 
 
-@call("PUT", f"{ISSUE}/run", takes=RunRequest, returns=views.SteeringState)
+@call("PUT", f"{ISSUE}/run", takes=RunRequest, returns=api_models.SteeringState)
 def put_run(call: Call[RunRequest]) -> BaseModel:
     """Start a run, or attach to the current one."""
-    _, state, context = call.change(lambda turn: runs.put_run(turn, call.given))
-    return views.steering_state(state, context)
+    _, state, context = call.change(lambda change: lifecycle.put_run(change, call.given))
+    return api_models.steering_state(state, context)
 
 
-@call("POST", f"{ISSUE}/transition", takes=Report, returns=views.Decision)
+@call("POST", f"{ISSUE}/transition", takes=Report, returns=api_models.Decision)
 def transition(call: Call[Report]) -> BaseModel | Provisional:
     """Report a finished step, and learn what to do next."""
     snapshot = call.issue()
-    decision, state, context = call.change(lambda turn: steps.transition(turn, call.given), snapshot)
-    shown = views.steering_state(state, context)
+    decision, state, context = call.change(lambda change: take_transition(change, call.given), snapshot)
+    shown = api_models.steering_state(state, context)
     if decision is None:
-        return views.DoneDecision(state=shown)
+        return api_models.DoneDecision(state=shown)
     if isinstance(decision, Obstacle):
         action = "abort" if decision.aborts else "wait"
-        stop = views.StopDecision(action=action, reason=decision.reason, clears=decision.clears, state=shown)
+        stop = api_models.StopDecision(
+            action=action, reason=decision.reason, clears=decision.clears, state=shown
+        )
         return stop if decision.aborts else Provisional(stop, str(context.key), call.given.wait)
-    return views.RunDecision(
+    return api_models.RunDecision(
         step=decision.step.number,
         phase=decision.step.phase,
         redo=decision.step.redo,
         guidance=decision.guidance,
-        answers=views.answers(state),
+        answers=api_models.answers(state),
         token=step_token(snapshot.server.signing_key, context.key, decision.step.number),
         state=shown,
     )
 
 
-def _halt(found: Obstacle) -> views.Halt:
+def _halt(found: Obstacle) -> api_models.Halt:
     action = "stop" if checkpoints.stops_the_agent(found) else "hold"
-    return views.Halt(action=action, reason=found.reason, clears=found.clears)
+    return api_models.Halt(action=action, reason=found.reason, clears=found.clears)
 
 
-@call("POST", f"{ISSUE}/checkpoint", takes=Checkpoint, returns=views.Signal, for_steps=True)
+@call("POST", f"{ISSUE}/checkpoint", takes=Checkpoint, returns=api_models.Signal, for_steps=True)
 def checkpoint(call: Call[Checkpoint]) -> BaseModel | Provisional:
     """From inside a step: go on, with any new guidance, or hold, or stop."""
     asked = call.given.model_copy(update={"step": call.grant.step}) if call.grant.step else call.given
     # Not `call.change`: the token of a step that is over must still be told to stop.
-    found, _, context = call.steering.change(call.issue(), lambda turn: checkpoints.checkpoint(turn, asked))
+    found, _, context = call.steering.change(
+        call.issue(), lambda change: checkpoints.checkpoint(change, asked)
+    )
     if isinstance(found, str):
-        return views.Continue(guidance=found)
+        return api_models.Continue(guidance=found)
     halt = _halt(found)
     return Provisional(halt, str(context.key), asked.wait) if halt.action == "hold" else halt
 
 
-@call("POST", f"{ISSUE}/heartbeat", takes=Heartbeat, returns=views.Signal)
+@call("POST", f"{ISSUE}/heartbeat", takes=Heartbeat, returns=api_models.Signal)
 def heartbeat(call: Call[Heartbeat]) -> BaseModel:
     """Renew or release a step's lease."""
-    found = call.change(lambda turn: checkpoints.heartbeat(turn, call.given)).result
-    return _halt(found) if found else views.Continue()
+    found = call.change(lambda change: checkpoints.heartbeat(change, call.given)).result
+    return _halt(found) if found else api_models.Continue()
 
 
-@call("PUT", f"{ISSUE}/pull-request", takes=Link, returns=views.SteeringState)
+@call("PUT", f"{ISSUE}/pull-request", takes=Link, returns=api_models.SteeringState)
 def link_pull_request(call: Call[Link]) -> BaseModel:
     """Let directives typed on a pull request reach this issue's run."""
     snapshot, steering = call.issue(), call.steering
     pull_request = snapshot.key._replace(number=call.given.number)
     for key in (pull_request, steering.store.issues.linked_to(pull_request)):
         other = steering.load(key) if key else None
-        if other and other.key != snapshot.key and course.is_unfinished(other.state()):
+        if other and other.key != snapshot.key and is_unfinished(other.state()):
             raise Conflict(
                 "already-linked",
                 f"Directives on that pull request already steer #{other.key.number}, which is stopped or unfinished. "
                 "Resume, finish or cancel that first.",
             )
-    _, state, context = call.change(lambda turn: runs.link_pull_request(turn, call.given), snapshot)
-    return views.steering_state(state, context)
+    _, state, context = call.change(lambda change: lifecycle.link_pull_request(change, call.given), snapshot)
+    return api_models.steering_state(state, context)
 
 
-@call("GET", f"{ISSUE}/events", takes=EventsQuery, returns=views.Events, for_steps=True)
+@call("GET", f"{ISSUE}/events", takes=EventsQuery, returns=api_models.Events, for_steps=True)
 def read_events(call: Call[EventsQuery]) -> BaseModel:
     """The audit trail, oldest first."""
     snapshot, limit = call.issue(), call.given.limit
     call.require_open_step(snapshot.state())
     events = call.steering.store.issues.events(snapshot.key, call.given.after, limit + 1)
-    return views.Events(events=[views.event(event) for event in events[:limit]], more=len(events) > limit)
+    return api_models.Events(
+        events=[api_models.event(event) for event in events[:limit]], more=len(events) > limit
+    )
 
 
-@call("POST", f"{ISSUE}/questions", takes=Ask, returns=views.QuestionView, for_steps=True)
+@call("POST", f"{ISSUE}/questions", takes=Ask, returns=api_models.QuestionView, for_steps=True)
 def ask(call: Call[Ask]) -> BaseModel:
     """Ask a person a question. The same question again, or the same key, returns the first."""
     snapshot, serial = call.issue(), call.steering.store.issues.next_question_serial()
-    question, state, context = call.change(lambda turn: questions.ask(turn, call.given, serial), snapshot)
-    return views.question(question, state, context)
+    question, state, context = call.change(lambda change: questions.ask(change, call.given, serial), snapshot)
+    return api_models.question(question, state, context)
 
 
-@call("GET", "/v1/questions/<id>", takes=Waitable, returns=views.QuestionView, for_steps=True)
+@call("GET", "/v1/questions/<id>", takes=Waitable, returns=api_models.QuestionView, for_steps=True)
 def read_question(call: Call[Waitable]) -> BaseModel | Provisional:
     """A question of a current run, and its answer once there is one."""
     id_ = call.path["id"].lower()
     if snapshot := call.steering.store.issues.load_asker(id_):
         question, state, context = call.change(
-            lambda turn: questions.read(turn, id_), call.permitted(snapshot)
+            lambda change: questions.read(change, id_), call.permitted(snapshot)
         )
         if question:
-            shown = views.question(question, state, context)
+            shown = api_models.question(question, state, context)
             if shown.state == "pending":
                 return Provisional(shown, str(context.key), call.given.wait)
             return shown
     raise Problem(404, "unknown-question", "No current run has a question with this id. Ask it again.")
 
 
-@call("POST", f"{ISSUE}/escalations", takes=StopRequest, returns=views.StopView, for_steps=True)
+@call("POST", f"{ISSUE}/escalations", takes=StopRequest, returns=api_models.StopView, for_steps=True)
 def escalate(call: Call[StopRequest]) -> BaseModel:
     """Park the run until a person resumes it."""
-    return views.stop(call.change(lambda turn: stops.escalate(turn, call.given)).result)
+    return api_models.stop(call.change(lambda change: escalations.escalate(change, call.given)).result)
 
 
-@call("POST", f"{ISSUE}/flags", takes=StopRequest, returns=views.StopView, for_steps=True)
+@call("POST", f"{ISSUE}/flags", takes=StopRequest, returns=api_models.StopView, for_steps=True)
 def flag(call: Call[StopRequest]) -> BaseModel:
     """Ask for a look, without stopping."""
-    return views.stop(call.change(lambda turn: stops.flag(turn, call.given)).result)
+    return api_models.stop(call.change(lambda change: escalations.flag(change, call.given)).result)
 
 
-@call("POST", f"{ISSUE}/waits", takes=WaitRequest, returns=views.StopView, for_steps=True)
+@call("POST", f"{ISSUE}/waits", takes=WaitRequest, returns=api_models.StopView, for_steps=True)
 def declare_wait(call: Call[WaitRequest]) -> BaseModel:
     """Sleep, for a day at most. The third wait in a row becomes an escalation."""
-    return views.stop(call.change(lambda turn: stops.declare_wait(turn, call.given)).result)
+    return api_models.stop(call.change(lambda change: escalations.declare_wait(change, call.given)).result)
 
 
-@call("GET", "/v1/queue", takes=QueueQuery, returns=views.Queue)
+@call("GET", "/v1/queue", takes=QueueQuery, returns=api_models.Queue)
 def read_queue(call: Call[QueueQuery]) -> BaseModel:
     """What waits on whom, across repositories, most urgent first."""
     return overview.read_queue(
@@ -179,7 +189,7 @@ def read_queue(call: Call[QueueQuery]) -> BaseModel:
     )
 
 
-@call("GET", "/v1/feed", takes=FeedQuery, returns=views.Feed)
+@call("GET", "/v1/feed", takes=FeedQuery, returns=api_models.Feed)
 def read_feed(call: Call[FeedQuery]) -> BaseModel | Provisional:
     """Runs that can move and have nobody working on them, and issues that were given a start label."""
     asked = call.given

@@ -9,9 +9,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
 
-from app.core.declaration import LONGEST_HOLD
-from app.core.state import IssueState
-from app.core.turn import Turn
+from app.core.model.change import Change
+from app.core.model.pipeline import LONGEST_HOLD
+from app.core.model.state import IssueState
 from app.service.grants import Grant, authenticate
 from app.service.steering import Changed, Steering
 from app.store.snapshots import Snapshot
@@ -83,10 +83,10 @@ class Call(Generic[Given]):
                 f"This token was for step {self.grant.step}, which is over. Stop work on it.",
             )
 
-    def change(self, rule: Callable[[Turn], T], snapshot: Snapshot | None = None) -> Changed[T]:
-        def guarded(turn: Turn) -> T:
-            self.require_open_step(turn.state)
-            return rule(turn)
+    def change(self, rule: Callable[[Change], T], snapshot: Snapshot | None = None) -> Changed[T]:
+        def guarded(change: Change) -> T:
+            self.require_open_step(change.state)
+            return rule(change)
 
         return self.steering.change(snapshot or self.issue(), guarded)
 

@@ -9,7 +9,7 @@ from flask import Flask
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 from werkzeug.test import run_wsgi_app
 
-from app.github.intake import LARGEST_DELIVERY
+from app.github.deliveries import LARGEST_DELIVERY
 from app.github.news import News
 from app.web import webhook
 from app.web.backend import Backend

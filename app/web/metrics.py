@@ -57,7 +57,7 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
 
 def _gauges(steering: Steering) -> Iterator[Metric]:
     store = steering.store
-    progress, (backlog, age) = store.server.progress(), store.inbox.backlog()
+    progress, (backlog, age) = store.server.progress(), store.intake.backlog()
     yield _gauge("workers", "Live workers.", store.server.live_workers())
     yield _gauge("on_hold", "Whether every run is on hold.", progress.hold is not None)
     yield _gauge("syncing", "Whether every run waits for a catch-up.", progress.catching_up)
@@ -65,7 +65,7 @@ def _gauges(steering: Steering) -> Iterator[Metric]:
     yield _gauge("backlog_issues", "Issues with deliveries that no worker has applied.", backlog)
     yield _gauge("backlog_age_seconds", "How long the oldest of those has waited.", age)
     yield _gauge(
-        "set_aside_inputs", "Inputs that could not be applied.", sum(store.inbox.set_aside().values())
+        "set_aside_inputs", "Inputs that could not be applied.", sum(store.intake.set_aside().values())
     )
     yield _gauge("outbox_effects", "Reactions, comments and labels yet to be sent.", store.outbox.size())
 

@@ -8,7 +8,7 @@ from flask import Flask, Response, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from app.core.turn import Conflict
+from app.core.model.change import Conflict
 from app.github.errors import GitHubError
 from app.logs import failure
 from app.service.steering import Busy, UnknownIssue

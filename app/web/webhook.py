@@ -7,7 +7,7 @@ from typing import NamedTuple
 import structlog
 from flask import Blueprint, Response, request
 
-from app.github.intake import (
+from app.github.deliveries import (
     LARGEST_DELIVERY,
     STORED,
     Headers,

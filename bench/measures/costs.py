@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from app.store import keys
-from app.store.inbox import MOST_SEEN
+from app.store.intake import MOST_SEEN
 from app.store.issues import MOST_EVENTS
 from bench import rounds, wire
 from bench.figures import Plan, Row, at_most, require, within

@@ -127,7 +127,7 @@ class Chaos:
     def _wait_for_calm(self):
         store, began = self.stack.steering.store, self.github.now()
         eventually(lambda: store.server.progress().checked_until > began, timeout=180)
-        eventually(lambda: store.inbox.backlog()[0] == 0 and store.outbox.size() == 0, timeout=180)
+        eventually(lambda: store.intake.backlog()[0] == 0 and store.outbox.size() == 0, timeout=180)
 
     def check(self, promises):
         self._wait_for_calm()

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from app.core import answers
+from app.core.answers import types
 from steersman import values
 
 CLIENT = Path(__file__).parents[2] / "client"
 
 
 def test_the_client_offers_every_type_of_answer_that_the_server_takes():
-    assert values.AnswerType == answers.AnswerType
+    assert values.AnswerType == types.AnswerType
 
 
 @pytest.mark.slow

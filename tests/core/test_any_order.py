@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from app.core.inputs import Closed, Deleted
-from app.core.steps import Go
+from app.core.model.inputs import Closed, Deleted
+from app.core.steps.transition import Go
 from tests.support.world import PEOPLE, World
 
 PHASES = ("plan", "build", "review")

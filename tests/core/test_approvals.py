@@ -1,8 +1,8 @@
 import pytest
 
-from app.core import queue
-from app.core.inputs import Pushed, Tampered
-from app.core.turn import Conflict, Invalid
+from app.core.model.change import Conflict, Invalid
+from app.core.model.inputs import Pushed, Tampered
+from app.core.requests import queue
 from tests.support.world import World, gated
 
 A, B, C = ("a" * 40, "b" * 40, "c" * 40)

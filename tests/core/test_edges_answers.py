@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from app.core import options, schemas
-from app.core.answers import Shape, WrongAnswer, check_shape, example_answer, placeholder, read_answer
-from app.core.markdown import block, printable
+from app.core.answers import choices, json_schema
+from app.core.answers.types import Shape, WrongAnswer, check_shape, example_answer, placeholder, read_answer
+from app.core.text.escape import block, printable
 
 
 def holding(part):
@@ -59,13 +59,13 @@ def test_the_example_for_a_schema_is_small_and_accepted(part, example):
         (holding({"$id": "https://example.com"}), "only at its top"),
         (holding({"$schema": "https://example.com"}), "only at its top"),
         (holding({"$ref": "#/$defs/missing"}), "remote or unknown"),
-        (holding({"enum": list(range(schemas.MAX_VALUES))}), "values: simplify"),
+        (holding({"enum": list(range(json_schema.MAX_VALUES))}), "values: simplify"),
         (holding({"const": float("nan")}), "NaN"),
-        (holding({"description": "x" * schemas.MAX_BYTES}), "bytes"),
-        (holding({"anyOf": [True] * schemas.MAX_PARTS}), "parts"),
-        (holding(nested(schemas.MAX_DEPTH, lambda part: {"not": part}, {})), "flatten"),
+        (holding({"description": "x" * json_schema.MAX_BYTES}), "bytes"),
+        (holding({"anyOf": [True] * json_schema.MAX_PARTS}), "parts"),
+        (holding(nested(json_schema.MAX_DEPTH, lambda part: {"not": part}, {})), "flatten"),
         (Shape(type="choice", options=("a", " ")), "Option 2 is blank"),
-        (Shape(type="choice", options=("x" * (options.MAX_OPTION_LENGTH + 1),)), "too long"),
+        (Shape(type="choice", options=("x" * (choices.MAX_OPTION_LENGTH + 1),)), "too long"),
     ],
 )
 def test_a_shape_past_a_limit_is_refused_with_the_cause(shape, complaint):
@@ -74,8 +74,8 @@ def test_a_shape_past_a_limit_is_refused_with_the_cause(shape, complaint):
 
 
 def test_a_shape_at_the_limits_can_be_answered():
-    longest = tuple(f"o{n}".ljust(options.MAX_OPTION_LENGTH, "x") for n in range(options.MAX_OPTIONS))
-    deepest = holding(nested(schemas.MAX_DEPTH - 1, lambda part: {"items": part}, {}))
+    longest = tuple(f"o{n}".ljust(choices.MAX_OPTION_LENGTH, "x") for n in range(choices.MAX_OPTIONS))
+    deepest = holding(nested(json_schema.MAX_DEPTH - 1, lambda part: {"items": part}, {}))
     for shape, text, value in (
         (Shape(type="choice", options=longest), "50", longest[-1]),
         (deepest, "{}", {}),
@@ -87,7 +87,7 @@ def test_a_shape_at_the_limits_can_be_answered():
 @pytest.mark.parametrize(
     ("part", "items", "complaint"),
     [
-        ({}, schemas.MAX_VALUES, "values"),
+        ({}, json_schema.MAX_VALUES, "values"),
         ({"uniqueItems": True}, 500, "too large to check"),
         ({"items": {"enum": list(range(500))}}, 500, "too large to check"),
     ],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.core.inputs import Pushed
+from app.core.model.inputs import Pushed
 from tests.support.world import World, gated
 
 A, B, C = ("a" * 40, "b" * 40, "c" * 40)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from app.core.fence import Passage, fence
+from app.core.steps.fence import Passage, fence
 from tests.support.world import World
 
 OPTIONS = ["api", "café", "web"]

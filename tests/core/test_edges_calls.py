@@ -2,18 +2,20 @@
 
 import pytest
 
-from app.core import checkpoints, questions, runs, stops
-from app.core.course import Obstacle
-from app.core.declaration import Link
-from app.core.effects import Announce, WakeWorkflow
-from app.core.turn import Conflict, Invalid
+from app.core.model.change import Conflict, Invalid
+from app.core.model.effects import Announce, WakeWorkflow
+from app.core.model.pipeline import Link
+from app.core.requests import escalations, questions
+from app.core.runs import lifecycle
+from app.core.runs.status import Obstacle
+from app.core.steps import checkpoints
 from tests.support.world import World, gated
 
 WAKE = {"workflow": "agent.yml", "ref": "trunk"}
 
 
 def link(world, number):
-    world.apply(lambda turn: runs.link_pull_request(turn, Link(number=number)))
+    world.apply(lambda change: lifecycle.link_pull_request(change, Link(number=number)))
 
 
 def start_past_an_unread_comment(world):
@@ -41,7 +43,7 @@ def ask_in_rounds(world):
         ("limit", lambda w: [w.ask(f"{n}?") for n in range(questions.MOST_OPEN + 1)]),
         ("limit", ask_in_rounds),
         ("limit", lambda _: ask_in_rounds(World(question_rounds=100))),
-        ("limit", lambda w: [w.flag(str(n)) for n in range(stops.MOST_IN_A_RUN["flag"] + 1)]),
+        ("limit", lambda w: [w.flag(str(n)) for n in range(escalations.MOST_IN_A_RUN["flag"] + 1)]),
         ("invalid", lambda w: link(w, 42)),
         ("no-run", lambda _: World().start(fresh="requested")),
         ("no-run", lambda _: World().checkpoint()),

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.core import access, obey
-from app.core.effects import Reply
-from app.core.inputs import Author, Closed
-from app.core.reading import read_comment
+from app.core.comments.parse import read_comment
+from app.core.directives import access, dispatch
+from app.core.model.effects import Reply
+from app.core.model.inputs import Author, Closed
 from tests.support.world import World, gated
 
 
@@ -177,7 +177,7 @@ def test_where_our_mention_is_required_only_ours_is_heard_and_replies_carry_it()
 
 
 def test_only_so_many_directives_wait_for_github_but_a_stop_always_may(monkeypatch):
-    monkeypatch.setattr(obey, "MOST_UNDECIDED", 2)
+    monkeypatch.setattr(dispatch, "MOST_UNDECIDED", 2)
     world = World(private=False)
     assert [world.say(body) for body in ("/steer a", "/steer b", "/steer c")] == [None, None, "-1"]
     assert "Too many" in world.replies[0]
@@ -190,8 +190,8 @@ def test_only_so_many_directives_wait_for_github_but_a_stop_always_may(monkeypat
 def test_from_another_surface_unknown_write_permission_is_none(can_write, flow):
     world = World(private=False)
     author = Author(login="maya", id=1, can_write=can_write)
-    act = obey.Act(author=author, surface="web", reading=read_comment("/pause", obey.VERBS))
-    verdict = world.apply(lambda turn: obey.obey_person(turn, act))
+    act = dispatch.Act(author=author, surface="web", reading=read_comment("/pause", dispatch.VERBS))
+    verdict = world.apply(lambda change: dispatch.obey_person(change, act))
     assert (world.shown.flow, "write permission" in (verdict.reply or "")) == (flow, not can_write)
 
 

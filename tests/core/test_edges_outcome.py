@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from app.core.effects import React, Reply, ShowStatus
-from app.core.guidance import MOST_NOTES
-from app.core.inputs import IssueKey, Source
+from app.core.directives.steer import MOST_NOTES
+from app.core.model.effects import React, Reply, ShowStatus
+from app.core.model.inputs import IssueKey, Source
 from tests.support.world import World
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.core import queue
+from app.core.requests import queue
 from tests.support.world import EPOCH, PEOPLE, World, gated
 
 ANYONE, PLAN, NOTHING = set(PEOPLE), "the plan phase", "nothing: the run goes on"

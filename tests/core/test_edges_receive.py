@@ -3,9 +3,9 @@
 import pytest
 
 from app.core import receive
-from app.core.effects import Announce, CheckPermission
-from app.core.inputs import Arrived, Author, Closed, IssueKey, Labelled, Pushed, Tampered, Transferred
-from app.core.state import encode
+from app.core.model.effects import Announce, CheckPermission
+from app.core.model.inputs import Arrived, Author, Closed, IssueKey, Labelled, Pushed, Tampered, Transferred
+from app.core.model.state import encode
 from tests.support.world import PEOPLE, World, gated
 
 
@@ -15,7 +15,7 @@ def label(world, by="maya", *, name="steersman", ago=0, **more):
 
 
 def github_says(world, check, can_write):
-    world.apply(lambda turn: receive.permission_known(turn, check, can_write))
+    world.apply(lambda change: receive.permission_known(change, check, can_write))
 
 
 def arrival(moved):
@@ -100,7 +100,7 @@ def test_a_request_that_github_never_takes_counts_as_announced_from_then():
     world = World(announces=False).start("plan")
     id_ = world.escalate().id
     early = world.write("/resume")
-    world.apply(lambda turn: receive.announced(turn, id_, 1, None))
+    world.apply(lambda change: receive.announced(change, id_, 1, None))
     world.deliver(early)
     assert world.next() == "escalation"
     world.wait(1)
@@ -187,6 +187,6 @@ def test_the_record_of_one_comment_does_not_count_for_another_request():
 
 def test_late_news_of_our_comments_changes_nothing_where_there_is_no_run():
     world = World()
-    world.apply(lambda turn: receive.announced(turn, "e-2222", 1, None))
+    world.apply(lambda change: receive.announced(change, "e-2222", 1, None))
     world.deliver(Tampered(comment_id=5, at=None))
     assert world.events == world.effects == []

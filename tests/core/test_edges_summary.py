@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.core.summary import summary
-from app.core.timeline import timeline
+from app.core.present.status_comment import summary
+from app.core.present.timeline import timeline
 from tests.support.world import EPOCH, World, gated
 
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from app.core.effects import SetLabel
-from app.core.guidance import MOST_NOTES
-from app.core.inputs import Closed
-from app.core.turn import Conflict
+from app.core.directives.steer import MOST_NOTES
+from app.core.model.change import Conflict
+from app.core.model.effects import SetLabel
+from app.core.model.inputs import Closed
 from tests.support.world import World
 
 

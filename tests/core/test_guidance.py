@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.guidance import MOST_ADDITIONS, MOST_CHARACTERS
+from app.core.directives.steer import MOST_ADDITIONS, MOST_CHARACTERS
 from tests.support.world import World
 
 

@@ -5,11 +5,13 @@ from datetime import datetime
 
 import pytest
 
-from app.core import receive, stops, views
-from app.core.declaration import WaitRequest
-from app.core.inputs import Arrived, Closed, Tampered
-from app.core.state import encode
-from app.core.turn import Invalid
+from app.core import receive
+from app.core.model.change import Invalid
+from app.core.model.inputs import Arrived, Closed, Tampered
+from app.core.model.pipeline import WaitRequest
+from app.core.model.state import encode
+from app.core.present import api_models
+from app.core.requests import escalations
 from tests.support.world import World, gated
 
 
@@ -180,7 +182,7 @@ def test_a_command_pasted_with_its_blank_or_a_clipped_id_answers_nothing():
 @pytest.mark.parametrize("until", ["0001-01-01T00:00:00+05:00", "1970-01-01T00:00:00Z"])
 def test_a_wait_until_long_ago_ends_now(until):
     world, request = running(), WaitRequest(reason="CI", until=datetime.fromisoformat(until))
-    shown = views.stop(world.apply(lambda turn: stops.declare_wait(turn, request)))
+    shown = api_models.stop(world.apply(lambda change: escalations.declare_wait(change, request)))
     assert (shown.until.timestamp(), world.again()) == (world.now, "plan")
 
 
@@ -189,7 +191,7 @@ def test_no_two_parts_of_the_state_or_its_views_share_anything_mutable():
     world.ask("Which?", type="object", default={"ports": [80]}, ttl=1)
     world.wait(1)
     (question,) = world.state.run.questions
-    views.answer(question).value["ports"].append(1)
+    api_models.answer(question).value["ports"].append(1)
     question.answer.value["ports"].append(2)
     assert (question.default, question.answer.value) == ({"ports": [80]}, {"ports": [80, 2]})
 

@@ -1,10 +1,10 @@
 import pytest
 
-from app.core import views
-from app.core.ids import question_id
-from app.core.questions import LONGEST_TTL, MOST_IN_A_RUN, MOST_OPEN
-from app.core.turn import Conflict, Invalid
-from app.core.words import take_id
+from app.core.model.change import Conflict, Invalid
+from app.core.model.ids import question_id
+from app.core.present import api_models
+from app.core.requests.questions import LONGEST_TTL, MOST_IN_A_RUN, MOST_OPEN
+from app.core.text.tokens import take_id
 from tests.support.world import World
 
 
@@ -30,7 +30,7 @@ def test_an_answer_releases_the_run_and_reaches_every_later_step(world):
     for _ in range(2):
         world.next()
         assert "Which database?" in world.decision.guidance and "sqlite" in world.decision.guidance
-    (answer,) = views.answers(world.state)
+    (answer,) = api_models.answers(world.state)
     assert (answer.value, answer.respondent, answer.surface, answer.default) == (
         "sqlite",
         "maya",
@@ -108,7 +108,7 @@ def test_the_default_is_used_at_the_deadline_and_is_marked_as_the_agents(world):
     id_ = world.ask("Go on?", type="boolean", default=False, ttl=60)
     assert world.outcome.due == world.now + 60
     world.wait(60)
-    (answer,) = views.answers(world.state)
+    (answer,) = api_models.answers(world.state)
     assert (answer.value, answer.default, answer.respondent) == (False, True, None)
     assert world.next() == "build" and f"default used for {id_}" in world.decision.guidance
     assert world.say("/answer yes") == "-1"
@@ -137,7 +137,7 @@ def test_a_deadline_waits_for_deliveries_that_may_hold_the_answer(world):
 
 
 def test_the_deadline_is_clamped_and_both_are_reported(world):
-    shown = views.question(world.question(world.ask("Which?", ttl=10**7)), world.state, world.context)
+    shown = api_models.question(world.question(world.ask("Which?", ttl=10**7)), world.state, world.context)
     assert (shown.ttl, shown.effective_ttl) == (10**7, LONGEST_TTL)
     assert shown.deadline.timestamp() == world.now + LONGEST_TTL
 

@@ -4,11 +4,11 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from app.core import course
-from app.core.inputs import Tampered
-from app.core.queue import waits_on_someone
-from app.core.steps import Go
-from app.core.turn import Conflict
+from app.core.model.change import Conflict
+from app.core.model.inputs import Tampered
+from app.core.requests.queue import waits_on_someone
+from app.core.runs.status import own_obstacle
+from app.core.steps.transition import Go
 from tests.support.world import PEOPLE, World, gated
 
 ORDER = ["plan", "build", "review", "ship"]
@@ -146,7 +146,7 @@ class Pipeline(RuleBasedStateMachine):
     @invariant()
     def whatever_stops_the_run_is_in_the_queue(self):
         world = self.world
-        found = course.own_obstacle(world.state, world.context)
+        found = own_obstacle(world.state, world.context)
         assert waits_on_someone(world.state) == bool(world.queue)
         assert found is None or world.queue
 

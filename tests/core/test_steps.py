@@ -1,9 +1,9 @@
 import pytest
 
-from app.core.declaration import DEFAULT_PHASES
-from app.core.inputs import Author, Labelled
-from app.core.redo import MOST_PENDING
-from app.core.turn import Conflict
+from app.core.directives.redo import MOST_PENDING
+from app.core.model.change import Conflict
+from app.core.model.inputs import Author, Labelled
+from app.core.model.pipeline import DEFAULT_PHASES
 from tests.support.world import World
 
 

@@ -1,7 +1,7 @@
 """The web and chats go through the same rules as a comment, with no comment id to order them by."""
 
-from app.core.flow import CLOSING
-from app.core.inputs import Closed
+from app.core.directives.pause import CLOSING
+from app.core.model.inputs import Closed
 from tests.support.world import World
 
 

@@ -5,7 +5,7 @@ import re
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from app.core import markdown
+from app.core.text import escape
 from app.notify.channels import inert
 from app.notify.telegram import markup
 from app.notify.telegram.prompts import Press
@@ -29,7 +29,7 @@ def as_telegram_shows(html):
 @example("😀<", 3000)
 def test_words_in_a_prompt_or_a_verdict_never_become_live(text, times):
     text *= times
-    verdict = f"**Ours** {markdown.inline(text, 5000)}\n\n{markdown.block(text)}"
+    verdict = f"**Ours** {escape.inline(text, 5000)}\n\n{escape.block(text)}"
 
     for html in (f"Ours {markup.code(text)}{markup.block(text, 5000)}", markup.from_markdown(verdict)):
         shown = as_telegram_shows(html)

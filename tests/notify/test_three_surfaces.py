@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.inbox.visitor import Visitor, path_of
+from tests.web.inbox.visitor import Visitor, path_of
 
 WHO = {"github": "sam", "web": "noor", "telegram": "maya"}
 VALUES = {"github": "red", "web": "green", "telegram": "blue"}

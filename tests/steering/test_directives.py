@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from app.core.directives import DECLARED
-from app.core.obey import VERBS
-from app.core.reading import read_comment
+from app.core.comments.parse import read_comment
+from app.core.directives.dispatch import VERBS
+from app.core.directives.registry import DECLARED
 
 
 @pytest.mark.parametrize("verb", sorted(VERBS))

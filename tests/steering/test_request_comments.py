@@ -6,8 +6,8 @@ import re
 import cmarkgfm
 import pytest
 
-from app.core.obey import VERBS
-from app.core.reading import read_comment
+from app.core.comments.parse import read_comment
+from app.core.directives.dispatch import VERBS
 from tests.support.waiting import eventually
 
 HOSTILE = (

@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.turn import REPLIES_PER_HOUR
+from app.core.model.change import REPLIES_PER_HOUR
 from tests.support.stack import Stack
 from tests.support.world import World
 

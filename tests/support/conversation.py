@@ -2,7 +2,7 @@
 
 import re
 
-from app.core.effects import Priority
+from app.core.model.effects import Priority
 from app.store import keys
 from tests.support.waiting import eventually
 

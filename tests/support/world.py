@@ -3,30 +3,35 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from app.core import checkpoints, questions, queue, receive, runs, steps, stops, views
-from app.core.course import Obstacle
+from app.core import receive
+from app.core.comments.parse import read_comment
 from app.core.decide import decide
-from app.core.declaration import Ask, Checkpoint, Heartbeat, Report, RunRequest, StopRequest, WaitRequest
-from app.core.effects import Announce, React, Reply
-from app.core.inputs import Author, Deleted, Directive, Position, Repository, Source
-from app.core.obey import VERBS, Act, obey_person
-from app.core.reading import read_comment
-from app.core.rules import Rules
-from app.core.state import IssueState, encode
-from app.core.turn import Context
+from app.core.directives.dispatch import VERBS, Act, obey_person
+from app.core.model.change import Context
+from app.core.model.effects import Announce, React, Reply
+from app.core.model.inputs import Author, Deleted, Directive, Position, Repository, Source
+from app.core.model.pipeline import Ask, Checkpoint, Heartbeat, Report, RunRequest, StopRequest, WaitRequest
+from app.core.model.policy import Policy
+from app.core.model.state import IssueState, encode
+from app.core.present import api_models
+from app.core.requests import escalations, questions, queue
+from app.core.runs import lifecycle
+from app.core.runs.status import Obstacle
+from app.core.steps import checkpoints
+from app.core.steps.transition import transition
 
 PEOPLE = {"maya": 1, "sam": 2, "noor": 3}
 EPOCH = 1_800_000_000
 
 
 class World:
-    def __init__(self, *, private=True, announces=True, **rules):
+    def __init__(self, *, private=True, announces=True, **policy):
         self.state, self.announces = IssueState(), announces
         self.context = Context(
             now=EPOCH,
             repository=Repository(id=7, name="acme/api", installation=9, private=private),
             number=42,
-            rules=Rules(**{"authorized_users": frozenset(PEOPLE), **rules}),
+            policy=Policy(**{"authorized_users": frozenset(PEOPLE), **policy}),
             slug="steersman",
         )
         self.effects, self.events, self.unannounced, self.outcome = [], [], [], None
@@ -50,7 +55,7 @@ class World:
         while self.unannounced:
             effect = self.unannounced.pop(0)
             at = Position(int(self.now), next(self._ids))
-            self.apply(lambda turn, e=effect, at=at: receive.announced(turn, e.id, e.posting, at))
+            self.apply(lambda change, e=effect, at=at: receive.announced(change, e.id, e.posting, at))
 
     def wait(self, seconds):
         self.context = replace(self.context, now=self.now + seconds)
@@ -69,7 +74,7 @@ class World:
         )
 
     def deliver(self, *inputs):
-        self.apply(lambda turn: receive.receive(turn, inputs))
+        self.apply(lambda change: receive.receive(change, inputs))
 
     def say(self, body, by="maya", **options):
         """Write and deliver a comment, and return its first reaction."""
@@ -83,7 +88,7 @@ class World:
     def act(self, body, by="maya", surface="web", **options):
         author = Author(login=by, id=PEOPLE.get(by, 99))
         act = Act(author=author, surface=surface, reading=read_comment(body, VERBS), **options)
-        return self.apply(lambda turn: obey_person(turn, act))
+        return self.apply(lambda change: obey_person(change, act))
 
     def reactions(self, comment):
         return [e.content for e in self.effects if isinstance(e, React) and e.source == comment.source]
@@ -100,7 +105,7 @@ class World:
 
     @property
     def shown(self):
-        return views.steering_state(self.state, self.context)
+        return api_models.steering_state(self.state, self.context)
 
     @property
     def queue(self):
@@ -108,11 +113,11 @@ class World:
 
     def start(self, *phases, **declaration):
         request = RunRequest(**({"phases": phases} if phases else {}), **declaration)
-        self.apply(lambda turn: runs.put_run(turn, request))
+        self.apply(lambda change: lifecycle.put_run(change, request))
         return self
 
     def transition(self, finished=None, **report):
-        self.decision = self.apply(lambda turn: steps.transition(turn, Report(finished=finished, **report)))
+        self.decision = self.apply(lambda change: transition(change, Report(finished=finished, **report)))
         return self.decision
 
     def next(self, **report):
@@ -124,30 +129,30 @@ class World:
         return name_of(self.transition(**report))
 
     def checkpoint(self, **asked):
-        return self.apply(lambda turn: checkpoints.checkpoint(turn, Checkpoint(**asked)))
+        return self.apply(lambda change: checkpoints.checkpoint(change, Checkpoint(**asked)))
 
     def heartbeat(self, step, runner, **more):
         return self.apply(
-            lambda turn: checkpoints.heartbeat(turn, Heartbeat(step=step, runner=runner, **more))
+            lambda change: checkpoints.heartbeat(change, Heartbeat(step=step, runner=runner, **more))
         )
 
     def ask(self, question, **more):
         return self.apply(
-            lambda turn: questions.ask(turn, Ask(question=question, **more), next(self._ids))
+            lambda change: questions.ask(change, Ask(question=question, **more), next(self._ids))
         ).id
 
     def question(self, id_):
-        return self.apply(lambda turn: questions.read(turn, id_))
+        return self.apply(lambda change: questions.read(change, id_))
 
     def escalate(self, reason="stuck", **more):
-        return self.apply(lambda turn: stops.escalate(turn, StopRequest(reason=reason, **more)))
+        return self.apply(lambda change: escalations.escalate(change, StopRequest(reason=reason, **more)))
 
     def flag(self, reason="odd", **more):
-        return self.apply(lambda turn: stops.flag(turn, StopRequest(reason=reason, **more)))
+        return self.apply(lambda change: escalations.flag(change, StopRequest(reason=reason, **more)))
 
     def sleep(self, seconds, reason="CI is running", **more):
         request = WaitRequest(reason=reason, until=datetime.fromtimestamp(self.now + seconds, UTC), **more)
-        return self.apply(lambda turn: stops.declare_wait(turn, request))
+        return self.apply(lambda change: escalations.declare_wait(change, request))
 
 
 def name_of(decision):

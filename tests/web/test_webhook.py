@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from app.github.intake import LARGEST_DELIVERY
+from app.github.deliveries import LARGEST_DELIVERY
 from app.settings import load_settings
 from app.web.flask_app import create_app
 from tests.support import npm
@@ -89,9 +89,9 @@ def stores_nothing(receiver):
 
 
 def test_a_directive_is_stored_once_before_the_answer_with_no_call_to_github(receiver, deliver, payload):
-    pause, backlog = payload(), receiver.steering.store.inbox.backlog()[0]
+    pause, backlog = payload(), receiver.steering.store.intake.backlog()[0]
     assert [deliver(pause).status, deliver(pause).status] == [202, 200]
-    assert receiver.steering.store.inbox.backlog()[0] == backlog + 1
+    assert receiver.steering.store.intake.backlog()[0] == backlog + 1
     assert receiver.github.call_count() == 0
 
 

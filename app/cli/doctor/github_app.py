@@ -90,7 +90,7 @@ async def _app_and_installations(settings: Settings, github: GitHub, app: Json) 
         if not each["suspended_at"]
     }
     everywhere = [name for names in repositories.values() for name in names]
-    for finding in _app(app, _wakes(settings, everywhere) or settings.rules_for(()).wake is not None):
+    for finding in _app(app, _wakes(settings, everywhere) or settings.policy_for(()).wake is not None):
         yield finding
     if not installations:
         yield fail(
@@ -109,7 +109,7 @@ async def _repositories(github: GitHub, installation: int) -> list[str]:
 
 
 def _wakes(settings: Settings, repositories: list[str]) -> bool:
-    return any(settings.rules_for((name,)).wake for name in repositories)
+    return any(settings.policy_for((name,)).wake for name in repositories)
 
 
 def _lacking_permissions(holder: Json, wakes: bool) -> list[str]:

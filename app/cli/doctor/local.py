@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.preflight import misplaced_rules
-from app.core.inputs import IssueKey
+from app.core.model.inputs import IssueKey
 from app.notify.channels import flaw
 from app.notify.reach import describe_reach, send_test_notice
 from app.service.startup import HOLD_REASONS, check_store
@@ -115,7 +115,7 @@ def _transitions(progress: Progress) -> Iterator[Finding]:
 
 
 def _backlog(steering: Steering) -> Finding:
-    issues, age = steering.store.inbox.backlog()
+    issues, age = steering.store.intake.backlog()
     unsent = f"{counted(steering.store.outbox.size(), 'write')} to GitHub waiting"
     if age < _SLOW_BACKLOG:
         return ok("backlog", f"{counted(issues, 'issue')} with unread deliveries; {unsent}.")
@@ -150,7 +150,7 @@ def _named(steering: Steering, issues: list[IssueKey]) -> str:
 
 
 def _set_aside(steering: Steering) -> Finding:
-    troubled = steering.store.inbox.set_aside()
+    troubled = steering.store.intake.set_aside()
     if not troubled:
         return ok("set aside", "Nothing.")
     inputs = counted(sum(troubled.values()), "input")

@@ -130,7 +130,7 @@ def _report(wizard: Wizard, site: Site) -> None:
         click.echo(
             "GitHub made no webhook secret. Copy STEERSMAN_WEBHOOK_SECRET from there to the App's page."
         )
-    listed = load_settings().rules_for(()).authorized_users
+    listed = load_settings().policy_for(()).authorized_users
     click.echo(
         f"Who may steer: {', '.join(sorted(listed)) or 'nobody, until you set STEERSMAN_AUTHORIZED_USERS'}"
     )

@@ -131,9 +131,9 @@ class Bot:
                 pace.rest(self._gap)
 
     async def _call(self, method: str, **arguments: object) -> Any:
-        patience = _TIMEOUT + (POLL_SECONDS if method == "getUpdates" else 0)
+        timeout = _TIMEOUT + (POLL_SECONDS if method == "getUpdates" else 0)
         try:
-            return await self._api.do_api_request(method, arguments, read_timeout=patience)
+            return await self._api.do_api_request(method, arguments, read_timeout=timeout)
         except (errors.TelegramError, LookupError, TypeError, AttributeError) as error:
             # The last three come from JSON that is not the Bot API's.
             failure = _explained(error)

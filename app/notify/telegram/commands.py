@@ -3,14 +3,16 @@
 import re
 import time
 
-from app.core import course, queue, wording
-from app.core.obey import VERBS
-from app.core.reading import Reading, read_comment
-from app.core.words import take_id
+from app.core.comments.parse import Reading, read_comment
+from app.core.directives.dispatch import VERBS
+from app.core.present import messages
+from app.core.requests import queue
+from app.core.runs.status import own_obstacle, run_status
+from app.core.text.tokens import take_id
 from app.notify.owed import name_of
 from app.notify.telegram import words
-from app.notify.telegram.desk import Answered, Desk
 from app.notify.telegram.prompts import Say, prompt, title
+from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Message
 from app.service.answering import steered_by
 from app.store.chats import Memo
@@ -39,12 +41,12 @@ def split_command(text: str) -> tuple[str, str]:
     return (found[1].lower(), found[2]) if found else ("", text)
 
 
-async def typed(desk: Desk, message: Message) -> list[Say]:
+async def typed(session: ChatSession, message: Message) -> list[Say]:
     answered = message.reply_to_message.message_id if message.reply_to_message else None
-    memo = desk.steering.store.chats.memo(desk.link.chat, answered) if answered else None
+    memo = session.steering.store.chats.memo(session.link.chat, answered) if answered else None
     command, rest = split_command(message.text)
     if command == "/queue":
-        return await _queue(desk)
+        return await _queue(session)
     named = _ISSUE.match(rest)
     reading = read_comment(command + rest[named.end() if named else 0 :], VERBS) if command else None
     if memo and memo.verb and reading is None:
@@ -52,7 +54,7 @@ async def typed(desk: Desk, message: Message) -> list[Say]:
         if command and not rest[:1].strip():
             raise Answered(words.unknown_command(command, memo.verb))
         reading = Reading(verb=memo.verb, text=f"{memo.text} {message.text}")
-        return [desk.act(await desk.open(memo.issue), reading, (memo.text,))]
+        return [session.act(await session.open(memo.issue), reading, (memo.text,))]
     if reading is None:
         raise Answered(words.NOT_UNDERSTOOD)
     if message.opens_with_a_quotation:
@@ -60,23 +62,23 @@ async def typed(desk: Desk, message: Message) -> list[Say]:
     if reading.verb == "help":
         return [Say(words.help_())]
     if reading.verb == "status" and not named and not memo:
-        return await _runs(desk)
-    snapshot = await desk.admit(await _meant(desk, reading, named, memo), reading.verb)
-    return _direct(desk, snapshot, reading, message, None if named else memo)
+        return await _runs(session)
+    snapshot = await session.admit(await _meant(session, reading, named, memo), reading.verb)
+    return _direct(session, snapshot, reading, message, None if named else memo)
 
 
 async def _meant(
-    desk: Desk, reading: Reading, named: re.Match[str] | None, memo: Memo | None
+    session: ChatSession, reading: Reading, named: re.Match[str] | None, memo: Memo | None
 ) -> Snapshot | None:
-    issues, id_ = desk.steering.store.issues, take_id(reading.text)[0]
+    issues, id_ = session.steering.store.issues, take_id(reading.text)[0]
     if named:
-        return steered_by(desk.steering, named[1], int(named[2]))
+        return steered_by(session.steering, named[1], int(named[2]))
     if id_ and reading.verb == "answer":
         return issues.load_asker(id_)
     if memo:
         return issues.load(memo.issue)
     if id_ and reading.verb in (*_CLEARS, "dismiss"):
-        found = [snapshot for snapshot in await desk.visible("queue") if desk.view(snapshot).item(id_)]
+        found = [snapshot for snapshot in await session.visible("queue") if session.view(snapshot).item(id_)]
         if len(found) == 1:
             return found[0]
         if not found:
@@ -85,32 +87,34 @@ async def _meant(
 
 
 def _direct(
-    desk: Desk, snapshot: Snapshot, reading: Reading, message: Message, memo: Memo | None
+    session: ChatSession, snapshot: Snapshot, reading: Reading, message: Message, memo: Memo | None
 ) -> list[Say]:
     if reading.miss:
-        return [desk.act(snapshot, reading)]
+        return [session.act(snapshot, reading)]
     if reading.verb in ("abort", "cancel"):
-        return [desk.ask_to_confirm(snapshot, reading)]
+        return [session.ask_to_confirm(snapshot, reading)]
     if reading.verb not in _CLEARS:
-        return [desk.act(snapshot, reading, written_at=message.date)]
+        return [session.act(snapshot, reading, written_at=message.date)]
     if take_id(reading.text)[0]:
-        return [desk.act(snapshot, reading)]
+        return [session.act(snapshot, reading)]
     if memo and memo.verb == reading.verb:
-        return [desk.act(snapshot, _naming(memo.text, reading))]
-    return _clear_what_was_shown(desk, snapshot, reading, message)
+        return [session.act(snapshot, _naming(memo.text, reading))]
+    return _clear_what_was_shown(session, snapshot, reading, message)
 
 
 def _naming(id_: str, reading: Reading) -> Reading:
     return Reading(verb=reading.verb, text=f"{id_} {reading.text}".strip())
 
 
-def _clear_what_was_shown(desk: Desk, snapshot: Snapshot, reading: Reading, message: Message) -> list[Say]:
+def _clear_what_was_shown(
+    session: ChatSession, snapshot: Snapshot, reading: Reading, message: Message
+) -> list[Say]:
     """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
-    view, store = desk.view(snapshot), desk.steering.store
+    view, store = session.view(snapshot), session.steering.store
     run = view.state.run
-    if reading.verb == "resume" and run and course.status(view.state, run) == "closed":
-        return [desk.ask_to_confirm(snapshot, reading)]
-    sent = store.notices.about(snapshot.key).get(store.chats.destination(desk.link), {})
+    if reading.verb == "resume" and run and run_status(view.state, run) == "closed":
+        return [session.ask_to_confirm(snapshot, reading)]
+    sent = store.notices.about(snapshot.key).get(store.chats.destination(session.link), {})
     items = [item for item in view.items if item.kind in _CLEARS[reading.verb]]
     shown = [
         item
@@ -118,32 +122,32 @@ def _clear_what_was_shown(desk: Desk, snapshot: Snapshot, reading: Reading, mess
         if name_of(item) in sent and any(id_ < message.message_id for id_ in sent[name_of(item)].messages)
     ]
     if not items:
-        raise Answered(f"{title(view, desk.settings)}: nothing waits for <code>/{reading.verb}</code>.")
+        raise Answered(f"{title(view, session.settings)}: nothing waits for <code>/{reading.verb}</code>.")
     if reading.verb == "resume" and shown:
-        return [desk.act(snapshot, reading, tuple(item.id for item in shown))]
+        return [session.act(snapshot, reading, tuple(item.id for item in shown))]
     if len(shown) == 1:
-        return [desk.act(snapshot, _naming(shown[0].id, reading))]
-    return [Say(words.LOOK_FIRST), *(prompt(view, item, desk.settings) for item in items[:_PROMPTS_SHOWN])]
+        return [session.act(snapshot, _naming(shown[0].id, reading))]
+    return [Say(words.LOOK_FIRST), *(prompt(view, item, session.settings) for item in items[:_PROMPTS_SHOWN])]
 
 
-async def _queue(desk: Desk) -> list[Say]:
-    views = [desk.view(snapshot) for snapshot in await desk.visible("queue")]
-    found = [(view, item) for view in views for item in view.items if desk.link.login in item.people]
+async def _queue(session: ChatSession) -> list[Say]:
+    views = [session.view(snapshot) for snapshot in await session.visible("queue")]
+    found = [(view, item) for view in views for item in view.items if session.link.login in item.people]
     found.sort(key=lambda pair: (queue.urgency(pair[1].kind), pair[1].since))
-    summary = wording.queue_summary(len(found), time.time())
+    summary = messages.queue_summary(len(found), time.time())
     if len(found) > _PROMPTS_SHOWN:
         summary += f" These are the {_PROMPTS_SHOWN} most urgent."
-    return [Say(summary), *(prompt(view, item, desk.settings) for view, item in found[:_PROMPTS_SHOWN])]
+    return [Say(summary), *(prompt(view, item, session.settings) for view, item in found[:_PROMPTS_SHOWN])]
 
 
-async def _runs(desk: Desk) -> list[Say]:
-    snapshots, lines = await desk.visible("unfinished"), []
+async def _runs(session: ChatSession) -> list[Say]:
+    snapshots, lines = await session.visible("unfinished"), []
     for snapshot in reversed(snapshots[-_RUNS_SHOWN:]):
-        view = desk.view(snapshot)
-        run, obstacle = view.state.run, course.own_obstacle(view.state, view.context)
+        view = session.view(snapshot)
+        run, obstacle = view.state.run, own_obstacle(view.state, view.context)
         standing = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else "running"
         lines.append(
-            f"{title(view, desk.settings)} {run.phase if run and run.phase else 'not begun'}: {standing}"
+            f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {standing}"
         )
     if len(snapshots) > _RUNS_SHOWN:
         lines.append(f"There are {len(snapshots) - _RUNS_SHOWN} older runs.")

@@ -5,9 +5,9 @@ from app.github.errors import GitHubError
 from app.notify import links
 from app.notify.telegram import words
 from app.notify.telegram.commands import split_command, typed
-from app.notify.telegram.desk import Answered, Desk
 from app.notify.telegram.presses import pressed
 from app.notify.telegram.prompts import Say
+from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Message, Update
 from app.service.steering import Steering
 from app.store.chats import Link
@@ -26,10 +26,10 @@ async def respond(steering: Steering, github: GitHub, person: int, update: Updat
             _settle_without_an_issue(steering, link, message)
         if link is None:
             raise Answered(words.NOT_LINKED)
-        desk = Desk(steering, github, link, update.update_id)
+        session = ChatSession(steering, github, link, update.update_id)
         if update.callback_query:
-            return await pressed(desk, update.callback_query)
-        return await typed(desk, message) if message else []
+            return await pressed(session, update.callback_query)
+        return await typed(session, message) if message else []
     except Answered as answer:
         return [Say(str(answer))]
     except GitHubError:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cmarkgfm import markdown_to_html
 
-from app.core.markdown import printable
+from app.core.text.escape import printable
 
 MOST_UNITS = 4096
 _TAG = re.compile(r"<(/?)(\w+)[^>]*>")

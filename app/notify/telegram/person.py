@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 from html import escape
 
-from app.core.inputs import Repository
-from app.core.queue import Item
+from app.core.model.inputs import Repository
+from app.core.requests.queue import Item
 from app.github.client import GitHub
 from app.github.errors import GitHubError, Throttled
-from app.github.sight import Sight
+from app.github.permissions import Permissions
 from app.notify.destinations import Destination, Postponed, patiently
 from app.notify.owed import View, outcome
 from app.notify.telegram.bot import Bot
@@ -35,10 +35,10 @@ class Person(Destination):
     def __init__(self, steering: Steering, bot: Bot, github: GitHub, link: Link) -> None:
         super().__init__(steering, steering.store.chats.destination(link), link.login)
         self._bot, self._github, self._link = bot, github, link
-        self._sight = Sight(steering, link)
+        self._permissions = Permissions(steering, link)
 
     def covers(self, repository: Repository) -> bool:
-        return self._sight.is_listed(repository)
+        return self._permissions.is_listed(repository)
 
     async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
         if not await self._sees(view):
@@ -93,6 +93,6 @@ class Person(Destination):
 
     async def _sees(self, view: View) -> bool:
         try:
-            return await self._sight.sees(self._github, view.context.repository)
+            return await self._permissions.sees(self._github, view.context.repository)
         except GitHubError as error:
             raise Postponed(error.seconds or 60 if isinstance(error, Throttled) else _GITHUB_REST) from None

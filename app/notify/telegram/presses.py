@@ -2,15 +2,15 @@
 
 import re
 
-from app.core.flow import CLOSING
-from app.core.questions import question_named
-from app.core.reading import Reading
+from app.core.comments.parse import Reading
+from app.core.directives.pause import CLOSING
+from app.core.requests.questions import question_named
 from app.notify.owed import View
 from app.notify.telegram import words
-from app.notify.telegram.desk import Answered, Desk
 from app.notify.telegram.markup import code
 from app.notify.telegram.person import what_became_of
 from app.notify.telegram.prompts import Press, Say, answer_buttons, how_to_answer, title
+from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Query
 from app.service.answering import chosen_options
 from app.store.chats import Memo
@@ -18,16 +18,16 @@ from app.store.chats import Memo
 _CONFIRMATION = re.compile(r"(confirm|leave):([0-9]{1,20})")
 
 
-async def pressed(desk: Desk, query: Query) -> list[Say]:
+async def pressed(session: ChatSession, query: Query) -> list[Say]:
     message = query.message.message_id if query.message else None
     if found := _CONFIRMATION.fullmatch(query.data):
-        return await _confirm(desk, int(found[2]), message, yes=found[1] == "confirm")
+        return await _confirm(session, int(found[2]), message, yes=found[1] == "confirm")
     try:
         press = Press.read(query.data)
     except ValueError:
         raise Answered(words.UNKNOWN_BUTTON) from None
-    snapshot = await desk.open(press.issue)
-    view = desk.view(snapshot)
+    snapshot = await session.open(press.issue)
+    view = session.view(snapshot)
     match press.action:
         case "approve" | "resume" | "dismiss":
             reading = Reading(verb=press.action, text=press.id)
@@ -39,16 +39,16 @@ async def pressed(desk: Desk, query: Query) -> list[Say]:
             chosen = chosen_options(options, lambda index: press.chosen >> index & 1)
             reading = Reading(verb="answer", text=f"{press.id} {chosen}".strip())
         case _:
-            return [_prepare(desk, view, press, message)]
-    return [desk.act(snapshot, reading, (press.id,))]
+            return [_prepare(session, view, press, message)]
+    return [session.act(snapshot, reading, (press.id,))]
 
 
-def _prepare(desk: Desk, view: View, press: Press, message: int | None) -> Say:
+def _prepare(session: ChatSession, view: View, press: Press, message: int | None) -> Say:
     """The presses that change nothing yet: a tick, or asking for text."""
-    about, issue = f"{title(view, desk.settings)} {code(press.id)}", view.context.key
+    about, issue = f"{title(view, session.settings)} {code(press.id)}", view.context.key
     item, question = view.item(press.id), question_named(view.state, press.id)
     if item is None or (press.action == "tick" and item.kind != "question"):
-        raise Answered(f"{about}: nothing changed. {what_became_of(desk.steering, view, f':{press.id}')}")
+        raise Answered(f"{about}: nothing changed. {what_became_of(session.steering, view, f':{press.id}')}")
     if question and press.action == "tick":
         if message is None:
             raise Answered(words.UNKNOWN_BUTTON)
@@ -62,15 +62,15 @@ def _prepare(desk: Desk, view: View, press: Press, message: int | None) -> Say:
     return Say(f"{about}\n{request}", memo=Memo(issue=issue, verb=verb, text=press.id), wants_reply=True)
 
 
-async def _confirm(desk: Desk, asked_in: int, message: int | None, *, yes: bool) -> list[Say]:
-    chats, name = desk.steering.store.chats, f"confirm:{asked_in}"
-    memo = chats.memo(desk.link.chat, name)
+async def _confirm(session: ChatSession, asked_in: int, message: int | None, *, yes: bool) -> list[Say]:
+    chats, name = session.steering.store.chats, f"confirm:{asked_in}"
+    memo = chats.memo(session.link.chat, name)
     if memo is None or memo.verb is None:
         said = Say(words.CONFIRMATION_OVER)
     elif yes:
-        snapshot, reading = await desk.open(memo.issue, memo.verb), Reading(verb=memo.verb, text=memo.text)
-        said = desk.act(snapshot, reading, (CLOSING,), run=memo.run, key=asked_in)
+        snapshot, reading = await session.open(memo.issue, memo.verb), Reading(verb=memo.verb, text=memo.text)
+        said = session.act(snapshot, reading, (CLOSING,), run=memo.run, key=asked_in)
     else:
         said = Say(words.KEPT)
-    chats.drop_memo(desk.link.chat, name)
+    chats.drop_memo(session.link.chat, name)
     return [said] if message is None else [said, Say("", replaces=message)]

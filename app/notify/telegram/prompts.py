@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
-from app.core import approvals, wording
-from app.core.answers import example_answer
-from app.core.inputs import IssueKey
-from app.core.questions import question_named
-from app.core.queue import Item
-from app.core.state import Question
+from app.core.answers.types import example_answer
+from app.core.model.inputs import IssueKey
+from app.core.model.state import Question
+from app.core.present import messages
+from app.core.requests import approvals
+from app.core.requests.questions import question_named
+from app.core.requests.queue import Item
 from app.notify.owed import QUIET_KINDS, View, name_of
 from app.notify.telegram.markup import Button, Buttons, anchor, block, code, shortened
 from app.settings import Settings
@@ -74,7 +75,7 @@ def title(view: View, settings: Settings) -> str:
 
 def prompt(view: View, item: Item, settings: Settings, *, lead: str = "") -> Say:
     issue, run = view.context.key, view.state.run
-    heading = f"<b>{wording.KINDS[item.kind]}</b> {title(view, settings)} {code(item.id)}"
+    heading = f"<b>{messages.KINDS[item.kind]}</b> {title(view, settings)} {code(item.id)}"
     lines, memo = [lead + heading, block(item.what, _WHAT)], Memo(issue=issue)
     buttons: Buttons = ()
 
@@ -94,7 +95,7 @@ def prompt(view: View, item: Item, settings: Settings, *, lead: str = "") -> Say
         if "telegram" in surfaces:
             buttons = row(Approve="approve", Reject="reject")
         else:
-            lines.append(wording.wrong_surface(item.id, surfaces).replace(f"`{item.id}`", "It"))
+            lines.append(messages.wrong_surface(item.id, surfaces).replace(f"`{item.id}`", "It"))
     elif item.kind in QUIET_KINDS:
         buttons = row(Dismiss="dismiss")
     elif item.command:
@@ -118,7 +119,7 @@ def _about(question: Question) -> list[str]:
         lines.append(how_to_answer(question))
     default = json.dumps(question.default, ensure_ascii=False)
     fallback = "" if question.default is None else f", then the agent's default is used: {code(default, 100)}"
-    return [*lines, f"Open until {wording.clock(question.deadline)}{fallback}."]
+    return [*lines, f"Open until {messages.clock(question.deadline)}{fallback}."]
 
 
 def how_to_answer(question: Question) -> str:

@@ -2,8 +2,8 @@
 
 from html import escape
 
-from app.core.directives import DECLARED
-from app.core.obey import VERBS
+from app.core.directives.dispatch import VERBS
+from app.core.directives.registry import DECLARED
 from app.notify.telegram.markup import code
 
 NOT_LINKED = (

@@ -18,7 +18,7 @@ end
 -- A commit moves the version, and whatever else writes to a bulky key lengthens the inbox or sets the status.
 local function fingerprint(issue)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'status')
-  return table.concat({stored[1] or '', stored[2] or '', call('LLEN', K.INBOX .. issue)}, ' ')
+  return table.concat({stored[1] or '', stored[2] or '', call('LLEN', K.INTAKE .. issue)}, ' ')
 end
 
 if take() == 'some' then

@@ -35,8 +35,8 @@ function op.renumber_events(issue, last)
 end
 
 function op.consume(issue, count)
-  call('LTRIM', K.INBOX .. issue, count, -1)
-  if call('LLEN', K.INBOX .. issue) == 0 then call('ZREM', K.BACKLOG, issue) end
+  call('LTRIM', K.INTAKE .. issue, count, -1)
+  if call('LLEN', K.INTAKE .. issue) == 0 then call('ZREM', K.BACKLOG, issue) end
 end
 
 function op.set_aside(issue, entry)
@@ -58,7 +58,7 @@ function op.effect(_, id, lane, delay, effect)
 end
 
 function op.schedule(issue, delay)
-  if call('LLEN', K.INBOX .. issue) > 0 then
+  if call('LLEN', K.INTAKE .. issue) > 0 then
     make_due(issue)
   elseif delay == '' then
     call('ZREM', K.DUE, issue)
@@ -88,7 +88,7 @@ local function remove(issue)
 end
 
 function op.expire(issue, steps)
-  if call('LLEN', K.INBOX .. issue) > 0 then return end
+  if call('LLEN', K.INTAKE .. issue) > 0 then return end
   remove(issue)
   if steps ~= step_floor() then call('HSET', K.LAST_STEPS, issue, steps) end
 end
@@ -99,8 +99,8 @@ function op.move(issue, to, arrival)
   call('ZUNIONSTORE', K.SEEN .. to, 2, K.SEEN .. to, K.SEEN .. issue, 'AGGREGATE', 'MAX')
   while call('LMOVE', K.EVENTS .. issue, K.EVENTS .. to, 'RIGHT', 'LEFT') do end
   push_input(to, arrival)
-  while call('LMOVE', K.INBOX .. issue, K.INBOX .. to, 'LEFT', 'RIGHT') do end
-  while call('LMOVE', K.SET_ASIDE .. issue, K.INBOX .. to, 'LEFT', 'RIGHT') do end
+  while call('LMOVE', K.INTAKE .. issue, K.INTAKE .. to, 'LEFT', 'RIGHT') do end
+  while call('LMOVE', K.SET_ASIDE .. issue, K.INTAKE .. to, 'LEFT', 'RIGHT') do end
   call('SREM', K.TROUBLED, issue)
   call('COPY', K.NOTICED .. issue, K.NOTICED .. to)
   local status = call('HGET', K.ISSUE .. issue, 'status')
@@ -113,7 +113,7 @@ while more() do
   -- `unread` is given by callers that must not act past an input stored since they loaded.
   local current = (call('HGET', K.ISSUE .. issue, 'version') or '0') == version
     and call('HEXISTS', K.MOVED, issue) == 0
-    and (unread == '' or call('LLEN', K.INBOX .. issue) == tonumber(unread))
+    and (unread == '' or call('LLEN', K.INTAKE .. issue) == tonumber(unread))
   if current then call('HINCRBY', K.ISSUE .. issue, 'version', 1) elseif unread == '' then make_due(issue) end
   for _ = 1, operations do
     local name, count = string.match(take(), '(%S+) (%d+)')

@@ -10,7 +10,7 @@ while more() do
   local repository_id = string.match(issue, '^%d+')
 
   issue = follow_transfers(follows_links == '1' and in_use(K.LINKS) and call('HGET', K.LINKS, issue) or issue)
-  local wanted = needs_state == '0' or call('EXISTS', K.ISSUE .. issue, K.INBOX .. issue) > 0
+  local wanted = needs_state == '0' or call('EXISTS', K.ISSUE .. issue, K.INTAKE .. issue) > 0
   local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, identity) == 1
   if is_new then
     call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -most_seen - 1)

@@ -41,7 +41,7 @@ local function make_due(issue)
 end
 
 local function push_input(issue, entry)
-  call('RPUSH', K.INBOX .. issue, entry)
+  call('RPUSH', K.INTAKE .. issue, entry)
   call('ZADD', K.BACKLOG, 'NX', NOW, issue)
   make_due(issue)
 end
@@ -112,6 +112,6 @@ local function step_floor() return call('HGET', K.META, 'step_floor') or '0' end
 local function snapshot(issue)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
   local steps = not stored[2] and (call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
-  local counts = {issue, stored[1] or 0, call('LLEN', K.INBOX .. issue), call('LLEN', K.SET_ASIDE .. issue), steps}
+  local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), call('LLEN', K.SET_ASIDE .. issue), steps}
   return {table.concat(counts, ' '), repository(issue), stored[2]}
 end

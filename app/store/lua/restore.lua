@@ -4,7 +4,7 @@ repeat
   local page = call('SCAN', cursor, 'MATCH', K.PREFIX .. '*', 'COUNT', 10000)
   for _, key in ipairs(page[2]) do
     local prefix = string.match(key, '^[^:]+:[^:]+:')
-    if not replace and (prefix == K.ISSUE or prefix == K.INBOX or key == K.TOKENS) then return 0 end
+    if not replace and (prefix == K.ISSUE or prefix == K.INTAKE or key == K.TOKENS) then return 0 end
     if key ~= K.WORKERS then old[#old + 1] = key end
   end
   cursor = page[1]

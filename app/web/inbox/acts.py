@@ -5,14 +5,14 @@ from dataclasses import replace
 from flask import Response, abort, jsonify, request
 from werkzeug.datastructures import MultiDict
 
-from app.core.obey import Act
-from app.core.questions import question_named
-from app.core.reading import Reading
-from app.core.state import IssueState
-from app.core.turn import Verdict, accepted, refused
-from app.core.words import take_id
+from app.core.comments.parse import Reading
+from app.core.directives.dispatch import Act
+from app.core.model.change import Verdict, accepted, refused
+from app.core.model.state import IssueState
+from app.core.requests.questions import question_named
+from app.core.text.tokens import take_id
 from app.github.errors import GitHubError
-from app.github.sight import NOTE_LEFT_OUT, needs_no_answer, unconfirmed
+from app.github.permissions import NOTE_LEFT_OUT, needs_no_answer, unconfirmed
 from app.service.answering import steered_by
 from app.store.snapshots import Snapshot
 from app.web.backend import backend
@@ -71,11 +71,11 @@ def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Readi
 def _verdict(viewer: Viewer, snapshot: Snapshot, button: str) -> tuple[Verdict, bool]:
     """With it, whether GitHub confirmed the person's access. Without that they may stop the run, but not see it."""
     form, repository, verb = request.form, snapshot.repository, _verb(button)
-    author, confirmed, left_out = viewer.sight.admitted, True, False
+    author, confirmed, left_out = viewer.permissions.admitted, True, False
     try:
         # A stop asks this first, since it learns soonest that GitHub is down.
         if needs_no_answer(verb) or not repository.private:
-            sees = backend().ask_github(lambda github: viewer.sight.sees(github, repository, verb))
+            sees = backend().ask_github(lambda github: viewer.permissions.sees(github, repository, verb))
             if repository.private and not sees:
                 raise no_such_run()
             author = replace(author, can_write=sees)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 from werkzeug.datastructures import MultiDict
 
-from app.core.answers import Shape, WrongAnswer, read_answer
+from app.core.answers.types import Shape, WrongAnswer, read_answer
 from app.service.answering import chosen_options
 
 _MOST_FIELDS = 20

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from app.core import approvals, wording
-from app.core.answers import example_answer
-from app.core.declaration import Evidence
-from app.core.questions import question_named
-from app.core.queue import Item
-from app.core.state import Approval, IssueState, Question
-from app.core.turn import Context
+from app.core.answers.types import example_answer
+from app.core.model.change import Context
+from app.core.model.pipeline import Evidence
+from app.core.model.state import Approval, IssueState, Question
+from app.core.present import messages
+from app.core.requests import approvals
+from app.core.requests.questions import question_named
+from app.core.requests.queue import Item
 from app.web.inbox.answer_forms import Field, fields_of
 
 
@@ -48,7 +49,7 @@ def card(item: Item, state: IssueState, context: Context, login: str) -> Card:
         if approval.kind == "gate":
             made.evidence, made.pushed = run.finished.get(approval.phase), run.heads.get(approval.phase)
         if "web" not in gate.surfaces:
-            made.not_here = wording.wrong_surface(item.id, gate.surfaces)
+            made.not_here = messages.wrong_surface(item.id, gate.surfaces)
     if login not in item.people:
-        made.not_here = f"Waiting on {wording.people(item.people)}."
+        made.not_here = f"Waiting on {messages.people(item.people)}."
     return made

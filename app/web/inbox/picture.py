@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from app.core.timeline import Span, Timeline
+from app.core.present.timeline import Span, Timeline
 from app.web.inbox.standing import PhaseMark
 
 _NARROWEST = 1.5

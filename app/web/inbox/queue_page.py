@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from flask import Response, current_app, request
 
-from app.core import queue, wording
-from app.core.inputs import Repository
-from app.core.state import IssueState
-from app.core.turn import Context
+from app.core.model.change import Context
+from app.core.model.inputs import Repository
+from app.core.model.state import IssueState
+from app.core.present import messages
+from app.core.requests import queue
 from app.service.steering import Steering
 from app.store.listings import Listed, Listing
 from app.web.inbox.cards import Card, card
@@ -88,7 +89,7 @@ def waiting_on_you() -> Response:
         "queue.html",
         server=listing.server,
         count=len(yours),
-        summary=wording.queue_summary(len(yours), time.time()),
+        summary=messages.queue_summary(len(yours), time.time()),
         cards=list(_cards(viewer, yours[(number - 1) * PAGE : number * PAGE])),
         asides=[
             (title, len(places), list(_cards(viewer, places[:_ASIDES_SHOWN])))

@@ -9,8 +9,8 @@ from flask import Response, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from app.core import wording
-from app.core.markdown import printable
+from app.core.present import messages
+from app.core.text.escape import printable
 
 _CODE_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 
@@ -72,7 +72,7 @@ def _templates() -> Environment:
         plain=plain,
     )
     templates.globals.update(
-        KINDS=wording.KINDS, SURFACES=wording.SURFACES, viewer=None, message=None, refusal=None
+        KINDS=messages.KINDS, SURFACES=messages.SURFACES, viewer=None, message=None, refusal=None
     )
     return templates
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from flask import Response, request
 from werkzeug.datastructures import MultiDict
 
-from app.core import course, queue
-from app.core.flow import CLOSING
-from app.core.ids import stop_id
-from app.core.state import IssueState
-from app.core.timeline import timeline
+from app.core.directives.pause import CLOSING
+from app.core.model.ids import stop_id
+from app.core.model.state import IssueState
+from app.core.present.timeline import timeline
+from app.core.requests import queue
+from app.core.runs.status import is_over, run_status
 from app.store.snapshots import Snapshot
 from app.web.inbox.cards import card, run_path
 from app.web.inbox.picture import picture
@@ -38,7 +39,7 @@ def _stops(state: IssueState) -> dict[str, str]:
     """What the Resume button lifts, by id."""
     marks = (("Aborted", state.abort), ("Paused", state.pause))
     stops = {stop_id(mark): f"{done} by {mark.by}." for done, mark in marks if mark and state.holds(mark)}
-    if state.run and course.status(state, state.run) == "closed":
+    if state.run and run_status(state, state.run) == "closed":
         stops[CLOSING] = "Stopped, because the issue was closed."
     return stops
 
@@ -66,7 +67,7 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         run=run,
         run_number=run.number if run else 0,
         standing=standing(state, context),
-        over=run is not None and course.is_over(state, run),
+        over=run is not None and is_over(state, run),
         stops=_stops(state),
         cards=[card(item, state, context, viewer.login) for item in items],
         phases=phases,

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from flask import Response, request
 
-from app.core.state import Run
+from app.core.model.state import Run
 from app.store.listings import Listed
 from app.web.inbox.cards import run_path
 from app.web.inbox.routing import routes

@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlencode
 
 from flask import Response, request
 
-from app.core import wording
-from app.core.inputs import Author
-from app.core.markdown import inline
+from app.core.model.inputs import Author
+from app.core.present import messages
+from app.core.text.escape import inline
 from app.github.errors import Refused, Unavailable
 from app.web.backend import backend
 from app.web.inbox.routing import Trouble, home, own_path, read_cookie, routes, see_other, set_cookie
@@ -64,9 +64,9 @@ def finish() -> Response:
     author = Author(login=login, id=user_id)
     if login in steering.settings.everyone_listed:
         # Ties the login to this account. A minute long past keeps it from counting as a directive.
-        author = steering.store.inbox.vouch(author, minute=0)
+        author = steering.store.intake.vouch(author, minute=0)
     if author.known_id != user_id:
-        raise _not_signed_in(wording.not_listed(author), 403)
+        raise _not_signed_in(messages.not_listed(author), 403)
 
     cookie, seconds = secrets.token_urlsafe(32), min(grant.seconds or LONGEST_SESSION, LONGEST_SESSION)
     steering.store.sessions.end(read_cookie("session"))

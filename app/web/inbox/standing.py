@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from app.core import course
-from app.core.state import IssueState
-from app.core.turn import Context
+from app.core.model.change import Context
+from app.core.model.state import IssueState
+from app.core.runs.status import gates_of, own_obstacle, run_status
 
 STANDINGS = ("running", "waiting", "paused", "aborted", "done", "cancelled", "closed")
 
@@ -17,20 +17,20 @@ class PhaseMark(NamedTuple):
 
 
 def standing(state: IssueState, context: Context) -> str:
-    status = course.status(state, state.run) if state.run else "active"
+    status = run_status(state, state.run) if state.run else "active"
     if status != "active":
         return status
     if state.flow != "running":
         return "aborted" if state.flow == "abort" else "paused"
     if state.run is None:
         return "not started"
-    return "waiting" if course.own_obstacle(state, context) else "running"
+    return "waiting" if own_obstacle(state, context) else "running"
 
 
 def phase_marks(state: IssueState, context: Context) -> list[PhaseMark]:
     if (run := state.run) is None:
         return []
-    gates = course.gates(run, context)
+    gates = gates_of(run, context)
 
     def progress(name: str) -> str:
         if run.step and run.step.phase == name:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from app.core.markdown import inline
-from app.core.turn import Event
+from app.core.model.change import Event
+from app.core.text.escape import inline
 
 _SENTENCES = {
     "run_started": "Run {run} started",

@@ -6,10 +6,10 @@ from contextlib import closing
 
 from flask import Response, request
 
-from app.core import wording
-from app.core.inputs import Repository
+from app.core.model.inputs import Repository
+from app.core.present import messages
 from app.github.errors import GitHubError, Refused, Unavailable
-from app.github.sight import Sight
+from app.github.permissions import Permissions
 from app.store.sessions import Access, Session
 from app.store.snapshots import Server, Snapshot
 from app.web.backend import backend
@@ -52,11 +52,11 @@ class Viewer:
         if request.method == "POST":
             check_form(session)
         self.session, self.login = session, session.login
-        self.sight = Sight(steering, session)
-        self.author = author = self.sight.author
+        self.permissions = Permissions(steering, session)
+        self.author = author = self.permissions.author
         if author.login not in steering.settings.everyone_listed or author.known_id not in (None, author.id):
             steering.store.sessions.end(session.cookie)
-            raise Trouble(403, "You are signed out", wording.not_listed(self.author), sign_in=True)
+            raise Trouble(403, "You are signed out", messages.not_listed(self.author), sign_in=True)
         self._access, self._just_listed = session.access, False
 
     def page(
@@ -77,7 +77,7 @@ class Viewer:
     def listed_issue(self, snapshot: Snapshot | None) -> Snapshot:
         """The issue, if the allowlist admits the person. GitHub is not asked, so nothing of it may be shown yet."""
         # An untouched issue has no page, so that nobody pauses a mistyped number and believes the agent stopped.
-        if snapshot is None or not snapshot.version or not self.sight.is_listed(snapshot.repository):
+        if snapshot is None or not snapshot.version or not self.permissions.is_listed(snapshot.repository):
             raise no_such_run()
         return snapshot
 
@@ -89,7 +89,7 @@ class Viewer:
 
     def visible(self, repositories: Iterable[Repository]) -> set[int]:
         """The ids of those that the person may steer and can read."""
-        listed = [each for each in repositories if self.sight.is_listed(each)]
+        listed = [each for each in repositories if self.permissions.is_listed(each)]
         if not listed:
             return set()
         known = self._known_of(listed)
@@ -128,7 +128,7 @@ class Viewer:
                 known.readable, self._just_listed = user.readable_repositories(), True
         known.unreadable |= ids - known.readable
         if public := [each for each in repositories if not _is_answered(known, each)]:
-            seen = backend().ask_github(lambda github: self.sight.among(github, public))
+            seen = backend().ask_github(lambda github: self.permissions.among(github, public))
             known.writable |= {each.id: each.id in seen for each in public}
 
     def confirm(self) -> None:

@@ -1,0 +1,1 @@
+"""Finding the directives in a comment."""

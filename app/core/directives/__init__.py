@@ -1,0 +1,1 @@
+"""What each directive does, and who may give it."""

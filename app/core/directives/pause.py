@@ -1,0 +1,154 @@
+"""Stopping and going on: the pause, abort and resume marks, and the end of a run."""
+
+from app.core.directives.registry import directive, spoken
+from app.core.directives.steer import add_note, folded_in
+from app.core.model.change import Change, Verdict, accepted, refused
+from app.core.model.ids import stop_id
+from app.core.model.inputs import Closed, Directive, Position
+from app.core.model.state import IssueState, Mark, Question, Said, Stop
+from app.core.present import messages
+from app.core.requests import questions
+from app.core.runs.status import open_stops, own_obstacle, run_status, unsettled_timeouts
+from app.core.text.tokens import take_id
+
+# The id by which another surface names the stop of a closed issue.
+CLOSING = "closed"
+_KEPT_CLOSINGS = 8
+_KEPT_RECEIPTS = 20
+
+
+def _newer(mark: Mark | None, given: Directive) -> Mark:
+    return mark if mark and mark.position >= given.position else Mark(**spoken(given))
+
+
+def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
+    """A stop is accepted only if the run is now stopped by it, or by a newer one of its kind."""
+    if state.resume and not (Mark(**spoken(given)).outlasts(state.resume) and mark.outlasts(state.resume)):
+        return refused(messages.overtaken("/resume", state.resume.by))
+    return refused(messages.overtaken("/resume", mark.lifted_by)) if mark.lifted_by else accepted()
+
+
+@directive(
+    "/pause", example="/pause", summary="Start no further step. The running step finishes.", only_stops=True
+)
+def pause(change: Change, given: Directive) -> Verdict:
+    change.state.pause = _newer(change.state.pause, given)
+    add_note(change, given, given.reading.text)
+    return _stop_verdict(change.state, change.state.pause, given)
+
+
+@directive(
+    "/abort [note]",
+    example="/abort wrong repository",
+    summary="Stop the agent and label the issue `needs-human`, until a person resumes.",
+    only_stops=True,
+)
+def abort(change: Change, given: Directive) -> Verdict:
+    change.state.abort = _newer(change.state.abort, given)
+    add_note(change, given, given.reading.text)
+    verdict = _stop_verdict(change.state, change.state.abort, given)
+    if change.state.run and verdict.accepted:
+        questions.abandon(change, given.position)
+    return verdict
+
+
+@directive(
+    "/resume [id] [note]",
+    example="/resume",
+    summary="Lift a pause or an abort, and settle an escalation or a timed-out question.",
+)
+def resume(change: Change, given: Directive) -> Verdict:
+    state = change.state
+    named, note = take_id(given.reading.text)
+    if named or given.surface != "github":
+        if not _lift_named(change, given, (named,) if named else given.displayed):
+            return refused(messages.nothing_to_resume(named))
+        owe_receipt(change, given)
+    else:
+        state.resume = _newer(state.resume, given)
+        settle_seen(change)
+    add_note(change, given, note)
+    if not named and (given.surface == "github" or CLOSING in given.displayed):
+        state.wanted_at = max(state.wanted_at, given.position.at)
+    for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
+        if stop and state.holds(stop) and stop.outlasts(Mark(**spoken(given))) and not named:
+            return refused(messages.overtaken(verb, stop.by))
+    return accepted(_what_remains(change))
+
+
+def _what_remains(change: Change) -> str | None:
+    found = own_obstacle(change.state, change.context)
+    if found is None or found.reason not in ("escalation", "timed_out"):
+        return messages.still_waiting(found) if found else None
+    # Until our comment has its position, this `/resume` may yet settle it; if not, that comment says what does.
+    request = _awaiting_resume(change.state)[0]
+    return messages.still_waiting(found, request.id) if request.position else None
+
+
+def _awaiting_resume(state: IssueState) -> list[Stop | Question]:
+    run = state.run
+    return [*open_stops(run, "escalation"), *unsettled_timeouts(run)] if run else []
+
+
+def _settle(change: Change, request: Stop | Question, by: str) -> None:
+    if isinstance(request, Stop):
+        request.open = False
+    else:
+        request.settled = True
+    change.record("settled", by, id=request.id)
+
+
+def settle_seen(change: Change) -> None:
+    """Settle what was announced before the newest `/resume`: nobody clears what they have not seen."""
+    if mark := change.state.resume:
+        for request in _awaiting_resume(change.state):
+            if request.position and request.position < mark.position != request.earlier_resume:
+                _settle(change, request, mark.by)
+
+
+def _lift_named(change: Change, given: Directive, ids: tuple[str, ...]) -> bool:
+    state = change.state
+    marks = [
+        mark for mark in (state.pause, state.abort) if mark and state.holds(mark) and stop_id(mark) in ids
+    ]
+    requests = [request for request in _awaiting_resume(state) if request.id in ids]
+    closed = state.run is not None and run_status(state, state.run) == "closed" and CLOSING in ids
+    for mark in marks:
+        mark.lifted_by = given.author.login
+    for request in requests:
+        _settle(change, request, given.author.login)
+    return bool(marks or requests or closed)
+
+
+def owe_receipt(change: Change, given: Directive) -> None:
+    if given.source:
+        change.state.receipts = folded_in(change.state.receipts, Said(**spoken(given)))[-_KEPT_RECEIPTS:]
+
+
+def written_for_an_earlier_run(state: IssueState, position: Position) -> bool:
+    return state.run is not None and state.run.number > 1 and position <= state.run.began
+
+
+@directive(
+    "/cancel [note]", example="/cancel", summary="End the run for good, so that a fresh one may start."
+)
+def cancel(change: Change, given: Directive) -> Verdict:
+    state, run = change.state, change.state.run
+    if run is None:
+        return refused(messages.NO_RUN_TO_CANCEL)
+    if written_for_an_earlier_run(state, given.position):
+        return refused(messages.EARLIER_RUN)
+    if run.cancel is None or given.position < run.cancel.position:
+        run.cancel = Said(**spoken(given))
+    state.redos = []
+    add_note(change, given, given.reading.text)
+    questions.abandon(change, given.position)
+    return accepted()
+
+
+def close_or_reopen(change: Change, closing: Closed) -> None:
+    times = change.state.reopened_at if closing.reopened else change.state.closed_at
+    times[:] = sorted({*times, closing.at})[-_KEPT_CLOSINGS:]
+    if not closing.reopened and change.state.start and closing.at >= change.state.start.at:
+        change.state.start = None
+    change.record("issue_reopened" if closing.reopened else "issue_closed", None, "github")

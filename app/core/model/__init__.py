@@ -1,0 +1,1 @@
+"""The values that everything else works on: the stored state, its inputs and its effects."""

@@ -1,0 +1,157 @@
+"""One change in the making: the facts that a rule may use, and what it produces."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from app.core.model.effects import Announce, Effect, React, Reply
+from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository
+from app.core.model.policy import Policy, Surface
+from app.core.model.state import IssueState, Request, Run, Said
+
+REPLIES_PER_HOUR = 30
+
+Detail = str | int | float | bool | list[str] | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Context:
+    now: float
+    repository: Repository
+    number: int
+    policy: Policy
+    slug: str | None = None
+    # GitHub's clock minus ours.
+    clock_offset: float = 0
+    enabled: bool = True
+    on_hold: bool = False
+    catching_up: bool = False
+    # An acknowledged delivery for this issue is still in the inbox, or set aside.
+    unprocessed: bool = False
+
+    @property
+    def key(self) -> IssueKey:
+        return IssueKey(self.repository.id, self.number)
+
+    @property
+    def issue(self) -> str:
+        return f"{self.repository.name}#{self.number}"
+
+    def on_github(self, moment: float) -> int:
+        return int(moment + self.clock_offset)
+
+    def command(self, directive: str) -> str:
+        """A directive as it must be typed in this repository."""
+        return f"@{self.slug} {directive}" if self.policy.require_mention and self.slug else directive
+
+    def with_mentions(self, markdown: str) -> str:
+        return markdown.replace("`/", "`" + self.command("/"))
+
+
+@dataclass(slots=True, kw_only=True)
+class Event:
+    seq: int
+    at: float
+    kind: str
+    by: str | None = None
+    surface: Surface | None = None
+    detail: dict[str, Detail] = field(default_factory=dict)
+
+
+class Verdict(NamedTuple):
+    """What became of a directive. The reply is Markdown that uses only code spans."""
+
+    reaction: Literal["+1", "-1", "confused"]
+    reply: str | None = None
+
+    @property
+    def accepted(self) -> bool:
+        return self.reaction == "+1"
+
+
+def accepted(reply: str | None = None) -> Verdict:
+    return Verdict("+1", reply)
+
+
+def refused(reply: str | None) -> Verdict:
+    return Verdict("-1", reply)
+
+
+def confused(reply: str) -> Verdict:
+    return Verdict("confused", reply)
+
+
+class Conflict(Exception):
+    """An orchestrator's call does not fit the run. Nothing of the call is stored."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
+class Invalid(Conflict):
+    """The call is wrong whatever the run's state."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("invalid", detail)
+
+
+@dataclass(slots=True)
+class Change:
+    state: IssueState
+    context: Context
+    events: list[Event] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    # An orchestrator is calling, so none needs waking.
+    attended: bool = False
+    offer_again: bool = False
+    moved_to: IssueKey | None = None
+
+    @property
+    def run(self) -> Run:
+        if self.state.run is None:
+            raise Conflict("no-run", "This issue has no run. Start one with PUT run or POST transition.")
+        return self.state.run
+
+    @property
+    def github_now(self) -> int:
+        return self.context.on_github(self.context.now)
+
+    def position_after_everything(self) -> Position:
+        """For what has no comment id: it also outranks comments of this second that are still on their way."""
+        newest = self.state.newest
+        return max(Position(self.github_now, AFTER_ANY_COMMENT), Position(newest.at, newest.id + 1))
+
+    def record(
+        self, kind: str, by: str | None = None, surface: Surface | None = None, /, **detail: Detail
+    ) -> None:
+        self.state.events += 1
+        known: dict[str, Detail] = {name: value for name, value in detail.items() if value is not None}
+        self.events.append(
+            Event(seq=self.state.events, at=self.context.now, kind=kind, by=by, surface=surface, detail=known)
+        )
+
+    def deliver(self, said: Said) -> None:
+        """An orchestrator has now received this."""
+        if not said.received:
+            said.received = True
+            if said.source and said.source.takes_reactions:
+                self.effects.append(React(source=said.source, content="rocket"))
+
+    def reply(self, key: str, text: str, thread: IssueKey | None = None) -> None:
+        """Answer on the issue, unless it has had its share of replies this hour."""
+        state, hour = self.state, int(self.context.now // 3600)
+        state.replies = state.replies + 1 if state.replies_hour == hour else 1
+        state.replies_hour = hour
+        if state.replies <= REPLIES_PER_HOUR:
+            self.effects.append(Reply(key=key, text=self.context.with_mentions(text), thread=thread))
+
+    def announce(self, request: Request, *, stops_the_run: bool = True) -> None:
+        self.effects.append(Announce(id=request.id, posting=request.posting, stops_the_run=stops_the_run))
+
+    def await_resume(self, request: Request) -> None:
+        request.earlier_resume = self.state.resume.position if self.state.resume else None
+
+    def announce_again(self, request: Request) -> None:
+        request.position = request.comment_id = None
+        request.posting += 1
+        self.announce(request)

@@ -1,0 +1,165 @@
+"""What an orchestrator says: the shape of its run, and its reports and requests."""
+
+import unicodedata
+from collections import Counter
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
+
+from app.core.answers.types import AnswerType
+from app.core.model.policy import Gate, Login, PhaseName, Strict
+from app.core.text.escape import block
+
+DEFAULT_PHASES = ("discover", "shape", "plan", "implement", "review", "hitl")
+LONGEST_HOLD = 55
+
+
+def _fits_a_comment(text: str) -> str:
+    if len(block(text)) > 25_000:
+        raise ValueError("is mostly control characters, and too long to show once they are spelled out")
+    return text
+
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Prose = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000),
+    AfterValidator(_fits_a_comment),
+]
+StepNumber = Annotated[int, Field(ge=1, strict=True)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False, strict=True)]
+
+
+def folded(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
+
+
+class Phase(Strict):
+    name: PhaseName
+    aliases: tuple[PhaseName, ...] = Field((), max_length=20)
+    gate: Gate | None = None
+
+
+class _PhaseAsWritten(Strict):
+    name: PhaseName
+    aliases: tuple[PhaseName, ...] = Field((), max_length=20)
+    gate: Gate | bool | None = None
+
+
+def _spell_out(phase: Any) -> Any:
+    if isinstance(phase, str):
+        return {"name": phase}
+    if isinstance(phase, dict) and isinstance(phase.get("gate"), bool):
+        return {**phase, "gate": {} if phase["gate"] else None}
+    return phase
+
+
+class Declaration(Strict):
+    phases: tuple[
+        Annotated[Phase, BeforeValidator(_spell_out, json_schema_input_type=PhaseName | _PhaseAsWritten)], ...
+    ] = Field(tuple(Phase(name=name) for name in DEFAULT_PHASES), min_length=1, max_length=100)
+    budget: Amount | None = Field(None, gt=0)
+    approve_each_step: bool = Field(False, strict=True)
+    pipeline: Name | None = None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [phase.name for phase in self.phases]
+
+    def find(self, word: str) -> str | None:
+        """The phase that a name or an alias means, in any letter case."""
+        wanted = folded(word)
+        for phase in self.phases:
+            if any(folded(name) == wanted for name in (phase.name, *phase.aliases)):
+                return phase.name
+        return None
+
+
+class RunRequest(Declaration):
+    # "requested" is fresh only while a start label is waiting to be taken, so that it starts one run.
+    fresh: StrictBool | Literal["requested"] = False
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        uses = Counter(folded(name) for phase in self.phases for name in (phase.name, *phase.aliases))
+        if repeated := [name for name, count in uses.items() if count > 1]:
+            raise ValueError(f"'{repeated[0]}' is used twice; give each phase and alias its own name")
+        return self
+
+    def declaration(self) -> Declaration | None:
+        given = {name: getattr(self, name) for name in self.model_fields_set - {"fresh"}}
+        return Declaration(**given) if given else None
+
+
+class Evidence(Strict):
+    summary: Prose | None = None
+    url: str | None = Field(None, max_length=2000, pattern=r"^https?://[^\s]+$")
+    digest: Name | None = None
+    commit: str | None = Field(None, pattern=r"^[0-9a-f]{7,64}$")
+
+
+class Report(Strict):
+    finished: StepNumber | None = None
+    next: PhaseName | None = None
+    wait: Seconds = 0
+    cost: Amount = 0
+    # Names a try that did not finish its step, so that its cost counts once.
+    attempt: Name | None = None
+    evidence: Evidence | None = None
+    runner: Name | None = None
+    lease: Seconds = Field(30, ge=1, le=86_400)
+
+    @model_validator(mode="after")
+    def _reports_name_their_step(self) -> Self:
+        if self.finished is None and ((self.cost and not self.attempt) or self.evidence):
+            raise ValueError("cost and evidence belong to a finished step; send its number as 'finished'")
+        return self
+
+
+class Checkpoint(Strict):
+    step: StepNumber | None = None
+    guidance: Literal["new", "all", "none"] = "new"
+    key: Name | None = None
+    wait: Seconds = 0
+
+
+class Heartbeat(Strict):
+    step: StepNumber
+    runner: Name
+    release: bool = Field(False, strict=True)
+
+
+class Ask(Strict):
+    question: Prose
+    reason: Prose | None = None
+    type: AnswerType = "text"
+    options: tuple[str, ...] | None = None
+    json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
+    respondents: tuple[Login, ...] | None = Field(None, max_length=100)
+    ttl: Seconds = Field(86_400, gt=0)
+    default: JsonValue = None
+    key: Name | None = None
+
+
+class StopRequest(Strict):
+    reason: Prose
+    key: Name | None = None
+
+
+class WaitRequest(StopRequest):
+    until: AwareDatetime = Field(strict=True)
+
+
+class Link(Strict):
+    number: int = Field(ge=1, lt=2**31, strict=True)

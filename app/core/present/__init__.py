@@ -1,0 +1,1 @@
+"""What people and orchestrators are shown. Nothing here changes anything."""

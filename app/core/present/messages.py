@@ -1,0 +1,271 @@
+"""What we say to people, on every surface. People's and agents' words enter only through `inline` and `block`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+
+from app.core.comments.parse import Reading
+from app.core.directives.registry import Declared
+from app.core.model.inputs import Author
+from app.core.model.state import Approval, Decided, Question, Run, Step
+from app.core.runs.status import Obstacle
+from app.core.text.escape import block, inline
+
+KINDS = {
+    "paused": "Paused",
+    "abort": "Aborted",
+    "budget": "Budget used up",
+    "step_approval": "Step to approve",
+    "timed_out": "Question timed out",
+    "silent_runner": "Silent runner",
+    "escalation": "Escalation",
+    "question": "Question",
+    "gate": "Gate",
+    "declared_wait": "Sleeping",
+    "flag": "Flag",
+    "skipped": "Skipped phase",
+    "gate_ahead": "Gate ahead",
+}
+SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
+
+NO_GUIDANCE = "Say what the guidance is, as in `/steer keep the old API`. To clear it, use `/unsteer`."
+NO_RUN_TO_CANCEL = "There is no run to cancel. To keep one from starting, use `/abort`."
+NO_ACTIVE_RUN = "There is no run in progress."
+NO_OPEN_QUESTION = "No question is open."
+NO_OPEN_APPROVAL = "Nothing is waiting for approval."
+RUN_CANCELLED = "The run was cancelled, so nothing in it runs again. An orchestrator may start a fresh one."
+EARLIER_RUN = "That was written before the current run began. Post it again if you mean this run."
+EDITS_NEVER_ACT = "Edits never act. Post the directive as a new comment."
+ON_HOLD = (
+    "The server is holding runs, so no step starts. Its operator can see why with `steersman-server doctor`."
+)
+SWITCHED_OFF = "Steering is switched off on the server (`STEERSMAN_ENABLED`), so nothing changed."
+NEEDS_WRITE_PERMISSION = "On a public repository, steering needs write permission."
+TOO_MANY_UNDECIDED = "Too many earlier directives are waiting for GitHub. Post this again in a few minutes."
+
+_MISSES = {
+    "typo": "That looks like a typo",
+    "question": "That reads as a question",
+    "later_line": "A directive must open its comment",
+    "quoted": "With no blank line above it, that became part of the quotation",
+    "inline_code": "A directive in backticks does not act",
+    "formatted": "A directive in a list, a heading or a link does not act",
+}
+_RECORD_SHOWN = 20_000
+
+
+def spans(words: Iterable[str]) -> str:
+    return ", ".join(f"`{word}`" for word in words)
+
+
+def people(logins: Iterable[str]) -> str:
+    return spans(sorted(logins)) or "nobody"
+
+
+def clock(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def directive_list(declared: Iterable[Declared]) -> str:
+    lines = [f"- `{each.usage}` {each.summary}" for each in sorted(declared, key=lambda each: each.usage)]
+    return "\n".join(["Open a comment with one of these:", "", *lines])
+
+
+def near_miss(miss: str, usage: str) -> str:
+    return f"{_MISSES[miss]}, so nothing changed. To act, open a new comment with `{usage}`."
+
+
+def not_listed(author: Author) -> str:
+    if author.known_id not in (None, author.id):
+        return (
+            f"`{author.login}` belonged to another account when it was first seen. If you are meant to steer, "
+            f"ask whoever runs the server to run `steersman-server forget {author.login}`."
+        )
+    return (
+        f"`{author.login}` may not steer here. Ask whoever runs the server to add the login to "
+        "`STEERSMAN_AUTHORIZED_USERS`, or to this repository in its settings file."
+    )
+
+
+def through_another_app(app: str) -> str:
+    return (
+        f"That came through the App {inline(app)}, which may only `/pause` or `/abort` for you. "
+        "Post it yourself, or have the App added to `trusted_apps` in the server's settings file."
+    )
+
+
+def too_fast(limit: int) -> str:
+    return f"That is more than {limit} directives in a minute. Post it again shortly; `/pause` and `/abort` always work."
+
+
+def overtaken(verb: str, by: str) -> str:
+    return f"A newer `{verb}` from `{by}` stands."
+
+
+def guidance_full(additions: int, characters: int) -> str:
+    return f"Guidance holds {additions} additions and {characters:,} characters. Restate it with `/steer <text>`."
+
+
+def guidance_replaced(others: Sequence[str], unreceived: bool) -> str:
+    whose = f"guidance from {people(others)}" if others else "your earlier guidance"
+    return f"That replaces {whose}{' that no step had received' if unreceived else ''}. `/steer + <text>` adds instead."
+
+
+def note_dropped(by: str, limit: int) -> str:
+    return f"Only {limit} notes can wait for the next step, so the oldest, from `{by}`, was dropped."
+
+
+def unknown_phase(verb: str, word: str, guess: str | None, phases: Sequence[str]) -> str:
+    opening = f"No phase is called {inline(word)}." if word else "Name the phase."
+    return (
+        f"{opening} Try `/{verb} {guess}`."
+        if guess
+        else f"{opening} Try `/{verb} <phase>` with one of {spans(phases)}."
+    )
+
+
+def redo_covered(phase: str) -> str:
+    return f"A newer `/redo {phase}` has already run `{phase}` again. Post yours again to run it once more."
+
+
+def redo_dropped(by: str, phase: str, phases: Sequence[str]) -> str:
+    return f"This run has no phase `{phase}`, so the redo from `{by}` was dropped. Its phases are {spans(phases)}."
+
+
+def skip_dropped(phase: str) -> str:
+    return f"This run has no ungated phase `{phase}`, so the skip was dropped."
+
+
+def too_many_redos(limit: int) -> str:
+    return f"{limit} redos are already pending. Post this again once an orchestrator has taken them."
+
+
+def cannot_skip(phase: str, why: str) -> str:
+    return f"`{phase}` cannot be skipped: {why}."
+
+
+def skipped_by(login: str, phase: str) -> str:
+    return f"{login} skipped {phase}."
+
+
+def nothing_to_resume(named: str | None) -> str:
+    if named:
+        return no_such_request(named, "escalation, timed-out question or stop")
+    return "What you were shown has been lifted or replaced since. Look again."
+
+
+def still_waiting(found: Obstacle, id_: str | None = None) -> str:
+    if found.reason == "cancelled":
+        return RUN_CANCELLED
+    if found.reason == "declared_wait":
+        return "The run is still sleeping, and wakes by itself."
+    what = found.reason.replace("_", " ").replace("-", " ")
+    command = f"/resume {id_}" if id_ else found.clears[found.clears.index("/") :]
+    return f"The run still waits ({what}). That takes `{command}`."
+
+
+def no_such_request(named: str, what: str, current: str | None = None) -> str:
+    advice = f"The open one takes `{current}`." if current else "`/status` shows what is."
+    return f"`{named}` is not an open {what} here. {advice}"
+
+
+def written_before(command: str) -> str:
+    return f"That was written before the open request was posted. Read it, then comment `{command}`."
+
+
+def not_yours(id_: str, logins: Iterable[str]) -> str:
+    return f"`{id_}` is for {people(logins)}."
+
+
+def wrong_surface(id_: str, surfaces: Iterable[str]) -> str:
+    return f"`{id_}` can only be decided from {' or '.join(SURFACES[surface] for surface in surfaces)}."
+
+
+def which_question(commands: Sequence[str]) -> str:
+    return f"Several questions are open, so name one: {spans(commands)}."
+
+
+def wrong_answer(why: str, id_: str, example: str) -> str:
+    return f"{why} The question is still open. For example: {inline(f'/answer {id_} {example}', 4000)}"
+
+
+def answer_too_late(id_: str) -> str:
+    return f"The deadline of `{id_}` had passed. To tell the agent anyway, use `/steer + <text>`."
+
+
+def question_closed(question: Question) -> str:
+    answer = question.answer
+    if answer and answer.said:
+        return f"`{answer.said.by}` already answered `{question.id}`, from {SURFACES[answer.surface or 'github']}."
+    if answer:
+        return f"Nobody answered `{question.id}` by its deadline, so the agent's default was used."
+    if question.state == "timed_out":
+        return f"`{question.id}` timed out. To go on and tell the agent, use `/resume <note>`."
+    return f"`{question.id}` was abandoned when the run was stopped."
+
+
+def already_decided(decided: Decided) -> str:
+    if decided.rejected:
+        return f"{people(decided.by)} already rejected `{decided.id}`."
+    way_back = f"`/redo {decided.phase} <note>`" if decided.kind == "gate" else "`/pause`"
+    return f"{people(decided.by)} already approved `{decided.id}`. If you disagree, use {way_back}."
+
+
+def already_voted(id_: str) -> str:
+    return f"You have already approved `{id_}`. It needs someone else too."
+
+
+def more_votes_needed(id_: str, missing: int) -> str:
+    return f"Counted. `{id_}` needs {missing} more {'person' if missing == 1 else 'people'}."
+
+
+def reject_needs_a_note(id_: str) -> str:
+    return f"Say what is wrong, as in `/reject {id_} the migration drops a column`."
+
+
+def dismiss_which(ids: Sequence[str]) -> str:
+    return (
+        f"Name what you reviewed: {spans(f'/dismiss {id_}' for id_ in ids)}."
+        if ids
+        else "Nothing is flagged or skipped."
+    )
+
+
+def review_verdict(login: str, verb: str, accepted: bool) -> str:
+    return f"{'Accepted' if accepted else 'Refused'} `/{verb}` from the review by `{login}`."
+
+
+def done_elsewhere(login: str, surface: str, reading: Reading) -> str:
+    record = f"`{login}` gave `/{reading.verb}` from {SURFACES[surface]}"
+    if not reading.text:
+        return f"{record}."
+    shortened = f" (the first {_RECORD_SHOWN:,} characters)" if len(reading.text) > _RECORD_SHOWN else ""
+    return f"{record}{shortened}:\n\n{block(reading.text[:_RECORD_SHOWN])}"
+
+
+def held_up(phase: str | None) -> str:
+    return f"the {phase} phase" if phase else "the end of the run"
+
+
+def what_to_approve(approval: Approval, run: Run, quote: Callable[[str], str] = str) -> str:
+    if approval.kind == "budget":
+        return f"The run has spent {run.spent:g}. Approving grants {run.declaration.budget:g} more."
+    if approval.kind == "step_approval":
+        return f"Approving lets one step of {quote(approval.phase)} run."
+    evidence = run.finished.get(approval.phase)
+    shown = f" {evidence.summary}" if evidence and evidence.summary else ""
+    return f"{approval.phase} has finished and needs approval.{shown}"
+
+
+def runner_silent(step: Step) -> str:
+    runner = step.lease.runner if step.lease else ""
+    return f"The runner {runner} went silent during {step.phase}. Start a runner, and it takes the step over."
+
+
+def keeps_losing_runners(step: Step) -> str:
+    return f"{step.phase} has lost its runner {step.runners_lost} times. Check the workflow's log and its timeout."
+
+
+def queue_summary(count: int, now: float) -> str:
+    if count == 0:
+        return f"Nothing is waiting as of {clock(now)}."
+    return f"{count} {'item is' if count == 1 else 'items are'} waiting as of {clock(now)}."

@@ -1,0 +1,1 @@
+"""What a run asks of people, and what that holds up."""

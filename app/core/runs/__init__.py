@@ -1,0 +1,1 @@
+"""A run's start, and where it goes next."""

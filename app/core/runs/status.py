@@ -1,0 +1,189 @@
+"""Where a run stands, where it goes next and what is in its way. Nothing here changes anything."""
+
+from typing import Literal, NamedTuple
+
+from app.core.model.change import Context
+from app.core.model.policy import Gate
+from app.core.model.state import ApprovalKind, IssueState, Question, Run, Stop
+
+RunStatus = Literal["active", "done", "cancelled", "closed"]
+ABORT_REASONS = frozenset({"operator-abort", "cancelled", "issue-closed"})
+
+
+class Obstacle(NamedTuple):
+    reason: str
+    clears: str = ""
+
+    @property
+    def aborts(self) -> bool:
+        return self.reason in ABORT_REASONS
+
+
+class Target(NamedTuple):
+    """The next phase to run; None when nothing is left."""
+
+    phase: str | None
+    rewinds: bool = False
+
+
+def reached(run: Run) -> int:
+    """The index of the phase last handed out."""
+    return run.declaration.names.index(run.phase) if run.phase else -1
+
+
+def earliest_redo(state: IssueState) -> str | None:
+    return min((redo.phase for redo in state.redos), key=state.declaration.names.index, default=None)
+
+
+def next_target(state: IssueState, run: Run) -> Target:
+    names = run.declaration.names
+    if run.step:
+        ahead = reached(run)
+    else:
+        start = len(names) if run.done else names.index(run.next) if run.next else reached(run) + 1
+        ahead = next((i for i in range(start, len(names)) if names[i] not in run.skipped), len(names))
+    # A redo never jumps forward: one that is further ahead waits for its turn.
+    if (redo := earliest_redo(state)) and names.index(redo) <= ahead:
+        behind = run.done or names.index(redo) <= reached(run)
+        return Target(redo, rewinds=behind)
+    return Target(names[ahead] if ahead < len(names) else None)
+
+
+def step_stands(run: Run, rewinds: bool) -> bool:
+    """Whether the open step is offered again, as opposed to a new one being handed out."""
+    # A stopped step that was reported comes back under a new number, or a repeat of that report would finish it.
+    return run.step is not None and not rewinds and run.step.number != run.last_finished
+
+
+def gates_of(run: Run, context: Context) -> dict[str, Gate]:
+    """The declared gates and those that the settings force, in the order of their phases."""
+    found = {phase.name: phase.gate for phase in run.declaration.phases if phase.gate}
+    for word, forced in context.policy.gates.items():
+        if name := run.declaration.find(word):
+            found[name] = found[name].stricter(forced) if name in found else forced
+    return {name: found[name] for name in run.declaration.names if name in found}
+
+
+def unapproved_gate_before(run: Run, context: Context, phase: str | None) -> str | None:
+    names = run.declaration.names
+    limit = names.index(phase) if phase else len(names)
+    return next(
+        (name for name in gates_of(run, context) if names.index(name) < limit and name not in run.approved),
+        None,
+    )
+
+
+def approval_needed(state: IssueState, run: Run, context: Context) -> tuple[ApprovalKind, str] | None:
+    """Why the run must park before its next step, and the phase that this concerns."""
+    if is_over(state, run):
+        return None
+    phase, rewinds = next_target(state, run)
+    if gate := unapproved_gate_before(run, context, phase):
+        return "gate", gate
+    if phase is None:
+        return None
+    budget = run.declaration.budget
+    # Rounded, or ten costs of 0.1 would not use up a budget of 1.
+    if budget is not None and round(run.spent - run.window_start, 9) >= budget:
+        return "budget", phase
+    if run.declaration.approve_each_step and run.released != phase and not step_stands(run, rewinds):
+        return "step_approval", phase
+    return None
+
+
+def is_over(state: IssueState, run: Run) -> bool:
+    return run.cancel is not None or (run.done and not state.redos)
+
+
+def is_unfinished(state: IssueState) -> bool:
+    """It has a run with something left to do, or a stop that waits for its first run."""
+    return not is_over(state, state.run) if state.run else state.flow != "running"
+
+
+def is_closed(state: IssueState, run: Run) -> bool:
+    # A closing and a reopening in one second leave the issue as it was, whichever came first.
+    closings = set(state.closed_at).difference(state.reopened_at)
+    reopenings = set(state.reopened_at).difference(state.closed_at)
+    return bool(closings) and max(closings) >= max(run.began.at, state.wanted_at, *reopenings)
+
+
+def run_status(state: IssueState, run: Run) -> RunStatus:
+    if is_over(state, run):
+        return "cancelled" if run.cancel else "done"
+    return "closed" if is_closed(state, run) else "active"
+
+
+def open_stops(run: Run, kind: str) -> list[Stop]:
+    return [stop for stop in run.stops if stop.open and stop.kind == kind]
+
+
+def to_review(run: Run) -> list[Stop]:
+    return [*open_stops(run, "flag"), *open_stops(run, "skipped")]
+
+
+def left_to_review(state: IssueState, run: Run) -> list[Stop]:
+    """What a run flagged or skipped overnight still wants its look once the run is done."""
+    return to_review(run) if run_status(state, run) == "done" and not is_closed(state, run) else []
+
+
+def pending_questions(run: Run) -> list[Question]:
+    return [question for question in run.questions if question.state == "pending"]
+
+
+def unsettled_timeouts(run: Run) -> list[Question]:
+    return [question for question in run.questions if question.state == "timed_out" and not question.settled]
+
+
+def is_syncing(state: IssueState, context: Context) -> bool:
+    return context.catching_up or context.unprocessed or bool(state.undecided)
+
+
+def find_obstacle(state: IssueState, context: Context) -> Obstacle | None:
+    """What a transition would wait for. It fails closed: unread deliveries come before everything."""
+    if is_syncing(state, context):
+        return Obstacle("syncing")
+    found = own_obstacle(state, context)
+    over = state.run is not None and is_over(state, state.run)
+    if context.on_hold and not over and not (found and found.aborts):
+        return Obstacle("hold")
+    return found
+
+
+def own_obstacle(state: IssueState, context: Context) -> Obstacle | None:
+    """What stops this run, whatever the server is busy with."""
+    run, resume = state.run, context.command("/resume")
+    if run and is_over(state, run):
+        return Obstacle("cancelled") if run.cancel else None
+    if state.flow == "abort":
+        return Obstacle("operator-abort", resume)
+    # A last step that closes its own issue, by merging, still ends in `done`.
+    if run and is_closed(state, run) and (next_target(state, run).phase or run.approval):
+        return Obstacle("issue-closed", resume)
+    if state.flow == "paused":
+        return Obstacle("paused", resume)
+    return _request_obstacle(run, context) if run else None
+
+
+def _request_obstacle(run: Run, context: Context) -> Obstacle | None:
+    if open_stops(run, "escalation"):
+        return Obstacle("escalation", context.command("/resume"))
+    if unsettled_timeouts(run):
+        return Obstacle("timed_out", context.command("/resume"))
+    if questions := pending_questions(run):
+        return Obstacle("question", context.command(questions[0].command))
+    if run.approval:
+        return Obstacle(run.approval.kind, context.command(run.approval.command))
+    return sleep(run, context)
+
+
+def sleep(run: Run, context: Context) -> Obstacle | None:
+    asleep = any(stop.until and stop.until > context.now for stop in open_stops(run, "declared_wait"))
+    return Obstacle("declared_wait") if asleep else None
+
+
+def can_move(state: IssueState, context: Context) -> bool:
+    """A transition would get somewhere, and nobody is working on the run."""
+    run = state.run
+    if run is None or is_over(state, run) or (run.step and run.step.attended):
+        return False
+    return own_obstacle(state, context) is None

@@ -1,0 +1,1 @@
+"""An orchestrator's calls: handing out a step, and steering inside it."""

@@ -1,0 +1,94 @@
+"""Steering inside a step: the agent's checkpoints and the runner's heartbeats."""
+
+from app.core.model.change import Change, Conflict
+from app.core.model.pipeline import Checkpoint, Heartbeat, StopRequest
+from app.core.model.state import Step
+from app.core.present import messages
+from app.core.requests import escalations
+from app.core.runs.status import Obstacle, can_move, find_obstacle, sleep
+from app.core.steps.prompt import brief
+from app.core.steps.transition import deliver_stop
+
+MOST_RUNNERS_LOST = 3
+SUPERSEDED = Obstacle("superseded")
+# An agent may work on while its question is open: it needs its tools even to wait for the answer.
+_HOLDS = frozenset({"paused", "syncing", "hold", "escalation", "timed_out"})
+
+
+def stops_the_agent(found: Obstacle) -> bool:
+    return found.aborts or found == SUPERSEDED
+
+
+def _in_the_way(change: Change) -> Obstacle | None:
+    found = find_obstacle(change.state, change.context)
+    if found and (found.aborts or found.reason in _HOLDS):
+        return found
+    return sleep(change.run, change.context)
+
+
+def _open_step(change: Change, number: int | None) -> Step | None:
+    step = change.run.step
+    return step if step and number in (None, step.number) else None
+
+
+def checkpoint(change: Change, asked: Checkpoint) -> Obstacle | str:
+    """What holds or stops the agent, or else the fenced text that it has not had yet."""
+    change.attended = True
+    step, found = _open_step(change, asked.step), _in_the_way(change)
+    if step is None:
+        return found if found and found.aborts else SUPERSEDED
+    if not change.run.checked_in:
+        change.run.checked_in = True
+        change.record("agent_checked_in", step=step.number)
+    if found:
+        deliver_stop(change, found)
+        if found.aborts:
+            step.stopped, step.attended = True, step.attended and step.lease is not None
+        return found
+    if asked.guidance != "new":
+        return brief(change, step) if asked.guidance == "all" else ""
+    if asked.key is not None and asked.key == step.checkpoint_key:
+        return step.checkpoint_text
+    text = brief(change, step, only_news=True)
+    if text and asked.key:
+        step.checkpoint_key, step.checkpoint_text = asked.key, text
+    return text
+
+
+def heartbeat(change: Change, beat: Heartbeat) -> Obstacle | None:
+    change.attended = not beat.release
+    step = _open_step(change, beat.step)
+    if step is None or step.lease is None or step.lease.runner != beat.runner:
+        if beat.release:
+            return _in_the_way(change)
+        raise Conflict(
+            "lease-lost", f"Step {beat.step} is no longer yours. Stop work on it, and ask for a transition."
+        )
+    if beat.release:
+        step.lease = None
+        _lose_runner(change, step, "step_released")
+    else:
+        if step.lease.lapsed:
+            change.record("runner_back", step=step.number)
+        step.attended, step.lease.lapsed = True, False
+        step.lease.until = change.context.now + step.lease.seconds
+    return _in_the_way(change)
+
+
+def notice_silence(change: Change) -> None:
+    step = change.run.step
+    if step and step.lease and not step.lease.lapsed and step.lease.until <= change.context.now:
+        step.lease.lapsed = True
+        _lose_runner(change, step, "runner_silent")
+
+
+def _lose_runner(change: Change, step: Step, how: str) -> None:
+    step.attended = False
+    change.record(how, step=step.number)
+    # A job that always times out would otherwise be woken, and billed, for ever.
+    if change.context.policy.wake and can_move(change.state, change.context):
+        step.runners_lost += 1
+        if step.runners_lost % MOST_RUNNERS_LOST == 0:
+            escalations.add_stop(
+                change, "escalation", StopRequest(reason=messages.keeps_losing_runners(step))
+            )

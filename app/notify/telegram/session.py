@@ -1,0 +1,102 @@
+"""What one linked person can see and do, for the length of one update."""
+
+from app.core.comments.parse import Reading
+from app.core.directives.dispatch import Act
+from app.core.model.inputs import IssueKey
+from app.github.client import GitHub
+from app.github.errors import GitHubError
+from app.github.permissions import NOTE_LEFT_OUT, Permissions, needs_no_answer, unconfirmed
+from app.notify.owed import View
+from app.notify.telegram import words
+from app.notify.telegram.markup import Button, code, from_markdown
+from app.notify.telegram.prompts import Say, prompt, title
+from app.service.steering import Steering
+from app.store.chats import Link, Memo
+from app.store.listings import Index
+from app.store.snapshots import Snapshot
+
+_CONFIRM_WITHIN = 600
+
+
+class Answered(Exception):
+    """Ends an update with this answer, in Telegram's HTML."""
+
+
+class ChatSession:
+    def __init__(self, steering: Steering, github: GitHub, link: Link, update_id: int) -> None:
+        self.steering, self.settings, self.link = steering, steering.settings, link
+        self._github, self._permissions, self._update_id = github, Permissions(steering, link), update_id
+        self._confirmed = True
+
+    def view(self, snapshot: Snapshot) -> View:
+        return View(snapshot.state(), self.steering.context(snapshot))
+
+    async def admit(self, snapshot: Snapshot | None, verb: str = "status") -> Snapshot:
+        """The issue, if GitHub says at this moment that the person has access to it, or cannot say and they stop it."""
+        if snapshot:
+            try:
+                if await self._permissions.sees(self._github, snapshot.repository, verb):
+                    return snapshot
+            except GitHubError:
+                if not needs_no_answer(verb):
+                    raise
+                self._confirmed = False
+                return snapshot
+        raise Answered(words.OUT_OF_SIGHT)
+
+    async def open(self, issue: IssueKey, verb: str = "status") -> Snapshot:
+        return await self.admit(self.steering.store.issues.load(issue), verb)
+
+    async def visible(self, index: Index) -> list[Snapshot]:
+        snapshots = [snapshot for _, snapshot in self.steering.store.listings.page(index)[1]]
+        seen = await self._permissions.among(self._github, (snapshot.repository for snapshot in snapshots))
+        return [snapshot for snapshot in snapshots if snapshot.repository.id in seen]
+
+    def act(
+        self,
+        snapshot: Snapshot,
+        reading: Reading,
+        displayed: tuple[str, ...] = (),
+        *,
+        run: int | None = None,
+        written_at: float | None = None,
+        key: int | None = None,
+    ) -> Say:
+        """`snapshot` has just been admitted."""
+        author, lead = self._permissions.admitted, ""
+        if not self._confirmed:
+            reading, lead = unconfirmed(reading), f"{NOTE_LEFT_OUT}\n" if reading.text else ""
+        once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
+        act = Act(
+            author=author,
+            surface="telegram",
+            reading=reading,
+            displayed=displayed,
+            run=run,
+            key=once,
+            written_at=written_at,
+        )
+        verdict = self.steering.act(snapshot, act)
+        view = self.view(self.steering.load(snapshot.key))
+        done = "" if reading.verb == "status" else f": {code(f'/{reading.verb}')} accepted."
+        lines = [title(view, self.settings) + (done if verdict.accepted else ": nothing changed.")]
+        if verdict.reply:
+            lines.append(from_markdown(verdict.reply))
+        if verdict.accepted and view.state.run is None and reading.verb != "status":
+            lines.append(words.NO_RUN_YET)
+        stop = {"pause": "paused", "abort": "abort"}.get(reading.verb) if verdict.accepted else None
+        if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
+            return prompt(view, item, self.settings, lead=lead)
+        # A reply to "that is not a number" is another try at the same question.
+        again = verdict.reaction == "confused" and reading.verb == "answer" and not reading.miss
+        memo = Memo(issue=snapshot.key, verb="answer", text=reading.text.split()[0]) if again else None
+        return Say(lead + "\n".join(lines), memo=memo or Memo(issue=snapshot.key))
+
+    def ask_to_confirm(self, snapshot: Snapshot, reading: Reading) -> Say:
+        view, name = self.view(snapshot), f"confirm:{self._update_id}"
+        run = view.state.run.number if view.state.run else 0
+        memo = Memo(issue=snapshot.key, verb=reading.verb, text=reading.text, run=run)
+        self.steering.store.chats.keep_memo(self.link.chat, name, memo, _CONFIRM_WITHIN)
+        question, label = words.CONFIRM[reading.verb]
+        buttons = [[Button(label, name), Button("No, leave it", f"leave:{self._update_id}")]]
+        return Say(question.format(title(view, self.settings)), buttons, Memo(issue=snapshot.key))

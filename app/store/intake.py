@@ -1,0 +1,103 @@
+"""Acknowledged inputs, kept per issue until the commit that applies them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from app.core.model.inputs import Author, Directive, Input, IssueKey, Labelled, Repository
+from app.store import keys
+from app.store.connection import Argument, Connection
+from app.store.snapshots import Snapshot, read_key, read_snapshot
+
+MOST_SEEN = 20_000
+LEASE = 3.0
+_ISSUES_A_BATCH = 200
+_INPUTS_A_BATCH = 500
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    delivery: str
+    received_at: float
+    input: Input
+
+
+class Arrival(NamedTuple):
+    repository: Repository
+    number: int
+    # The same for every delivery of the same thing.
+    identity: str
+    entry: Entry
+    # Something said on a linked pull request is for its issue's run.
+    follows_links: bool = False
+    # Of no interest, and so not stored, unless we already know the issue.
+    needs_state: bool = False
+    # A listed person, whose login is tied to their id and whose directives are counted.
+    vouch_for: Author | None = None
+    minute: int = 0
+
+
+_ENTRY = TypeAdapter(Entry)
+
+
+def write_entry(entry: Entry) -> bytes:
+    return b"0 0 " + _ENTRY.dump_json(entry)
+
+
+def read_entry(stored: bytes) -> Entry:
+    known_id, count, encoded = stored.split(b" ", 2)
+    entry = _ENTRY.validate_json(encoded)
+    if known_id != b"0" and isinstance(entry.input, Directive | Labelled):
+        entry.input.author.known_id, entry.input.author.this_minute = int(known_id), int(count)
+    return entry
+
+
+class Intake:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def add(self, arrivals: Sequence[Arrival]) -> list[bool]:
+        """Store them durably, in one write. True for each that had not been seen before."""
+        arguments: list[Argument] = [MOST_SEEN]
+        for arrival in arrivals:
+            repository, person = arrival.repository, arrival.vouch_for
+            arguments += (
+                f"{repository.id}:{arrival.number}",
+                arrival.identity,
+                _ENTRY.dump_json(arrival.entry),
+            )
+            arguments += (int(arrival.follows_links), int(arrival.needs_state))
+            arguments += (person.login, person.id, arrival.minute) if person else ("", "", "")
+            arguments += (repository.name, repository.installation, int(repository.private))
+        return [fresh == 1 for fresh in self._connection.run("intake", *arguments)]
+
+    def claim(self, timeout: float) -> tuple[list[tuple[Snapshot, list[bytes]]], float | None]:
+        """Issues with unread inputs or a timer that is up, and the seconds until the next is due."""
+        server, claimed, next_due = self._connection.run_when_woken(
+            "inbox", timeout, "claim_intake", _ISSUES_A_BATCH, _INPUTS_A_BATCH, LEASE
+        )
+        batch = [(read_snapshot(snapshot, server), entries) for snapshot, entries in claimed]
+        return batch, float(next_due) if next_due else None
+
+    def vouch(self, author: Author, minute: int) -> Author:
+        """For a directive that does not pass through the inbox."""
+        known_id, count = self._connection.run("vouch", author.login, author.id, minute)
+        return replace(author, known_id=int(known_id), this_minute=count)
+
+    def set_aside(self) -> dict[IssueKey, int]:
+        redis = self._connection.redis
+        issues = sorted(issue.decode() for issue in redis.smembers(keys.TROUBLED))
+        return {read_key(issue): redis.llen(keys.SET_ASIDE + issue) for issue in issues}
+
+    def replay(self, *, discard: bool = False) -> int:
+        """Put what was set aside back into the inbox, or drop it. Returns how many."""
+        return int(self._connection.run("replay", int(discard)))
+
+    def backlog(self) -> tuple[int, float]:
+        """How many issues have unread inputs, and for how many seconds the oldest has."""
+        pipeline = self._connection.redis.pipeline(transaction=False)
+        pipeline.zcard(keys.BACKLOG).zrange(keys.BACKLOG, 0, 0, withscores=True).time()
+        count, oldest, (seconds, microseconds) = pipeline.execute()
+        return count, max(0.0, seconds + microseconds / 1e6 - oldest[0][1]) if oldest else 0.0

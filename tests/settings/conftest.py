@@ -1,0 +1,1 @@
+from tests.cli.conftest import github, pem, shell, variables  # noqa: F401

@@ -1,0 +1,82 @@
+"""Scripts, and the pooled connections that carry them."""
+
+from contextlib import closing
+
+import pytest
+import redis
+
+from app.cli.private_store import PrivateStore
+from app.core.model.inputs import Closed, IssueKey, Repository
+from app.store import keys
+from app.store.connection import Connection
+from app.store.intake import Arrival, Entry, Intake
+from app.store.issues import Issues
+
+
+@pytest.fixture
+def connection(tmp_path):
+    store = PrivateStore(tmp_path)
+    store.start()
+    with closing(Connection(store.url)) as opened:
+        yield opened
+    store.kill()
+
+
+def look_up(connection, patience=0):
+    return connection.run_when_woken("test", patience, "load", "question", "q-none")
+
+
+@pytest.mark.parametrize("patience", [0, 0.01])
+def test_a_script_that_the_store_has_lost_is_sent_again(connection, patience):
+    look_up(connection)
+    connection.redis.script_flush()
+
+    assert look_up(connection, patience) is None
+    assert connection.redis.echo("mine") == b"mine"
+
+
+def test_a_wait_that_fails_leaves_no_reply_for_the_next_caller(connection):
+    connection.redis.set(keys.WAKE + "test", "not a list")
+
+    with pytest.raises(redis.ResponseError):
+        look_up(connection, 0.01)
+    assert connection.redis.echo("mine") == b"mine"
+
+
+def test_a_wait_that_is_interrupted_leaves_no_reply_for_the_next_caller(connection, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    look_up(connection)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(redis.connection.AbstractConnection, "read_response", interrupt)
+        look_up(connection, 1)
+    assert connection.redis.echo("mine") == b"mine"
+
+
+def test_a_miss_during_another_greeting_is_still_reported(connection, monkeypatch):
+    def refuse(*_):
+        raise redis.ConnectionError
+
+    def run_then_miss(*arguments):
+        reply = Connection.run(connection, *arguments)
+        patch.setattr(connection, "run", refuse)
+        connection.missed_something()
+        return reply
+
+    before = int(connection.redis.hget(keys.META, "gaps"))
+    with monkeypatch.context() as patch:
+        patch.setattr(connection, "run", run_then_miss)
+        connection.greet()
+    assert int(connection.redis.hget(keys.META, "gaps")) == before + 1
+
+
+def test_the_last_delivery_of_a_batch_says_whether_a_repository_is_private(connection):
+    entry = Entry(delivery="d", received_at=0, input=Closed(at=1))
+    sightings = [
+        Repository(id=1, name="acme/api", installation=1, private=each) for each in (False, True, False)
+    ]
+
+    Intake(connection).add([Arrival(each, 1, str(place), entry) for place, each in enumerate(sightings)])
+
+    assert not Issues(connection, notices=False).load(IssueKey(1, 1)).repository.private

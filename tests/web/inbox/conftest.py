@@ -1,0 +1,94 @@
+import itertools
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from app.store import keys
+from tests.support.stack import Stack
+from tests.web.inbox.browsing import PHONE
+from tests.web.inbox.visitor import Visitor
+
+CREW = [f"crew{number}" for number in range(120)]
+RULES = """
+[repositories."acme/not-for-crew"]
+authorized_users = ["sam"]
+"""
+_crew = itertools.count()
+
+
+@pytest.fixture(scope="package")
+def stack(tmp_path_factory):
+    """The inbox spans repositories, so each test gets a person of its own, who can read only that test's."""
+    listed = ",".join(["maya", "sam", "noor", *CREW])
+    shared = Stack(tmp_path_factory.mktemp("inbox"), rules=RULES, STEERSMAN_AUTHORIZED_USERS=listed)
+    try:
+        yield shared.start()
+    finally:
+        shared.close()
+
+
+@pytest.fixture
+def me(stack):
+    login = CREW[next(_crew)]
+    stack.github.add_user(login)
+    return login
+
+
+@pytest.fixture
+def issue(stack, me):
+    made = stack.add_issue()
+    stack.github.set_role(made.repository, me, "write")
+    return made
+
+
+@pytest.fixture
+def visitor(stack, me):
+    signed_in = Visitor(stack)
+    assert signed_in.sign_in(me).status == 200
+    yield signed_in
+    signed_in.http.close()
+
+
+@pytest.fixture
+def github_down(stack):
+    """Call it, and GitHub is down and everyone's check has lapsed."""
+
+    def go_down():
+        stack.github.fail(502, path="/user/installations|/permission", times=1000)
+        for name in stack.redis.keys(keys.SESSION_ACCESS + "*"):
+            stack.redis.delete(name)
+
+    yield go_down
+    stack.github.heal()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert found, "Chromium is not on PATH. script/support/get-test-tools installs it."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--disable-quic"])
+
+
+@pytest.fixture
+def open_inbox(browser, stack, me):
+    """Signs in on a phone. The test fails if a script fails, the policy blocks anything, or another host is asked."""
+    contexts, problems = [], []
+
+    def sign_in(path="/", **options):
+        contexts.append(browser.new_context(viewport=PHONE, base_url=stack.url, **options))
+        page = contexts[-1].new_page()
+        page.goto(path)
+        page.get_by_role("link", name="Sign in with GitHub").click()
+        page.get_by_role("button", name=me, exact=True).click()
+        page.wait_for_url(stack.url + path)
+        page.on("pageerror", problems.append)
+        page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(stack.url) or problems.append(sent.url))
+        return page
+
+    yield sign_in
+    for context in contexts:
+        context.close()
+    assert problems == []
