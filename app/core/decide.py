@@ -130,7 +130,7 @@ def _timers(state: IssueState, context: Context) -> list[float | None]:
         for question in pending_questions(run):
             timers.append(question.deadline if question.deadline > context.now else context.now + _LOOK_AGAIN)
         timers += [stop.until for stop in open_stops(run, "declared_wait")]
-        if run.step and run.step.lease and not run.step.lease.lapsed:
+        if run.step and run.step.lease and run.step.attended:
             timers.append(run.step.lease.until)
     return timers
 

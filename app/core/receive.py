@@ -1,7 +1,8 @@
 """What each input from GitHub does to an issue."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+
+from msgspec.structs import replace
 
 from app.core.directives import access, dispatch
 from app.core.directives.pause import close_or_reopen, settle_seen
@@ -143,8 +144,8 @@ def _arrived(change: Change, moved: IssueState) -> None:
     moved.acted += here.acted
     moved.newest, moved.steps = max(moved.newest, here.newest), max(moved.steps, here.steps)
     moved.events += here.events
-    for field in fields(IssueState):
-        setattr(here, field.name, getattr(moved, field.name))
+    for name in IssueState.__struct_fields__:
+        setattr(here, name, getattr(moved, name))
     change.record("issue_arrived", None, "github")
     for position in here.withdrawn:
         withdraw(change, position)

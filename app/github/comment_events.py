@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from app.core.comments.parse import Reading, read_comment
+from app.core.comments.parse import read_comment
 from app.core.directives import access
 from app.core.directives.dispatch import VERBS
 from app.core.model.inputs import (
@@ -10,6 +10,7 @@ from app.core.model.inputs import (
     Deleted,
     Directive,
     IssueKey,
+    Reading,
     Source,
     Tampered,
 )

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
-from app.core.comments.parse import Reading
+from msgspec.structs import replace
+
 from app.core.directives import access
 from app.core.directives.registry import DECLARED
-from app.core.model.inputs import Author, Repository
+from app.core.model.inputs import Author, Reading, Repository
 from app.github.errors import Refused, Unavailable
 from app.service.steering import Steering
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pydantic import ValidationError
+from msgspec import DecodeError
 
 from app.core.model.state import decode, encode
 from app.store import keys
@@ -111,7 +111,7 @@ def _held(meta: dict[str, str], present: dict[str, str], skip: int) -> dict[str,
 def _renumbered(issue: dict[str, str], skip: int) -> dict[str, str]:
     # A new version, so that nothing decided on the replaced store can be committed to this one.
     issue["version"] = str(time.time_ns() // 1000)
-    with contextlib.suppress(KeyError, ValidationError):  # An unreadable state is restored as it is.
+    with contextlib.suppress(KeyError, DecodeError):  # An unreadable state is restored as it is.
         state = decode(issue["state"].encode(errors="surrogateescape"))
         state.steps += skip
         issue["state"] = encode(state).decode()

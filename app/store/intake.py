@@ -1,11 +1,11 @@
 """Acknowledged inputs, kept per issue until the commit that applies them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
+from msgspec.structs import replace
 
+from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.inputs import Author, Directive, Input, IssueKey, Labelled, Repository
 from app.store import keys
 from app.store.connection import Argument, Connection
@@ -17,8 +17,7 @@ _ISSUES_A_BATCH = 200
 _INPUTS_A_BATCH = 500
 
 
-@dataclass(slots=True, kw_only=True)
-class Entry:
+class Entry(Stored, kw_only=True):
     delivery: str
     received_at: float
     input: Input
@@ -39,16 +38,16 @@ class Arrival(NamedTuple):
     minute: int = 0
 
 
-_ENTRY = TypeAdapter(Entry)
+_ENTRY = decoder(Entry)
 
 
 def write_entry(entry: Entry) -> bytes:
-    return b"0 0 " + _ENTRY.dump_json(entry)
+    return b"0 0 " + to_json(entry)
 
 
 def read_entry(stored: bytes) -> Entry:
     known_id, count, encoded = stored.split(b" ", 2)
-    entry = _ENTRY.validate_json(encoded)
+    entry = _ENTRY.decode(encoded)
     if known_id != b"0" and isinstance(entry.input, Directive | Labelled):
         entry.input.author.known_id, entry.input.author.this_minute = int(known_id), int(count)
     return entry
@@ -66,7 +65,7 @@ class Intake:
             arguments += (
                 f"{repository.id}:{arrival.number}",
                 arrival.identity,
-                _ENTRY.dump_json(arrival.entry),
+                to_json(arrival.entry),
             )
             arguments += (int(arrival.follows_links), int(arrival.needs_state))
             arguments += (person.login, person.id, arrival.minute) if person else ("", "", "")

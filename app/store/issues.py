@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from app.core.decide import Handles, Outcome
 from app.core.model.change import Event
+from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
 from app.store import keys
 from app.store.connection import Argument, Connection
@@ -17,7 +16,7 @@ from app.store.snapshots import Snapshot, read_key, read_snapshot
 
 MOST_EVENTS = 50_000
 _RETRY_UNREADABLE = 60
-_EVENT = TypeAdapter(Event)
+_EVENT = decoder(Event)
 
 Operation = tuple[Argument, ...]
 
@@ -61,9 +60,7 @@ class Issues:
         return self._load("question", question_id)
 
     def events(self, key: IssueKey, after: int, limit: int) -> list[Event]:
-        return [
-            _EVENT.validate_json(event) for event in self._connection.run("events", str(key), after, limit)
-        ]
+        return [_EVENT.decode(event) for event in self._connection.run("events", str(key), after, limit)]
 
     def linked_to(self, pull_request: IssueKey) -> IssueKey | None:
         issue = self._connection.redis.hget(keys.LINKS, str(pull_request))
@@ -104,7 +101,7 @@ def _operations(commit: Commit) -> Iterator[Operation]:
     if state.run and outcome.events:
         yield ("touch",)
     for event in outcome.events:
-        yield "event", _EVENT.dump_json(event, exclude_defaults=True)
+        yield "event", to_json(event)
     if outcome.renumbers_events:
         yield "renumber_events", state.events
     for effect in outcome.effects:

@@ -4,11 +4,9 @@ import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pydantic import TypeAdapter
-
+from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.effects import Effect, Priority, React
 from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
@@ -34,8 +32,7 @@ _MANY_TRIES = 5
 Ending = Literal["done", "retry", "throttled", "flying"]
 
 
-@dataclass(slots=True, kw_only=True)
-class Letter:
+class Letter(Stored, kw_only=True):
     effect: Effect
     since: float
     delivery: str | None = None
@@ -53,7 +50,7 @@ class Claim(NamedTuple):
     orphaned: bool
 
     def letter(self) -> Letter:
-        return _LETTER.validate_json(self.stored)
+        return _LETTER.decode(self.stored)
 
 
 class Landing(NamedTuple):
@@ -73,7 +70,7 @@ class StatusComment(NamedTuple):
     shows_the_end: bool = False
 
 
-_LETTER = TypeAdapter(Letter)
+_LETTER = decoder(Letter)
 _SHARES = json.dumps([SHARES[priority] for priority in Priority])
 
 
@@ -85,7 +82,7 @@ def enqueue_operation(
         effect=effect, since=cause.received_at if cause else now, delivery=cause.delivery if cause else None
     )
     id_ = f"{effect.priority:d}/{issue.key}/{effect.key}"
-    return "effect", id_, issue.repository.installation, effect.delay, _LETTER.dump_json(letter)
+    return "effect", id_, issue.repository.installation, effect.delay, to_json(letter)
 
 
 class Outbox:

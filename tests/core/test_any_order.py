@@ -3,13 +3,12 @@
 import copy
 import random
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
 from app.core.model.inputs import Closed, Deleted
 from app.core.steps.transition import Go
-from tests.support.world import PEOPLE, World
+from tests.support.world import PEOPLE, World, replace
 
 PHASES = ("plan", "build", "review")
 BODIES = [

@@ -1,13 +1,11 @@
 """What a change asks of the server: when to look again, and which comments to post where."""
 
-from dataclasses import replace
-
 import pytest
 
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.effects import React, Reply, ShowStatus
 from app.core.model.inputs import IssueKey, Source
-from tests.support.world import World
+from tests.support.world import World, replace
 
 
 def test_a_run_at_work_needs_no_timer_but_its_lease():

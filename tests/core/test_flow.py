@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.change import Conflict
 from app.core.model.effects import SetLabel
 from app.core.model.inputs import Closed
-from tests.support.world import World
+from tests.support.world import World, replace
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Rare sequences in which a 👍, a limit or a request for a look could come to nothing."""
 
-from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -12,7 +11,7 @@ from app.core.model.pipeline import WaitRequest
 from app.core.model.state import encode
 from app.core.present import api_models
 from app.core.requests import escalations
-from tests.support.world import World, gated
+from tests.support.world import World, gated, replace
 
 
 def running(*phases, **declaration):

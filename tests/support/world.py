@@ -1,7 +1,9 @@
 """The core alone, with a clock that the test turns, and a GitHub that takes every comment at once."""
 
-from dataclasses import replace
+import dataclasses
 from datetime import UTC, datetime
+
+import msgspec
 
 from app.core import receive
 from app.core.comments.parse import read_comment
@@ -22,6 +24,10 @@ from app.core.steps.transition import transition
 
 PEOPLE = {"maya": 1, "sam": 2, "noor": 3}
 EPOCH = 1_800_000_000
+
+
+def replace(value, **changes):
+    return (msgspec.structs if isinstance(value, msgspec.Struct) else dataclasses).replace(value, **changes)
 
 
 class World:

@@ -2,27 +2,11 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
 
 from app.core.comments.email import without_mail
 from app.core.comments.rendering import Place, places, without_hidden_comments
+from app.core.model.inputs import Miss, Reading
 from app.core.text.tokens import INVISIBLE, one_slip_apart
-
-Miss = Literal["typo", "question", "later_line", "quoted", "inline_code", "formatted"]
-
-
-class Reading(BaseModel):
-    """A directive or, if `miss` is set, a near miss that must not act."""
-
-    model_config = ConfigDict(frozen=True)
-
-    verb: str
-    text: str = ""
-    mention: str | None = None
-    miss: Miss | None = None
-
 
 _SPACE = rf"(?:[^\S\n]|[{INVISIBLE}])"
 _MENTION = rf"@(?P<mention>[a-z0-9][\w-]{{0,99}}+)(?:\[bot\])?[,:]?(?>{_SPACE}+)"

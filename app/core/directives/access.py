@@ -1,9 +1,8 @@
 """Who may steer."""
 
-from app.core.comments.parse import Reading
 from app.core.directives.registry import DECLARED
 from app.core.model.change import Context, Verdict, refused
-from app.core.model.inputs import Author, Directive
+from app.core.model.inputs import Author, Directive, Reading
 from app.core.model.policy import Policy
 from app.core.present import messages
 

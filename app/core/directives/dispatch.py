@@ -1,8 +1,8 @@
 """From a directive to its verdict, and from the verdict to its reaction and reply."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from app.core.comments.parse import Reading
+from msgspec.structs import replace
 
 # Importing a module declares its directives.
 from app.core.directives import (
@@ -14,7 +14,7 @@ from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
 from app.core.model.change import Change, Verdict, accepted, confused, refused
 from app.core.model.effects import CheckPermission, React, Reply
-from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position
+from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
 from app.core.present import messages
 from app.core.present.status_comment import summary

@@ -73,15 +73,10 @@ def skip(change: Change, given: Directive) -> Verdict:
         return refused(messages.cannot_skip(phase, "the run has already reached it"))
     if phase not in run.skipped:
         run.skipped.append(phase)
-        reason = messages.skipped_by(given.author.login, phase)
+        login, now = given.author.login, change.context.now
+        reason = messages.skipped_by(login, phase)
         run.stops.append(
-            Stop(
-                id=new_id(change, "s"),
-                opened_at=change.context.now,
-                kind="skipped",
-                reason=reason,
-                phase=phase,
-            )
+            Stop(id=new_id(change, "s"), opened_at=now, kind="skipped", reason=reason, phase=phase, by=login)
         )
     add_note(change, given, note)
     owe_receipt(change, given)

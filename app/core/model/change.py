@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from app.core.model.codec import Stored
 from app.core.model.effects import Announce, Effect, React, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository
 from app.core.model.policy import Policy, Surface
@@ -25,7 +26,7 @@ class Context:
     enabled: bool = True
     on_hold: bool = False
     catching_up: bool = False
-    # An acknowledged delivery for this issue is still in the inbox, or set aside.
+    # An acknowledged delivery for this issue is still in the intake, or set aside.
     unprocessed: bool = False
 
     @property
@@ -47,14 +48,13 @@ class Context:
         return markdown.replace("`/", "`" + self.command("/"))
 
 
-@dataclass(slots=True, kw_only=True)
-class Event:
+class Event(Stored, kw_only=True):
     seq: int
     at: float
     kind: str
     by: str | None = None
     surface: Surface | None = None
-    detail: dict[str, Detail] = field(default_factory=dict)
+    detail: dict[str, Detail] = {}
 
 
 class Verdict(NamedTuple):

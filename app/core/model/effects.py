@@ -3,12 +3,10 @@
 An effect replaces a waiting one with the same `key`, so keys make them safe to repeat and cheap to update.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
+from app.core.model.codec import Frozen
 from app.core.model.inputs import IssueKey, Source
 
 Reaction = Literal["+1", "-1", "confused", "rocket"]
@@ -24,15 +22,12 @@ class Priority(IntEnum):
     DECORATION = 4
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class _Effect:
+class _Effect(Frozen, frozen=True, tag_field="kind"):
     priority = Priority.REPLY
     delay = 0.0
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class React(_Effect):
-    kind: Literal["react"] = "react"
+class React(_Effect, kw_only=True, frozen=True, tag="react"):
     source: Source
     content: Reaction
 
@@ -45,19 +40,15 @@ class React(_Effect):
         return Priority.DECORATION if self.content == "rocket" else Priority.FIRST_REACTION
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Reply(_Effect):
-    kind: Literal["reply"] = "reply"
+class Reply(_Effect, kw_only=True, frozen=True, tag="reply"):
     key: str
     text: str
     thread: IssueKey | None = None
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Announce(_Effect):
+class Announce(_Effect, kw_only=True, frozen=True, tag="announce"):
     """Post a request's comment, written from the state at the time of sending."""
 
-    kind: Literal["announce"] = "announce"
     id: str
     posting: int
     stops_the_run: bool = True
@@ -71,25 +62,19 @@ class Announce(_Effect):
         return Priority.REQUEST if self.stops_the_run else Priority.DECORATION
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class SetLabel(_Effect):
-    kind: Literal["label"] = "label"
+class SetLabel(_Effect, kw_only=True, frozen=True, tag="label"):
     present: bool
     key = "label"
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class ShowStatus(_Effect):
-    kind: Literal["status"] = "status"
+class ShowStatus(_Effect, kw_only=True, frozen=True, tag="status"):
     key = "status"
     priority = Priority.DECORATION
     # Changes that come close together share one edit.
     delay = 5.0
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class CheckPermission(_Effect):
-    kind: Literal["permission"] = "permission"
+class CheckPermission(_Effect, kw_only=True, frozen=True, tag="permission"):
     login: str
     # None for the person who gave a start label.
     comment_id: int | None
@@ -100,16 +85,11 @@ class CheckPermission(_Effect):
         return f"permission.{self.login}.{self.comment_id}"
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class WakeWorkflow(_Effect):
-    kind: Literal["wake"] = "wake"
+class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     workflow: str
     ref: str
     key = "wake"
     priority = Priority.REQUEST
 
 
-Effect = Annotated[
-    React | Reply | Announce | SetLabel | ShowStatus | CheckPermission | WakeWorkflow,
-    Field(discriminator="kind"),
-]
+Effect = React | Reply | Announce | SetLabel | ShowStatus | CheckPermission | WakeWorkflow

@@ -1,11 +1,8 @@
-"""What happens to an issue, as the inbox stores it."""
+"""What happens to an issue, as the intake stores it."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from pydantic import Field
-
-from app.core.comments.parse import Reading
+from app.core.model.codec import Frozen, Stored
 from app.core.model.policy import Surface
 
 AFTER_ANY_COMMENT = 2**63
@@ -53,8 +50,7 @@ class Source(NamedTuple):
         return self.kind != "review"
 
 
-@dataclass(slots=True, kw_only=True)
-class Author:
+class Author(Stored, kw_only=True):
     login: str
     id: int
     via_app: str | None = None
@@ -65,9 +61,23 @@ class Author:
     this_minute: int = 1
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Directive:
-    kind: Literal["directive"] = "directive"
+Miss = Literal["typo", "question", "later_line", "quoted", "inline_code", "formatted"]
+
+
+class Reading(Frozen, kw_only=True, frozen=True):
+    """A directive or, if `miss` is set, a near miss that must not act."""
+
+    verb: str
+    text: str = ""
+    mention: str | None = None
+    miss: Miss | None = None
+
+
+class _Input(Frozen, frozen=True, tag_field="kind"):
+    pass
+
+
+class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
     reading: Reading
     author: Author
     position: Position
@@ -79,40 +89,30 @@ class Directive:
     displayed: tuple[str, ...] = ()
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Deleted:
+class Deleted(_Input, kw_only=True, frozen=True, tag="deleted"):
     """Its own author deleted a comment."""
 
-    kind: Literal["deleted"] = "deleted"
     position: Position
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Tampered:
+class Tampered(_Input, kw_only=True, frozen=True, tag="tampered"):
     """Someone edited or deleted one of our comments."""
 
-    kind: Literal["tampered"] = "tampered"
     comment_id: int
     at: int | None
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Closed:
-    kind: Literal["closed"] = "closed"
+class Closed(_Input, kw_only=True, frozen=True, tag="closed"):
     at: int
     reopened: bool = False
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Pushed:
-    kind: Literal["pushed"] = "pushed"
+class Pushed(_Input, kw_only=True, frozen=True, tag="pushed"):
     before: str
     after: str
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Labelled:
-    kind: Literal["labelled"] = "labelled"
+class Labelled(_Input, kw_only=True, frozen=True, tag="labelled"):
     label: str
     author: Author
     at: int
@@ -120,21 +120,14 @@ class Labelled:
     removed: bool = False
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Transferred:
-    kind: Literal["transferred"] = "transferred"
+class Transferred(_Input, kw_only=True, frozen=True, tag="transferred"):
     to: IssueKey
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Arrived:
+class Arrived(_Input, kw_only=True, frozen=True, tag="arrived"):
     """The encoded state of an issue that was transferred here."""
 
-    kind: Literal["arrived"] = "arrived"
     state: str
 
 
-Input = Annotated[
-    Directive | Deleted | Tampered | Closed | Pushed | Labelled | Transferred | Arrived,
-    Field(discriminator="kind"),
-]
+Input = Directive | Deleted | Tampered | Closed | Pushed | Labelled | Transferred | Arrived

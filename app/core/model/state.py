@@ -1,11 +1,9 @@
 """Everything that is stored about one issue. A new field needs a default, so that stored states still open."""
 
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-
-from pydantic import JsonValue, TypeAdapter
+from typing import Any, Literal, NamedTuple
 
 from app.core.answers.types import Shape, placeholder
+from app.core.model.codec import Frozen, Stored, decoder, to_json
 from app.core.model.inputs import Directive, IssueKey, Position, Source
 from app.core.model.pipeline import Declaration, Evidence
 from app.core.model.policy import Surface
@@ -14,8 +12,7 @@ Flow = Literal["running", "paused", "abort"]
 ApprovalKind = Literal["gate", "step_approval", "budget"]
 
 
-@dataclass(slots=True, kw_only=True)
-class Said:
+class Said(Stored, kw_only=True):
     """Something that a person said, and the comment that gets a rocket once an orchestrator has it."""
 
     position: Position
@@ -25,8 +22,7 @@ class Said:
     received: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Mark(Said):
+class Mark(Said, kw_only=True):
     # Set when it was lifted by its id, which moves no mark.
     lifted_by: str | None = None
 
@@ -37,26 +33,22 @@ class Mark(Said):
         return self.position > resume.position
 
 
-@dataclass(slots=True, kw_only=True)
-class Guidance(Said):
+class Guidance(Said, kw_only=True):
     """Replaces all earlier guidance, unless it `adds`. `/unsteer` replaces it with nothing."""
 
     adds: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Redo(Said):
+class Redo(Said, kw_only=True):
     phase: str
     verb: str = "redo"
 
 
-@dataclass(slots=True, kw_only=True)
-class Note(Said):
+class Note(Said, kw_only=True):
     verb: str
 
 
-@dataclass(slots=True, kw_only=True)
-class Request:
+class Request(Stored, kw_only=True):
     """Takes the position of the comment that announces it, once that is posted."""
 
     id: str
@@ -68,16 +60,14 @@ class Request:
     earlier_resume: Position | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Answer:
-    value: JsonValue
+class Answer(Stored, kw_only=True):
+    value: Any
     at: float
     said: Said | None = None  # None when the deadline supplied the default
     surface: Surface | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Question(Request):
+class Question(Request, kw_only=True):
     hash: str
     text: str
     shape: Shape
@@ -85,8 +75,8 @@ class Question(Request):
     deadline: float
     reason: str | None = None
     respondents: tuple[str, ...] | None = None
-    default: JsonValue = None
-    keys: list[str] = field(default_factory=list)
+    default: Any = None
+    keys: list[str] = []
     state: Literal["pending", "answered", "timed_out", "abandoned"] = "pending"
     answer: Answer | None = None
     closed: Position | None = None
@@ -97,20 +87,18 @@ class Question(Request):
         return f"/answer {self.id} {placeholder(self.shape)}"
 
 
-@dataclass(slots=True, kw_only=True)
-class Approval(Request):
+class Approval(Request, kw_only=True):
     kind: ApprovalKind
     phase: str
     digest: str
-    votes: list[Said] = field(default_factory=list)
+    votes: list[Said] = []
 
     @property
     def command(self) -> str:
         return f"/approve {self.id}"
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Decided:
+class Decided(Frozen, kw_only=True, frozen=True):
     """What someone who comes too late to an approval is told."""
 
     id: str
@@ -120,41 +108,64 @@ class Decided:
     rejected: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Stop(Request):
+class Stop(Request, kw_only=True):
     kind: Literal["escalation", "flag", "declared_wait", "skipped"]
     reason: str
     key: str | None = None
     until: float | None = None
+    # Of a skip: the phase, and who skipped it.
     phase: str | None = None
+    by: str | None = None
     open: bool = True
 
 
-@dataclass(slots=True, kw_only=True)
-class Lease:
+class Lease(Stored, kw_only=True):
     runner: str
     seconds: float
     until: float
-    lapsed: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
-class Step:
+StepState = Literal["working", "unattended", "stopping", "stopped"]
+StepEvent = Literal["offered", "runner_left", "runner_back", "told_to_stop"]
+_STEP_MOVES: dict[StepEvent, dict[StepState, StepState]] = {
+    "offered": {"unattended": "working", "stopping": "working", "stopped": "working"},
+    "runner_left": {"working": "unattended", "stopping": "stopped"},
+    "runner_back": {"unattended": "working", "stopped": "stopping"},
+    "told_to_stop": {"working": "stopping", "unattended": "stopped"},
+}
+
+
+class Step(Stored, kw_only=True):
     number: int
     phase: str
     redo: bool = False
-    redos: list[Redo] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    attended: bool = False
-    # A checkpoint told its agent to stop, so its work is not done, however the agent exits.
-    stopped: bool = False
+    redos: list[Redo] = []
+    notes: list[Note] = []
+    state: StepState
     lease: Lease | None = None
     runners_lost: int = 0
     declared_wait: bool = False
-    told_guidance: list[Position] = field(default_factory=list)
-    told_answers: list[str] = field(default_factory=list)
+    told_guidance: list[Position] = []
+    told_answers: list[str] = []
     checkpoint_key: str | None = None
     checkpoint_text: str = ""
+
+    @property
+    def attended(self) -> bool:
+        return self.state in ("working", "stopping")
+
+    @property
+    def was_stopped(self) -> bool:
+        """Its agent was told to stop, so its work is not done, however the agent exits."""
+        return self.state in ("stopping", "stopped")
+
+    @property
+    def lapsed_lease(self) -> Lease | None:
+        """The lease of a runner that went silent, and may yet come back."""
+        return None if self.attended else self.lease
+
+    def move(self, event: StepEvent) -> None:
+        self.state = _STEP_MOVES[event].get(self.state, self.state)
 
 
 class Push(NamedTuple):
@@ -164,8 +175,7 @@ class Push(NamedTuple):
     followed_by: list[str]
 
 
-@dataclass(slots=True, kw_only=True)
-class Run:
+class Run(Stored, kw_only=True):
     number: int
     declaration: Declaration
     started_at: float
@@ -180,32 +190,31 @@ class Run:
     next: str | None = None
     done: bool = False
     cancel: Said | None = None
-    visited: list[str] = field(default_factory=list)
-    redo_marks: dict[str, Position] = field(default_factory=dict)
-    skipped: list[str] = field(default_factory=list)
+    visited: list[str] = []
+    redo_marks: dict[str, Position] = {}
+    skipped: list[str] = []
     # Phases finished since they were last handed out, with what they showed.
-    finished: dict[str, Evidence] = field(default_factory=dict)
-    heads: dict[str, str] = field(default_factory=dict)
-    pushes: list[Push] = field(default_factory=list)
+    finished: dict[str, Evidence] = {}
+    heads: dict[str, str] = {}
+    pushes: list[Push] = []
     approval: Approval | None = None
     last_decided: Decided | None = None
-    approved: dict[str, Approval] = field(default_factory=dict)
+    approved: dict[str, Approval] = {}
     released: str | None = None
     spent: float = 0
     window_start: float = 0
     # The latest unfinished attempts whose cost is in `spent`.
-    attempts: list[str] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    attempts: list[str] = []
+    questions: list[Question] = []
     rounds: int = 0
     answers_accepted: int = 0
     answers_rejected: int = 0
-    stops: list[Stop] = field(default_factory=list)
+    stops: list[Stop] = []
     waits_in_a_row: int = 0
     pull_request: IssueKey | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Start:
+class Start(Stored, kw_only=True):
     label: str
     by: str
     at: int
@@ -213,25 +222,24 @@ class Start:
     permitted: bool
 
 
-@dataclass(slots=True, kw_only=True)
-class IssueState:
+class IssueState(Stored, kw_only=True):
     pause: Mark | None = None
     abort: Mark | None = None
     resume: Mark | None = None
-    newest: Position = Position(0, 0)  # noqa: RUF009 (a tuple)
-    guidance: list[Guidance] = field(default_factory=list)
-    redos: list[Redo] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    withdrawn: list[Position] = field(default_factory=list)
+    newest: Position = Position(0, 0)
+    guidance: list[Guidance] = []
+    redos: list[Redo] = []
+    notes: list[Note] = []
+    withdrawn: list[Position] = []
     # Accepted directives that owe their comment a rocket at the next step.
-    receipts: list[Said] = field(default_factory=list)
-    undecided: list[Directive] = field(default_factory=list)
+    receipts: list[Said] = []
+    undecided: list[Directive] = []
     # The keys of the latest directives from other surfaces.
-    acted: list[str] = field(default_factory=list)
+    acted: list[str] = []
     redo_count: int = 0
     last_applied: int | None = None
-    closed_at: list[int] = field(default_factory=list)
-    reopened_at: list[int] = field(default_factory=list)
+    closed_at: list[int] = []
+    reopened_at: list[int] = []
     wanted_at: int = 0
     run: Run | None = None
     start: Start | None = None
@@ -269,12 +277,12 @@ class IssueState:
 
 
 _DEFAULT_DECLARATION = Declaration()
-_ADAPTER = TypeAdapter(IssueState)
+_DECODER = decoder(IssueState)
 
 
 def encode(state: IssueState) -> bytes:
-    return _ADAPTER.dump_json(state, exclude_defaults=True)
+    return to_json(state)
 
 
 def decode(stored: bytes) -> IssueState:
-    return _ADAPTER.validate_json(stored)
+    return _DECODER.decode(stored)

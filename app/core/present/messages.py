@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
-from app.core.comments.parse import Reading
 from app.core.directives.registry import Declared
-from app.core.model.inputs import Author
+from app.core.model.inputs import Author, Reading
 from app.core.model.state import Approval, Decided, Question, Run, Step
 from app.core.runs.status import Obstacle
 from app.core.text.escape import block, inline

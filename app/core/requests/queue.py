@@ -66,7 +66,7 @@ def waits_on_someone(state: IssueState) -> bool:
         or pending_questions(run)
         or unsettled_timeouts(run)
         or any(stop.open for stop in run.stops)
-        or (run.step and run.step.lease and run.step.lease.lapsed)
+        or (run.step and run.step.lapsed_lease)
     )
 
 
@@ -126,7 +126,7 @@ def _requests(run: Run, context: Context, held_up: str) -> Iterator[Item]:
             approval.id, approval.kind, what, held_up, typed(approval.command), approval.opened_at, people
         )
     yield from (_stop(stop, context, held_up) for stop in run.stops if stop.open)
-    if (step := run.step) and step.lease and step.lease.lapsed:
+    if (step := run.step) and step.lease and step.lapsed_lease:
         id_, what = derived_id("r", step.number, step.lease.until), messages.runner_silent(step)
         yield Item(id_, "silent_runner", what, held_up, "", step.lease.until, anyone)
 

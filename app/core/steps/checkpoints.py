@@ -43,7 +43,10 @@ def checkpoint(change: Change, asked: Checkpoint) -> Obstacle | str:
     if found:
         deliver_stop(change, found)
         if found.aborts:
-            step.stopped, step.attended = True, step.attended and step.lease is not None
+            step.move("told_to_stop")
+            # Without a lease, nobody will say when the agent has gone.
+            if step.lease is None:
+                step.move("runner_left")
         return found
     if asked.guidance != "new":
         return brief(change, step) if asked.guidance == "all" else ""
@@ -68,22 +71,21 @@ def heartbeat(change: Change, beat: Heartbeat) -> Obstacle | None:
         step.lease = None
         _lose_runner(change, step, "step_released")
     else:
-        if step.lease.lapsed:
+        if step.lapsed_lease:
             change.record("runner_back", step=step.number)
-        step.attended, step.lease.lapsed = True, False
+        step.move("runner_back")
         step.lease.until = change.context.now + step.lease.seconds
     return _in_the_way(change)
 
 
 def notice_silence(change: Change) -> None:
     step = change.run.step
-    if step and step.lease and not step.lease.lapsed and step.lease.until <= change.context.now:
-        step.lease.lapsed = True
+    if step and step.lease and step.attended and step.lease.until <= change.context.now:
         _lose_runner(change, step, "runner_silent")
 
 
 def _lose_runner(change: Change, step: Step, how: str) -> None:
-    step.attended = False
+    step.move("runner_left")
     change.record(how, step=step.number)
     # A job that always times out would otherwise be woken, and billed, for ever.
     if change.context.policy.wake and can_move(change.state, change.context):

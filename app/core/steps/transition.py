@@ -50,7 +50,8 @@ def transition(change: Change, report: Report) -> Decision:
     approvals.keep_request_current(change)
     if found := find_obstacle(state, context):
         if run.step:
-            run.step.attended, run.step.lease = False, None
+            run.step.move("runner_left")
+            run.step.lease = None
         deliver_stop(change, found)
         # Whoever took the run from the feed in vain must be offered it again.
         change.offer_again = can_move(state, context)
@@ -104,9 +105,9 @@ def _finish(change: Change, step: Step, report: Report) -> None:
     run = change.run
     run.last_finished, run.last_finished_phase = step.number, step.phase
     run.spent += report.cost
-    how = "step_stopped" if step.stopped else "step_finished"
+    how = "step_stopped" if step.was_stopped else "step_finished"
     change.record(how, step=step.number, phase=step.phase, cost=report.cost or None)
-    if not step.stopped:
+    if not step.was_stopped:
         run.step = None
         if not step.declared_wait:
             run.waits_in_a_row = 0
@@ -148,7 +149,7 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
     state.redo_count += rewinds
     state.steps += 1
     again = rewinds or (bool(taken) and phase in run.visited)
-    run.step = Step(number=state.steps, phase=phase, redo=again, redos=taken)
+    run.step = Step(number=state.steps, phase=phase, state="unattended", redo=again, redos=taken)
     run.phase, run.next, run.done, run.released = phase, None, False, None
     if phase not in run.visited:
         run.visited.append(phase)
@@ -161,9 +162,10 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
 
 
 def _attend(change: Change, step: Step, report: Report) -> None:
-    if step.lease and step.lease.lapsed:
+    if step.lapsed_lease:
         change.record("step_taken_over", step=step.number)
-    step.attended, step.stopped, step.lease = True, False, None
+    step.move("offered")
+    step.lease = None
     if report.runner:
         step.lease = Lease(
             runner=report.runner, seconds=report.lease, until=change.context.now + report.lease

@@ -3,8 +3,9 @@
 import re
 import time
 
-from app.core.comments.parse import Reading, read_comment
+from app.core.comments.parse import read_comment
 from app.core.directives.dispatch import VERBS
+from app.core.model.inputs import Reading
 from app.core.present import messages
 from app.core.requests import queue
 from app.core.runs.status import own_obstacle, run_status

@@ -2,8 +2,8 @@
 
 import re
 
-from app.core.comments.parse import Reading
 from app.core.directives.pause import CLOSING
+from app.core.model.inputs import Reading
 from app.core.requests.questions import question_named
 from app.notify.owed import View
 from app.notify.telegram import words

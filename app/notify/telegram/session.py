@@ -1,8 +1,7 @@
 """What one linked person can see and do, for the length of one update."""
 
-from app.core.comments.parse import Reading
 from app.core.directives.dispatch import Act
-from app.core.model.inputs import IssueKey
+from app.core.model.inputs import IssueKey, Reading
 from app.github.client import GitHub
 from app.github.errors import GitHubError
 from app.github.permissions import NOTE_LEFT_OUT, Permissions, needs_no_answer, unconfirmed

@@ -1,13 +1,12 @@
 """From a form to a directive. The core decides what becomes of it."""
 
-from dataclasses import replace
-
 from flask import Response, abort, jsonify, request
+from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
-from app.core.comments.parse import Reading
 from app.core.directives.dispatch import Act
 from app.core.model.change import Verdict, accepted, refused
+from app.core.model.inputs import Reading
 from app.core.model.state import IssueState
 from app.core.requests.questions import question_named
 from app.core.text.tokens import take_id

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.core.comments.parse import Reading, read_comment
+from app.core.comments.parse import read_comment
+from app.core.model.inputs import Reading
 
 VERBS = frozenset(
     {"steer", "unsteer", "pause", "resume", "redo", "abort", "cancel"}
