@@ -119,4 +119,4 @@ def test_the_pipeline_file_on_a_page_is_valid(page, tmp_path):
     (text,) = (code for language, code in FENCE.findall(PAGES[page]) if language == "toml")
     (tmp_path / "steersman.toml").write_text(text)
 
-    assert "plan" in pipeline.load(tmp_path / "steersman.toml").commands
+    assert "plan" in pipeline.load(tmp_path / "steersman.toml").ways

@@ -89,6 +89,10 @@ class AsyncClient(Api):
     queue = _on_client(calls.queue)
     feed = _on_client(calls.feed)
 
+    async def sleep(self, seconds: float) -> None:
+        """Every pause between two requests."""
+        await asyncio.sleep(seconds)
+
     async def _carry_out(self, plan: Plan[T]) -> T:
         outcome: Outcome = None
         while True:
@@ -96,7 +100,7 @@ class AsyncClient(Api):
                 need = plan.send(outcome)
             except StopIteration as end:
                 return cast(T, end.value)
-            outcome = await (self._send(need) if isinstance(need, Request) else asyncio.sleep(need))
+            outcome = await (self._send(need) if isinstance(need, Request) else self.sleep(need))
 
     async def _send(self, request: Request) -> Outcome:
         try:

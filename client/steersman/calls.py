@@ -72,25 +72,35 @@ def transition(
     attempt: str | None = None,
     evidence: Evidence | None = None,
     wait: float = 0,
+    sync_wait: float = 0,
     runner: str | None = None,
     lease: float | None = None,
 ) -> Plan[Decision]:
     """Report a finished step, if any, and learn what happens next.
 
     Without `finished`, `cost` is what an unfinished attempt spent, and counts once for each `attempt`.
+    `sync_wait` is a further wait, for as long as the reason is `syncing`.
     """
     path, until = f"{Issue(issue).path}/transition", _deadline(wait)
     claim = {"runner": runner, "lease": lease}
     # Sent until it is answered and no longer: during a long wait another runner may make it stale.
     unsent = {"finished": finished, "next": next, "cost": cost, "attempt": attempt, "evidence": evidence}
 
-    def ask_once() -> Plan[Decision]:
+    def ask_once(until: float) -> Plan[Decision]:
         decision = yield from api._call(Decision, "POST", path, unsent | claim, until=until, hold=True)
         unsent.clear()
         unsent["next"] = next if finished is None else None
         return decision
 
-    return _poll(ask_once, lambda decision: decision.action == "wait", until)
+    decision = yield from _poll(lambda: ask_once(until), lambda decision: decision.action == "wait", until)
+    if decision.reason == "syncing" and sync_wait:
+        # In short holds, since the server would hold on through whatever reason comes next.
+        decision = yield from _poll(
+            lambda: ask_once(_deadline(0.5)),
+            lambda decision: decision.reason == "syncing",
+            _deadline(sync_wait),
+        )
+    return decision
 
 
 def checkpoint(

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from steersman import calls
 from steersman.api import LARGEST_RESPONSE, Api, Outcome, Plan, Request, Response, T
-from steersman.loop import Loop, decide
+from steersman.loop import Loop
 from steersman.values import Step
 
 P = ParamSpec("P")
@@ -84,7 +84,10 @@ class Client(Api):
     link = _on_client(calls.link)
     queue = _on_client(calls.queue)
     feed = _on_client(calls.feed)
-    _decide = _on_client(decide)
+
+    def sleep(self, seconds: float) -> None:
+        """Every pause between two requests. Override it with one that raises, to give a call up early."""
+        time.sleep(seconds)
 
     def _carry_out(self, plan: Plan[T]) -> T:
         outcome: Outcome = None
@@ -97,10 +100,7 @@ class Client(Api):
             if isinstance(need, Request):
                 outcome = self._send(need)
             else:
-                self._sleep(need)
-
-    def _sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
+                self.sleep(need)
 
     def _send(self, request: Request) -> Outcome:
         connection = self._connection(request.timeout)

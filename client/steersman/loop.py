@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -15,17 +14,6 @@ from steersman.values import Decision, Fresh, Phase, Step
 C = TypeVar("C", bound=Api)
 # `syncing` normally passes in milliseconds, and nobody would wake a caller that exited for it.
 SYNC_PATIENCE = 10
-
-
-def decide(api: Api, issue: str, /, **fields: Any) -> Plan[Decision]:
-    """A transition that is not held, except through `syncing`."""
-    decision = yield from calls.transition(api, issue, **fields)
-    give_up = time.monotonic() + SYNC_PATIENCE
-    while decision.reason == "syncing" and time.monotonic() < give_up:
-        decision = yield from calls.transition(
-            api, issue, wait=0.5, runner=fields.get("runner"), lease=fields.get("lease")
-        )
-    return decision
 
 
 class Loop(Generic[C]):
@@ -93,7 +81,9 @@ class Loop(Generic[C]):
             }
         elif step and step.cost:
             report = {"attempt": self._attempt, "cost": step.cost}
-        decision = yield from decide(client, self.issue, **report, **self._claim)
+        decision = yield from calls.transition(
+            client, self.issue, sync_wait=SYNC_PATIENCE, **report, **self._claim
+        )
         client.open_step, self._attempt = None, calls.unique()
 
         if decision.action == "wait" and client.waits:
@@ -102,8 +92,8 @@ class Loop(Generic[C]):
             decision = yield from calls.transition(client, self.issue, wait=True, **self._claim)
         if stop := stop_of(self.issue, decision):
             raise stop
-        client.open_step = decision.step
-        return decision.step
+        client.open_step = Step(decision.json) if decision.action == "run" else None
+        return client.open_step
 
 
 def stop_of(issue: str, decision: Decision) -> Stopped | None:

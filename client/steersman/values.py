@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Required, TypedDict
 
 from steersman.errors import BadInput
@@ -121,19 +122,26 @@ class Step(Record):
 
 
 class Decision(Record):
-    """A transition's answer. `step` is set exactly when the action is `run`."""
+    """A transition's answer. The fields from `step` on are set when the action is `run`."""
 
     action: Literal["run", "wait", "abort", "done"]
     state: SteeringState
     reason: str = ""
     clears: str = ""
-    _nested = {"state": SteeringState}  # noqa: RUF012
+    step: int | None = None
+    phase: str | None = None
+    redo: bool = False
+    guidance: str = ""
+    answers: Sequence[Answer] = ()
+    token: str | None = None
+    _nested = {"answers": Answer, "state": SteeringState}  # noqa: RUF012
 
     def __init__(self, json: dict[str, Any]) -> None:
         super().__init__(json)
         if self.action not in ("run", "wait", "abort", "done"):
             raise ValueError("unknown action")
-        self.step = Step(json) if self.action == "run" else None
+        if self.action == "run" and None in (self.step, self.phase, self.token):
+            raise ValueError("no step")
 
 
 class Checkpoint(Record):

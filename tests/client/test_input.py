@@ -67,7 +67,7 @@ def test_a_pipeline_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "p.toml").write_bytes(saved)
     pipeline = load(tmp_path / "p.toml")
     assert (pipeline.name, pipeline.phases) == ("café", [{"name": "plan", "aliases": [], "gate": True}])
-    assert pipeline.commands["plan"].arguments == ["/bin/sh", "-ec", "echo é\necho b\n"]
+    assert pipeline.ways["plan"].arguments == ["/bin/sh", "-ec", "echo é\necho b\n"]
 
 
 @pytest.mark.parametrize(

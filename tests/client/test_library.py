@@ -203,3 +203,12 @@ def test_losing_every_first_response_loses_and_repeats_nothing(stack, issue):
     assert seen == ["plan", "build", "plan", "build"]
     assert (issue.state["run"]["spent"], issue.state["redo_count"], len(issue.queue)) == (4, 1, 1)
     assert [event["kind"] for event in issue.events].count("flag") == 1
+
+
+def test_a_transition_has_the_apis_fields_as_attributes(client, issue):
+    client.start(issue.name, PHASES)
+    first = client.transition(issue.name)
+    assert {name: getattr(first, name) for name in first.json if name != "state"} | {
+        "state": first.state.json
+    } == first.json
+    assert client.transition(issue.name, finished=first.step).phase == "build"

@@ -59,9 +59,7 @@ def test_a_worker_does_not_spin_on_what_it_skips(shell, stack, issue, name, monk
     for variable, value in (shell.env | {"XDG_STATE_HOME": str(shell.folder)}).items():
         monkeypatch.setenv(variable, value)
     said = []
-    runner = Runner(
-        load(shell.folder / "steersman.toml"), wait=False, lease=2, kill_on_abort=False, say=said.append
-    )
+    runner = Runner(wait=False, lease=2, kill_on_abort=False, say=said.append)
     feed, pages = runner.client.feed, []
 
     def counted(**options):
@@ -72,7 +70,7 @@ def test_a_worker_does_not_spin_on_what_it_skips(shell, stack, issue, name, monk
 
     monkeypatch.setattr(runner.client, "feed", counted)
     with pytest.raises(KeyboardInterrupt):
-        Worker(runner, labels=[], jobs=2).work(once=False)
+        Worker(runner, load(shell.folder / "steersman.toml"), labels=[], jobs=2).work(once=False)
     seen = [issue.name in [item.issue for item in page.items] for page in pages]
     assert seen[0] and seen != [True] * 3
     assert sum("set aside" in line for line in said) == 1

@@ -12,8 +12,9 @@ from steersman.errors import BadInput
 if os.name != "posix":
     raise BadInput("`run` and `work` need POSIX process groups. On Windows, use WSL or `steersman next`.")
 
+from steersman.runner.drive import drive
 from steersman.runner.guard import hide_environment
-from steersman.runner.pipeline import load
+from steersman.runner.pipeline import Pipeline, load
 from steersman.runner.runner import Runner
 from steersman.runner.worker import Worker
 
@@ -30,7 +31,7 @@ def run(arguments: list[str]) -> int:
         "--fresh", action="store_true", help="start another run, once this is done or cancelled"
     )
     given = parser.read(arguments)
-    _runner(given, wait=not given.no_wait).drive(given.issue, fresh=given.fresh)
+    drive(*_prepare(given, wait=not given.no_wait), given.issue, fresh=given.fresh)
     return OK
 
 
@@ -47,7 +48,7 @@ def work(arguments: list[str]) -> int:
     given = parser.read(arguments)
     if not 1 <= given.jobs <= 100:
         parser.error("--jobs is from 1 to 100")
-    worker = Worker(_runner(given, wait=False), labels=given.label, jobs=given.jobs)
+    worker = Worker(*_prepare(given, wait=False), labels=given.label, jobs=given.jobs)
     return worker.work(once=given.once)
 
 
@@ -65,7 +66,7 @@ def _add_runner_options(parser: Parser) -> None:
     )
 
 
-def _runner(given: argparse.Namespace, *, wait: bool) -> Runner:
+def _prepare(given: argparse.Namespace, *, wait: bool) -> tuple[Runner, Pipeline]:
     if not 2 <= given.lease <= 3600:
         raise BadInput("--lease is from 2 seconds to 1 hour.")
     pipeline = load(given.file)
@@ -74,4 +75,5 @@ def _runner(given: argparse.Namespace, *, wait: bool) -> Runner:
         # nohup must keep working.
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
-    return Runner(pipeline, wait=wait, lease=given.lease, kill_on_abort=given.kill_on_abort, say=say)
+    kill_on_abort = given.kill_on_abort or pipeline.kill_on_abort
+    return Runner(wait=wait, lease=given.lease, kill_on_abort=kill_on_abort, say=say), pipeline

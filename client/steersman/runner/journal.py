@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -58,6 +59,7 @@ class Journal:
         self.attempt = self.folder / "attempt"
         self.report_file = self.attempt / "report.json"
         self.notes: dict[str, Any] = {}
+        self._noting = threading.Lock()
 
     def __enter__(self) -> Self:
         lock = self.folder.with_suffix(".lock")
@@ -85,11 +87,12 @@ class Journal:
         os.close(self.lock)
 
     def note(self, **notes: object) -> None:
-        self.notes |= notes
-        self.folder.mkdir(exist_ok=True)
-        draft = self.folder / "notes.draft"
-        draft.write_text(json.dumps(self.notes))
-        draft.replace(self.folder / "notes.json")
+        with self._noting:
+            self.notes |= notes
+            self.folder.mkdir(exist_ok=True)
+            draft = self.folder / "notes.draft"
+            draft.write_text(json.dumps(self.notes))
+            draft.replace(self.folder / "notes.json")
 
     def begin(self, step: Step) -> None:
         """Start an attempt. What a crashed one spent is carried, so that the budget still sees it."""
@@ -100,17 +103,26 @@ class Journal:
         self.attempt.mkdir()
         self.report_file.touch()
 
-    def status(self, step: Step) -> int | None:
-        """The exit status of this step's command, if it ended by itself and that has not been acted on."""
-        if (self.notes.get("run"), self.notes.get("step")) != (_run_of(step), step.step):
-            return None
+    def is_unsettled(self, step: Step) -> bool:
+        """Whether there was an attempt at this step whose end has not been acted on."""
+        same_step = (self.notes.get("run"), self.notes.get("step")) == (_run_of(step), step.step)
+        return same_step and self.notes.get("settled") != self.notes["id"]
+
+    def note_settled(self) -> None:
+        self.note(settled=self.notes["id"])
+
+    def is_finished(self) -> bool:
+        return bool(self.notes.get("finished") == self.notes["id"])
+
+    def note_finished(self) -> None:
+        self.note(finished=self.notes["id"])
+
+    def status(self) -> int | None:
+        """The exit status of the attempt's latest program, if it ended by itself."""
         try:
             return int((self.attempt / STATUS_FILE).read_text())
         except (OSError, ValueError):
             return None
-
-    def run_again(self) -> None:
-        (self.attempt / STATUS_FILE).unlink(missing_ok=True)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

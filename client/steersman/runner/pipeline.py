@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from steersman.errors import BadInput
+from steersman.runner.command import Command
+from steersman.runner.way import Way
 from steersman.values import Phase
 
 LARGEST_FILE = 2**20
@@ -29,17 +31,10 @@ _PHASE: _Keys = {
 
 
 @dataclass(frozen=True)
-class Command:
-    arguments: list[str]
-    # What precedes the fenced text on standard input, or None for no input.
-    prompt: str | None
-
-
-@dataclass(frozen=True)
 class Pipeline:
     name: str | None
     phases: list[Phase]
-    commands: dict[str, Command]
+    ways: dict[str, Way]
     budget: float | None
     approve_each_step: bool
     kill_on_abort: bool
@@ -88,22 +83,22 @@ def _pipeline(top: dict[str, Any]) -> Pipeline:
     if not top.get("phases"):
         raise BadInput("it has no phases. Add a [[phases]] table with a name and a command")
     phases: list[Phase] = []
-    commands: dict[str, Command] = {}
+    ways: dict[str, Way] = {}
     for position, table in enumerate(top["phases"], 1):
         if not isinstance(table, dict):
             raise BadInput(f"phase {position} must be a [[phases]] table with a name and a command")
         _check(table, _PHASE, f" in phase {position}")
         if not (name := table.get("name", "").strip()):
             raise BadInput(f'phase {position} needs a name, as in name = "plan"')
-        if name.casefold() in commands:
+        if name.casefold() in ways:
             raise BadInput(f"two phases are called `{name}`. Rename one")
         aliases = [alias.strip() if isinstance(alias, str) else alias for alias in table.get("aliases", [])]
         phases.append({"name": name, "aliases": aliases, "gate": table.get("gate", False)})
-        commands[name.casefold()] = _command(name, table)
+        ways[name.casefold()] = _command(name, table)
     return Pipeline(
         name=top.get("name", "").strip() or None,
         phases=phases,
-        commands=commands,
+        ways=ways,
         budget=top.get("budget"),
         approve_each_step=top.get("approve_each_step", False),
         kill_on_abort=top.get("kill_on_abort", False),

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from steersman.api import LONGEST_HOLD
 from steersman.cli import FAILED, OK
 from steersman.errors import Conflict, Stopped, Unreachable
+from steersman.runner.drive import drive
+from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.values import FeedItem
 
@@ -22,8 +24,8 @@ class Rest:
 
 
 class Worker:
-    def __init__(self, runner: Runner, *, labels: list[str], jobs: int) -> None:
-        self.runner, self.jobs = runner, jobs
+    def __init__(self, runner: Runner, pipeline: Pipeline, *, labels: list[str], jobs: int) -> None:
+        self.runner, self.pipeline, self.jobs = runner, pipeline, jobs
         self.labels = {label.strip().casefold() for label in labels}
         self.changed = threading.Condition()
         self.active: set[str] = set()
@@ -31,7 +33,7 @@ class Worker:
         self.failed = False
 
     def work(self, *, once: bool) -> int:
-        name = self.runner.pipeline.name
+        name = self.pipeline.name
         self.runner.say(f"Looking for runs of {f'pipeline {name}' if name else 'pipelines without a name'}.")
         try:
             self._follow(once)
@@ -53,7 +55,7 @@ class Worker:
             try:
                 page = self.runner.client.feed(
                     after=cursor,
-                    pipeline=self.runner.pipeline.name,
+                    pipeline=self.pipeline.name,
                     wait=0 if once else max(0, start_over - time.monotonic()),
                 )
             except Unreachable:
@@ -85,12 +87,14 @@ class Worker:
     def _is_ours(self, item: FeedItem) -> bool:
         if item.kind == "start":
             return (item.label or "").casefold() in self.labels
-        return item.kind == "run" and item.pipeline == self.runner.pipeline.name
+        return item.kind == "run" and item.pipeline == self.pipeline.name
 
     def _take(self, item: FeedItem) -> None:
         failed = False
         try:
-            self.runner.drive(item.issue, fresh="requested" if item.kind == "start" else False)
+            drive(
+                self.runner, self.pipeline, item.issue, fresh="requested" if item.kind == "start" else False
+            )
         except KeyboardInterrupt:
             pass
         except Stopped as stop:

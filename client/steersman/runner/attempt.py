@@ -1,0 +1,133 @@
+"""One try at one step: all that a way of doing a phase is given."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from steersman import report
+from steersman.agents import END_THE_ATTEMPT
+from steersman.client import Client
+from steersman.errors import BadInput, Refused
+from steersman.runner.child import Child
+from steersman.runner.environment import environment
+from steersman.runner.journal import Journal
+from steersman.runner.lease import Lease
+from steersman.runner.runner import Runner
+from steersman.values import Checkpoint, Evidence, Step
+
+Stream = IO[bytes] | int | None
+
+
+class Attempt:
+    """Its methods may be called from any thread."""
+
+    def __init__(self, runner: Runner, issue: str, step: Step, journal: Journal) -> None:
+        self.issue, self.step, self.journal = issue, step, journal
+        self.client, self.kill_on_abort = runner.client, runner.kill_on_abort
+        # For the attempt's own files. The next attempt finds it empty.
+        self.folder = journal.attempt
+        # Where the work is done.
+        self.cwd = Path.cwd()
+        self._runner = runner
+        self._children: list[Child] = []
+        self._told = ""
+        self._linked: object = None
+        self._lease = Lease(
+            runner.lease,
+            min(runner.lease / 6, 1 if runner.kill_on_abort else 5),
+            first_beat=self.heartbeat,
+            beat=lambda: self.heartbeat(runner.prompt_client),
+            renewed=self._renewed,
+            tell=self.tell,
+        )
+
+    def environment(self) -> dict[str, str]:
+        """Ours without its secrets, and the step's `STEERSMAN_` variables."""
+        return environment(self.client, self.issue, self.step, self.journal)
+
+    @contextlib.contextmanager
+    def spawn(
+        self,
+        arguments: list[str],
+        *,
+        env: dict[str, str] | None = None,
+        stdin: Stream = None,
+        stdout: Stream = None,
+        stderr: Stream = None,
+    ) -> Iterator[Child]:
+        """Start a program that works only while the step is ours, and is gone when the block ends."""
+        with Child(
+            arguments,
+            self.journal,
+            lease_end=self._lease.end,
+            grace=min(10, self._lease.seconds / 5),
+            env=self.environment() if env is None else env,
+            cwd=self.cwd,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+        ) as child:
+            self._children.append(child)
+            yield child
+
+    def check(self) -> Checkpoint:
+        """The latest heartbeat's answer. Raises if the runner is stopping or the step is no longer ours."""
+        if self._runner.stopping.is_set():
+            raise KeyboardInterrupt
+        if self._lease.lost:
+            raise self._lease.lost
+        return self._lease.answer
+
+    def report(
+        self,
+        *,
+        cost: float | None = None,
+        evidence: Evidence | None = None,
+        next: str | None = None,
+        pull_request: int | None = None,
+    ) -> None:
+        """Kept on disk at once. Costs add up, and otherwise the latest wins."""
+        fields = {"cost": cost, "evidence": evidence, "next": next, "pull_request": pull_request}
+        report.append(str(self.journal.report_file), dict(fields))
+
+    def activity(self, text: str, *, tool: str | None = None) -> None:
+        """Show what the work is doing. `tool` names the tool that now runs, and "" says that none does."""
+        sys.stdout.write(text)
+
+    def tell(self, what: str) -> None:
+        """A line for whoever watches the runner, unless it would repeat the last."""
+        if what != self._told:
+            self._told = what
+            self._runner.say(f"{self.issue} step {self.step.step}, {self.step.phase}, {what.rstrip('.')}.")
+
+    # The rest is for the loop.
+
+    def leased(self) -> Lease:
+        return self._lease
+
+    def heartbeat(self, client: Client | None = None) -> Checkpoint:
+        answer = (client or self.client).heartbeat(self.issue, step=self.step.step, runner=self._runner.name)
+        # An agent may have stopped for any of these and still exit 0.
+        if answer.action == "stop" or answer.reason in END_THE_ATTEMPT:
+            self.journal.leave_unfinished(answer.reason)
+        return answer
+
+    def link(self, client: Client) -> None:
+        wanted = self.journal.report().pull_request
+        if wanted is None or wanted == self._linked:
+            return
+        try:
+            client.link(self.issue, wanted)
+        except (Refused, BadInput) as error:
+            # The work stands, but people must not believe that comments there can stop it.
+            self.tell(f"could not link its pull request: {error}")
+            with contextlib.suppress(Refused):
+                client.flag(self.issue, f"The pull request could not be linked: {error}"[:500])
+        self._linked = wanted
+
+    def _renewed(self) -> None:
+        for child in self._children:
+            child.renew(self._lease.end)
+        self.link(self._runner.prompt_client)

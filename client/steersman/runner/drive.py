@@ -1,0 +1,189 @@
+"""The loop that takes one issue through a pipeline, whichever way each phase is done."""
+
+import contextlib
+from typing import Any
+
+from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
+from steersman.loop import SYNC_PATIENCE, stop_of
+from steersman.runner.attempt import Attempt
+from steersman.runner.journal import Journal
+from steersman.runner.pipeline import Pipeline
+from steersman.runner.runner import Runner
+from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
+from steersman.values import Decision, Fresh, Step
+
+# A step that keeps ending unfinished, with nothing to wait for, would otherwise be run without end.
+MOST_RESTARTS = 3
+
+
+def drive(runner: Runner, pipeline: Pipeline, issue: str, *, fresh: Fresh = False) -> None:
+    """Returns when the run is done. Raises Aborted, or Parked if the runner does not wait."""
+    with contextlib.ExitStack() as held:
+        tries = 0
+        while True:
+            try:
+                journal = held.enter_context(Journal(runner.client.url, issue))
+                break
+            except BlockingIOError:
+                if not runner.wait:
+                    raise Parked(issue, "leased") from None
+                if not tries:
+                    runner.say(f"{issue} has another runner on this machine. Waiting for it.")
+                tries += 1
+                runner.client.sleep(0.2)
+        try:
+            _Drive(runner, pipeline, issue, journal).to_the_end(fresh)
+        except OSError as error:
+            raise SteersmanError(f"Cannot run a command for {issue}: {error}.") from error
+
+
+class _Drive:
+    def __init__(self, runner: Runner, pipeline: Pipeline, issue: str, journal: Journal) -> None:
+        self.runner, self.pipeline, self.issue, self.journal = runner, pipeline, issue, journal
+        self.client = runner.client
+        self.restarts = 0
+
+    def to_the_end(self, fresh: Fresh) -> None:
+        self.client.start(
+            self.issue,
+            self.pipeline.phases,
+            budget=self.pipeline.budget,
+            approve_each_step=self.pipeline.approve_each_step,
+            pipeline=self.pipeline.name,
+            fresh=fresh,
+        )
+        # We hold the lock, so the runner in the journal is dead and its lease need not be waited out.
+        self.release()
+        try:
+            decision = self.transition()
+            while step := self.next_step(decision):
+                decision = self.take(Attempt(self.runner, self.issue, step, self.journal))
+        finally:
+            self.release()
+        self.journal.clear()
+        self.runner.say(f"{self.issue} is done.")
+
+    def transition(self, **fields: Any) -> Decision:
+        return self.client.transition(
+            self.issue, runner=self.runner.name, lease=self.runner.lease, sync_wait=SYNC_PATIENCE, **fields
+        )
+
+    def next_step(self, decision: Decision) -> Step | None:
+        shown = ""
+        while stop := stop_of(self.issue, decision):
+            self.restarts = 0
+            if not (isinstance(stop, Parked) and self.runner.wait):
+                raise stop
+            if str(stop) != shown:
+                self.runner.say(shown := str(stop))
+                self.release()
+            decision = self.transition(wait=25)
+        return Step(decision.json) if decision.action == "run" else None
+
+    def take(self, attempt: Attempt) -> Decision:
+        """Do the step, unless that ended before a crash, and act on how it ended."""
+        step = attempt.step
+        self.journal.note(lease=[step.step, self.runner.name])
+        if self.runner.stopping.is_set():
+            raise KeyboardInterrupt
+        if not (way := self.pipeline.ways.get(step.phase.casefold())):
+            raise SteersmanError(f"{self.issue} is at phase `{step.phase}`, which the pipeline file lacks.")
+        try:
+            ending = self.recall(way, attempt) or self.perform(way, attempt)
+            attempt.heartbeat()
+        except Conflict as conflict:
+            attempt.tell(f"is no longer ours: {conflict}")
+            return self.transition()
+
+        attempt.link(self.client)
+        match self.weigh(attempt, ending):
+            case Finished():
+                return self.finish(way, attempt)
+            case Failed(what):
+                return self.escalate(way, attempt, what)
+            case Unfinished():
+                return self.try_again()
+
+    def recall(self, way: Way, attempt: Attempt) -> Ending | None:
+        if not self.journal.is_unsettled(attempt.step):
+            return None
+        if ending := Finished() if self.journal.is_finished() else way.recall(attempt):
+            attempt.tell("had ended before the last runner stopped; reporting it")
+        return ending
+
+    def perform(self, way: Way, attempt: Attempt) -> Ending:
+        self.journal.begin(attempt.step)
+        with attempt.leased():
+            if why := self.journal.report().unfinished:
+                return Unfinished(why)
+            attempt.tell("starts again, as asked" if attempt.step.redo else "starts")
+            ending = way.perform(attempt)
+        if ending == Finished():
+            self.journal.note_finished()
+        return ending
+
+    def weigh(self, attempt: Attempt, ending: Ending) -> Ending:
+        """What happened during the attempt can outweigh how it ended."""
+        reported = self.journal.report()
+        if reported.unfinished:
+            ending = Unfinished(reported.unfinished)
+        if isinstance(ending, Unfinished):
+            attempt.tell(f"is left unfinished ({ending.why})")
+            self.restarts += 1
+            if self.restarts > MOST_RESTARTS:
+                return Failed(f"keeps ending unfinished ({ending.why})")
+        if ending == Finished() and reported.problem:
+            return Failed(f"left a report that cannot be read: {reported.problem}")
+        return ending
+
+    def finish(self, way: Way, attempt: Attempt) -> Decision:
+        reported, cost = self.journal.report(), self.journal.cost()
+        try:
+            decision = self.transition(
+                finished=attempt.step.step,
+                cost=cost or None,
+                evidence=reported.evidence or None,
+                next=reported.next,
+            )
+        except Refused as refusal:
+            if refusal.code in ("stale-step", "lease-lost"):
+                attempt.tell(f"is no longer ours: {refusal}")
+                return self.transition()
+            if refusal.status in (401, 403, 404):
+                raise
+            return self.escalate(
+                way, attempt, f"left a report that was refused: {refusal.detail.rstrip('.')}"
+            )
+        self.journal.clear()
+        self.restarts = 0
+        attempt.tell(f"finished, at a cost of {cost:g}" if cost else "finished")
+        return decision
+
+    def escalate(self, way: Way, attempt: Attempt, what: str) -> Decision:
+        attempt.tell(what)
+        phase = attempt.step.phase
+        reason = f"The {way.noun} for phase {phase} {what[:400]}. It runs again on /resume."
+        try:
+            # With the attempt as its key, a crash just here cannot ask twice.
+            self.client.escalate(self.issue, reason, key=self.journal.notes["id"])
+        except Conflict as conflict:
+            if conflict.code != "run-stopped":
+                raise SteersmanError(
+                    f"{self.issue} cannot escalate: {conflict} "
+                    f"To run the {way.noun} again, comment: /redo {phase}"
+                ) from conflict
+        return self.try_again()
+
+    def try_again(self) -> Decision:
+        """The attempt did not finish its step, but what it spent counts against the budget."""
+        self.journal.note_settled()
+        cost = self.journal.cost()
+        decision = self.transition(**{"attempt": self.journal.notes["id"], "cost": cost} if cost else {})
+        self.journal.note_cost_counted()
+        return decision
+
+    def release(self) -> None:
+        if lease := self.journal.notes.get("lease"):
+            # If this fails, the lease runs out by itself.
+            with contextlib.suppress(Refused, Unreachable):
+                self.runner.prompt_client.heartbeat(self.issue, step=lease[0], runner=lease[1], release=True)

@@ -1,0 +1,61 @@
+"""Keeps a step ours while it is worked on, from a thread of its own."""
+
+import threading
+from collections.abc import Callable
+from typing import Self
+
+from steersman.errors import Unreachable
+from steersman.runner.guard import clock
+from steersman.values import Checkpoint
+
+
+class Lease:
+    """Entering waits for a first heartbeat that is fresh enough to start work on."""
+
+    answer: Checkpoint
+    # By `guard.clock`, and counted from before the request, so it is never later for us than for the server.
+    end: float
+
+    def __init__(
+        self,
+        seconds: float,
+        interval: float,
+        *,
+        first_beat: Callable[[], Checkpoint],
+        beat: Callable[[], Checkpoint],
+        renewed: Callable[[], None],
+        tell: Callable[[str], None],
+    ) -> None:
+        self.seconds, self._interval = seconds, interval
+        self._first_beat, self._beat, self._renewed, self._tell = first_beat, beat, renewed, tell
+        # Why the step is no longer ours.
+        self.lost: Exception | None = None
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._keep, daemon=True)
+
+    def __enter__(self) -> Self:
+        while self._renew(self._first_beat) > self.seconds / 3:
+            pass
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def _renew(self, beat: Callable[[], Checkpoint]) -> float:
+        sent = clock()
+        self.answer = beat()
+        self.end = sent + self.seconds * 0.95
+        return clock() - sent
+
+    def _keep(self) -> None:
+        while not self._over.wait(self._interval):
+            try:
+                self._renew(self._beat)
+                self._renewed()
+            except Unreachable as error:
+                self._tell(f"will be ended if its lease runs out. {error}")
+            except Exception as error:
+                self.lost = error
+                return
