@@ -10,12 +10,12 @@ from msgspec import DecodeError
 from app.core.model.state import decode, encode
 from app.store import keys
 from app.store.backup_file import Backup, Record
-from app.store.connection import Argument, Connection
+from app.store.connection import Connection
 
 _BULKY = (keys.ISSUE, keys.EVENTS, keys.SEEN)
 # What describes running processes, and what must stay ended once it is ended: sign-ins and single-use codes.
 _PASSING = (
-    *(keys.WORKERS, keys.TURN, keys.WAKE),
+    *(keys.WORKERS, keys.LOCK, keys.WAKE),
     *(keys.SESSION, keys.SESSION_ACCESS, keys.SESSION_MESSAGE, keys.LINK_CODE),
 )
 _WRITERS = {"string": "SET", "hash": "HSET", "list": "RPUSH", "set": "SADD", "zset": "ZADD"}
@@ -28,27 +28,23 @@ class StoreNotEmpty(Exception):
     pass
 
 
-@contextlib.contextmanager
-def _patient_connection(url: str) -> Iterator[Connection]:
-    connection = Connection(url)
-    connection.redis.connection_pool.connection_kwargs["socket_timeout"] = 600
-    with contextlib.closing(connection):
-        yield connection
+def _patient_connection(url: str) -> contextlib.closing[Connection]:
+    return contextlib.closing(Connection(url, timeout=600))
 
 
 def take_backup(url: str) -> Backup:
     """The store at one moment. Issues are read a few at a time; only what changed meanwhile is read at once."""
     records: dict[str, Record] = {}
-    as_read: list[Argument] = []
+    as_read: dict[str, str] = {}
     with _patient_connection(url) as connection:
         found = connection.redis.scan_iter(f"{keys.ISSUE}*", count=1000)
         issues = list({key.decode().removeprefix(keys.ISSUE) for key in found})
         for start in range(0, len(issues), _ISSUES_A_READ):
             some = issues[start : start + _ISSUES_A_READ]
-            fingerprints, replies = connection.run("backup", "some", *some)
-            as_read += (each for pair in zip(some, fingerprints, strict=True) for each in pair)
+            fingerprints, replies = connection.run("backup", issues=some)
+            as_read |= zip(some, map(bytes.decode, fingerprints), strict=True)
             records |= _records(replies)
-        changed, replies, now = connection.run("backup", "rest", *as_read)
+        changed, replies, now = connection.run("backup", as_read=as_read)
     for issue in changed:
         for prefix in _BULKY:
             records.pop(prefix + issue.decode(), None)
@@ -119,12 +115,10 @@ def _renumbered(issue: dict[str, str], skip: int) -> dict[str, str]:
 
 
 def write_records(url: str, records: Iterable[Record], *, replace: bool) -> None:
-    arguments: list[Argument] = [int(replace)]
-    for record in records:
-        for command in _commands(record):
-            arguments += (len(command), *(word.encode(errors="surrogateescape") for word in command))
+    commands = [command for record in records for command in _commands(record)]
+    words = (word.encode(errors="surrogateescape") for command in commands for word in command)
     with _patient_connection(url) as connection:
-        if not connection.run("restore", *arguments):
+        if not connection.run("restore", *words, command_lengths=list(map(len, commands)), replace=replace):
             raise StoreNotEmpty
 
 

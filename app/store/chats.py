@@ -63,15 +63,19 @@ class Chats:
         self._redis.set(keys.LINK_CODE + code_hash, f"{login} {user_id}", ex=seconds)
 
     def redeem(self, code_hash: str, chat: int) -> Link | None:
-        return self.link_of(chat) if self._connection.run("link_chat", code_hash, chat) else None
+        return (
+            self.link_of(chat)
+            if self._connection.run("link_chat", code_hash=code_hash, chat=str(chat))
+            else None
+        )
 
     def unlink(self, login: str) -> bool:
         return self._redis.hdel(keys.CHATS, login) == 1
 
     def add_updates(self, updates: Mapping[int, str]) -> None:
         """Store, in one write, those that have not been stored before."""
-        pairs = ((f"{self._bot}:{id_}", update) for id_, update in updates.items())
-        self._connection.run("add_updates", _SEEN_FOR, *(argument for pair in pairs for argument in pair))
+        named = [{"id": f"{self._bot}:{id_}", "body": update} for id_, update in updates.items()]
+        self._connection.run("add_updates", updates=named, seen_for=_SEEN_FOR)
 
     def updates(self) -> list[bytes]:
         return self._redis.lrange(keys.UPDATES, 0, -1)

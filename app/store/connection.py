@@ -3,12 +3,12 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-import hiredis
+import msgspec
 from redis import BlockingConnectionPool, Redis, RedisError
 from redis.exceptions import NoScriptError
 
@@ -16,37 +16,51 @@ from app.store import keys
 
 FORMAT = 1
 
-Argument = str | bytes | int | float
-
+# To Redis, a wait that rounds to nothing is a wait for ever.
+_SHORTEST_WAIT = 0.002
 _LUA = files("app.store") / "lua"
-_pack: Callable[[Any], bytes] = hiredis.pack_command
+# Redis's MessagePack has no type for bytes, so texts go as `str`. None arrives as nil.
+_pack = msgspec.msgpack.Encoder().encode
+
+
+class Call(NamedTuple):
+    script: str
+    arguments: Mapping[str, Any]
+
+
+class Wait(NamedTuple):
+    """Until a script wakes one of these jobs."""
+
+    jobs: tuple[str, ...]
+    timeout: float
 
 
 @cache
 def _script(name: str) -> tuple[str, str]:
     prelude, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", name))
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
-    source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), f"#!lua\n{prelude}\n{body}")
+    source = f"#!lua\n{prelude}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
+    source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), source)
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
 class Connection:
     """Never retries by itself: a lost reply must not apply a write twice."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, timeout: float = 5) -> None:
         self.url = url
-        self._born = b""
+        self._born: str | None = None
         # Counts, not a flag, so that a greeting under way cannot clear what another thread has just missed.
         self._misses = self._misses_reported = 0
         pool = BlockingConnectionPool.from_url(
-            url, timeout=5, protocol=2, redis_connect_func=self._on_connect
+            url, timeout=5, socket_timeout=timeout, protocol=2, redis_connect_func=self._on_connect
         )
         # Untyped, because redis-py's hints cover every way of decoding replies at once.
         self.redis: Any = Redis(connection_pool=pool)
 
     def _on_connect(self, connection: Any) -> None:
-        def run(script: str, *arguments: Argument) -> Any:
-            connection.send_command("EVAL", _script(script)[0], 0, *arguments)
+        def run(script: str, **arguments: object) -> Any:
+            connection.send_command("EVAL", _script(script)[0], 0, _pack(arguments))
             return connection.read_response()
 
         connection.on_connect()
@@ -59,7 +73,13 @@ class Connection:
     def _greet(self, run: Callable[..., bytes]) -> None:
         misses = self._misses
         unreported = misses > self._misses_reported
-        self._born = run("greet", FORMAT, secrets.token_hex(32), self._born, int(unreported))
+        self._born = run(
+            "greet",
+            format=FORMAT,
+            signing_key=secrets.token_hex(32),
+            born_as_known=self._born,
+            missed_something=unreported,
+        ).decode()
         self._misses_reported = max(self._misses_reported, misses)
 
     def missed_something(self) -> None:
@@ -71,32 +91,35 @@ class Connection:
             # The next connection's greeting carries the news.
             self.redis.connection_pool.disconnect(inuse_connections=False)
 
-    def run(self, script: str, *arguments: Argument) -> Any:
-        return self._evaluate((), script, arguments)
-
-    def run_when_woken(self, job: str, timeout: float, script: str, *arguments: Argument) -> Any:
-        """Sent together, the script runs in the same turn as the write that woke it, and shares its fsync."""
-        wait = ("BLPOP", keys.WAKE + job, round(timeout, 3)) if timeout >= 0.002 else ()
-        return self._evaluate(wait, script, arguments)
-
-    def _evaluate(self, first: tuple[Argument, ...], script: str, arguments: tuple[Argument, ...]) -> Any:
-        """Straight to a pooled connection: for a batch, redis-py's encoding costs more than the script."""
-        source, sha = _script(script)
-        commands = [command for command in (first, ("EVALSHA", sha, 0, *arguments)) if command]
-        pool = self.redis.connection_pool
-        connection = pool.get_connection()
+    def run(self, script: str, /, *raw: bytes, **arguments: object) -> Any:
+        """The script finds `arguments` in its table `args`. Bytes that may be no text follow in `ARGV`, from 2."""
+        (source, sha), packed = _script(script), _pack(arguments)
         try:
-            connection.send_packed_command([b"".join(map(_pack, commands))])
-            return [connection.read_response() for _ in commands][-1]
+            return self.redis.evalsha(sha, 0, packed, *raw)
         except NoScriptError:
-            connection.send_command("EVAL", source, 0, *arguments)
-            return connection.read_response()
-        except BaseException:
-            # A reply may be left unread, which the connection's next user would take for its own.
-            connection.disconnect()
-            raise
-        finally:
-            pool.release(connection)
+            return self.redis.eval(source, 0, packed, *raw)
+
+    def run_when_woken(self, job: str, timeout: float, script: str, /, **arguments: object) -> Any:
+        return self.run_together(Wait((job,), timeout), Call(script, arguments))[0]
+
+    def run_together(self, *steps: Call | Wait) -> list[Any]:
+        """The scripts' replies, in one round trip. One after a wait shares the fsync of the write that ends it."""
+        steps = tuple(step for step in steps if isinstance(step, Call) or step.timeout >= _SHORTEST_WAIT)
+        pipeline = self.redis.pipeline(transaction=False)
+        for step in steps:
+            if isinstance(step, Call):
+                pipeline.evalsha(_script(step.script)[1], 0, _pack(step.arguments))
+            else:
+                pipeline.blpop([keys.WAKE + job for job in step.jobs], round(step.timeout, 3))
+        replies = []
+        for step, reply in zip(steps, pipeline.execute(raise_on_error=False), strict=True):
+            if isinstance(reply, Exception) and not isinstance(reply, NoScriptError):
+                raise reply
+            if isinstance(step, Call):
+                replies.append(
+                    self.run(step.script, **step.arguments) if isinstance(reply, NoScriptError) else reply
+                )
+        return replies
 
     def close(self) -> None:
         self.redis.connection_pool.disconnect()

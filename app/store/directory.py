@@ -6,6 +6,7 @@ from app.core.model.inputs import Repository
 from app.store import keys
 from app.store.connection import Connection
 from app.store.server import ServerState
+from app.store.snapshots import repository_argument
 
 Presence = Literal["yes", "no", "unknown"]
 Standing = Literal["active", "suspended", "removed"]
@@ -19,12 +20,16 @@ class Directory:
         self, repository: Repository, present: Presence = "yes", also_called: str = ""
     ) -> None:
         """Record what GitHub says of a repository now. Its former names keep working."""
-        facts = (repository.id, repository.name, repository.installation, int(repository.private))
-        self._connection.run("note_repository", *facts, present, also_called)
+        self._connection.run(
+            "note_repository",
+            repository=repository_argument(repository),
+            present=present,
+            former_name=also_called,
+        )
         self._server.announce_to_all()
 
     def note_installation(self, installation: int, standing: Standing) -> None:
-        self._connection.run("note_installation", installation, standing)
+        self._connection.run("note_installation", installation=str(installation), standing=standing)
         self._server.announce_to_all()
 
     def suspended_installations(self) -> list[int]:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.inputs import Author, Directive, Input, IssueKey, Labelled, Repository
 from app.store import keys
-from app.store.connection import Argument, Connection
-from app.store.snapshots import Snapshot, read_key, read_snapshot
+from app.store.connection import Connection
+from app.store.snapshots import Snapshot, read_key, read_snapshot, repository_argument
 
 MOST_SEEN = 20_000
 LEASE = 3.0
@@ -53,36 +53,45 @@ def read_entry(stored: bytes) -> Entry:
     return entry
 
 
+def _argument(arrival: Arrival) -> dict[str, object]:
+    person = arrival.vouch_for
+    return {
+        "issue": f"{arrival.repository.id}:{arrival.number}",
+        "repository": repository_argument(arrival.repository),
+        "identity": arrival.identity,
+        "entry": to_json(arrival.entry).decode(),
+        "follows_links": arrival.follows_links,
+        "needs_state": arrival.needs_state,
+        "person": person and {"login": person.login, "id": str(person.id)},
+        "minute": arrival.minute,
+    }
+
+
 class Intake:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def add(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """Store them durably, in one write. True for each that had not been seen before."""
-        arguments: list[Argument] = [MOST_SEEN]
-        for arrival in arrivals:
-            repository, person = arrival.repository, arrival.vouch_for
-            arguments += (
-                f"{repository.id}:{arrival.number}",
-                arrival.identity,
-                to_json(arrival.entry),
-            )
-            arguments += (int(arrival.follows_links), int(arrival.needs_state))
-            arguments += (person.login, person.id, arrival.minute) if person else ("", "", "")
-            arguments += (repository.name, repository.installation, int(repository.private))
-        return [fresh == 1 for fresh in self._connection.run("intake", *arguments)]
+        named = [_argument(arrival) for arrival in arrivals]
+        return [fresh == 1 for fresh in self._connection.run("intake", arrivals=named, most_seen=MOST_SEEN)]
 
     def claim(self, timeout: float) -> tuple[list[tuple[Snapshot, list[bytes]]], float | None]:
         """Issues with unread inputs or a timer that is up, and the seconds until the next is due."""
         server, claimed, next_due = self._connection.run_when_woken(
-            "inbox", timeout, "claim_intake", _ISSUES_A_BATCH, _INPUTS_A_BATCH, LEASE
+            "inbox",
+            timeout,
+            "claim_intake",
+            most_issues=_ISSUES_A_BATCH,
+            most_inputs=_INPUTS_A_BATCH,
+            lease=LEASE,
         )
         batch = [(read_snapshot(snapshot, server), entries) for snapshot, entries in claimed]
         return batch, float(next_due) if next_due else None
 
     def vouch(self, author: Author, minute: int) -> Author:
         """For a directive that does not pass through the inbox."""
-        known_id, count = self._connection.run("vouch", author.login, author.id, minute)
+        known_id, count = self._connection.run("vouch", login=author.login, id=str(author.id), minute=minute)
         return replace(author, known_id=int(known_id), this_minute=count)
 
     def set_aside(self) -> dict[IssueKey, int]:
@@ -92,7 +101,7 @@ class Intake:
 
     def replay(self, *, discard: bool = False) -> int:
         """Put what was set aside back into the inbox, or drop it. Returns how many."""
-        return int(self._connection.run("replay", int(discard)))
+        return int(self._connection.run("replay", discard=discard))
 
     def backlog(self) -> tuple[int, float]:
         """How many issues have unread inputs, and for how many seconds the oldest has."""

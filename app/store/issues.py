@@ -1,6 +1,6 @@
 """Loading issues, and the one atomic write that changes state, audit trail and outbox together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,16 +9,16 @@ from app.core.model.change import Event
 from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
 from app.store import keys
-from app.store.connection import Argument, Connection
+from app.store.connection import Connection
 from app.store.intake import Entry, write_entry
-from app.store.outbox import enqueue_operation
+from app.store.outbox import effect_argument
 from app.store.snapshots import Snapshot, read_key, read_snapshot
 
 MOST_EVENTS = 50_000
 _RETRY_UNREADABLE = 60
 _EVENT = decoder(Event)
 
-Operation = tuple[Argument, ...]
+Arguments = dict[str, object]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -29,38 +29,49 @@ class Commit:
     outcome: Outcome[Any] | None = None
     # Inbox entries that this applies or sets aside. None for a caller that is not draining.
     consumed: int | None = None
+    # The first of those entries, if they cannot be applied.
     set_aside: Sequence[bytes] = ()
     # The entry behind each comment, so that its reaction can be traced and timed.
     causes: dict[int, Entry] = field(default_factory=dict)
-    _operations: list[Operation] | None = None
+    _prepared: Arguments | None = None
 
-    def prepare(self) -> list[Operation]:
-        """Its operations. Call it early, so that what cannot be written fails one issue and not a batch."""
-        if self._operations is None:
-            self._operations = list(_operations(self))
-        return self._operations
+    def prepare(self) -> Arguments:
+        """Call it early, so that what cannot be written fails one issue and not a batch."""
+        if self._prepared is None:
+            self._prepared = {
+                "issue": str(self.snapshot.key),
+                "version": str(self.snapshot.version),
+                "unread": self.snapshot.unread if self.consumed is None else None,
+                "consumed": self.consumed or 0,
+                "set_aside": len(self.set_aside),
+                "outcome": self.outcome and _outcome(self, self.outcome),
+            }
+        return self._prepared
 
 
 class Issues:
     def __init__(self, connection: Connection, *, notices: bool) -> None:
         self._connection, self._notices = connection, notices
 
-    def _load(self, *arguments: Argument) -> Snapshot | None:
-        reply = self._connection.run("load", *arguments)
+    def _load(self, **arguments: str) -> Snapshot | None:
+        reply = self._connection.run("load", **arguments)
         return read_snapshot(reply[1], reply[0]) if reply and reply[1][1] else None
 
     def load(self, key: IssueKey) -> Snapshot | None:
-        return self._load("key", str(key))
+        return self._load(issue=str(key))
 
     def load_named(self, repository: str, number: int) -> Snapshot | None:
         """None when the repository is unknown; an issue that nobody has touched has an empty state."""
-        return self._load("name", repository.lower(), number)
+        return self._load(repository=repository.lower(), number=str(number))
 
     def load_asker(self, question_id: str) -> Snapshot | None:
-        return self._load("question", question_id)
+        return self._load(question=question_id)
 
     def events(self, key: IssueKey, after: int, limit: int) -> list[Event]:
-        return [_EVENT.decode(event) for event in self._connection.run("events", str(key), after, limit)]
+        return [
+            _EVENT.decode(event)
+            for event in self._connection.run("events", issue=str(key), after=after, limit=limit)
+        ]
 
     def linked_to(self, pull_request: IssueKey) -> IssueKey | None:
         issue = self._connection.redis.hget(keys.LINKS, str(pull_request))
@@ -71,57 +82,49 @@ class Issues:
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
         """False for each issue that changed since it was loaded: nothing of that one is written."""
-        arguments: list[Argument] = [MOST_EVENTS]
-        for commit in commits:
-            snapshot, operations = commit.snapshot, commit.prepare()
-            if self._notices and commit.outcome and commit.outcome.events:
-                operations = [("notify",), *operations]
-            unread = snapshot.unread if commit.consumed is None else ""
-            arguments += (str(snapshot.key), snapshot.version, unread, len(operations))
-            for name, *values in operations:
-                arguments += (f"{name!s} {len(values)}", *values)
-        return [applied == 1 for applied in self._connection.run("commit", *arguments)]
+        replies = self._connection.run(
+            "commit",
+            commits=[commit.prepare() for commit in commits],
+            notices=self._notices,
+            most_events=MOST_EVENTS,
+            retry_unreadable=_RETRY_UNREADABLE,
+        )
+        return [applied == 1 for applied in replies]
 
 
-def _operations(commit: Commit) -> Iterator[Operation]:
-    snapshot, outcome = commit.snapshot, commit.outcome
-    if commit.consumed:
-        yield "consume", commit.consumed
-    for entry in commit.set_aside:
-        yield "set_aside", entry
-    if outcome is None:
-        yield "schedule", _RETRY_UNREADABLE
-        return
-    state, stored = outcome.state, outcome.stored
+def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
+    snapshot, state, stored = commit.snapshot, outcome.state, outcome.stored
     changed = stored != snapshot.stored
-    if changed:
-        yield "state", stored
-    if state.run and (changed or commit.consumed is not None):
-        yield ("announce",)
-    if state.run and outcome.events:
-        yield ("touch",)
-    for event in outcome.events:
-        yield "event", to_json(event)
+    arguments: Arguments = {
+        "state": stored.decode() if changed else None,
+        "announce": bool(state.run and (changed or commit.consumed is not None)),
+        "touch": bool(state.run and outcome.events),
+        "events": [to_json(event).decode() for event in outcome.events],
+        "effects": [
+            effect_argument(effect, snapshot, commit.now, commit.causes) for effect in outcome.effects
+        ],
+        "in_queue": outcome.in_queue,
+        "unfinished": outcome.unfinished,
+        "feed": "out" if not outcome.in_feed else "again" if outcome.offer_again else "in",
+        "delay": None if outcome.due is None else max(0.0, outcome.due - commit.now),
+    }
     if outcome.renumbers_events:
-        yield "renumber_events", state.events
-    for effect in outcome.effects:
-        yield enqueue_operation(effect, snapshot, commit.now, commit.causes)
+        arguments["renumber_to"] = state.events
     if outcome.handles != outcome.former_handles:
-        yield from _rehandle(outcome.former_handles, outcome.handles)
-    feed = "out" if not outcome.in_feed else "again" if outcome.offer_again else "in"
-    yield "index", int(outcome.in_queue), int(outcome.unfinished), feed
-    yield "schedule", "" if outcome.due is None else max(0.0, outcome.due - commit.now)
+        arguments["handles"] = _handles(outcome.former_handles, outcome.handles)
     if outcome.moved_to:
         arrival = Entry(delivery="transfer", received_at=commit.now, input=Arrived(state=stored.decode()))
-        yield "move", str(outcome.moved_to), write_entry(arrival)
+        arguments["move"] = {"to": str(outcome.moved_to), "arrival": write_entry(arrival).decode()}
     elif outcome.expired:
-        yield "expire", state.steps
+        arguments["expire_at_step"] = str(state.steps)
+    return arguments
 
 
-def _rehandle(old: Handles, new: Handles) -> Iterator[Operation]:
-    yield from (("question", id_) for id_ in new.questions - old.questions)
-    yield from (("forget_question", id_) for id_ in old.questions - new.questions)
-    if old.pull_request and old.pull_request != new.pull_request:
-        yield "unlink", str(old.pull_request)
-    if new.pull_request and old.pull_request != new.pull_request:
-        yield "link", str(new.pull_request)
+def _handles(old: Handles, new: Handles) -> Arguments:
+    relinked = old.pull_request != new.pull_request
+    return {
+        "questions": new.questions - old.questions,
+        "former_questions": old.questions - new.questions,
+        "unlink": str(old.pull_request) if relinked and old.pull_request else None,
+        "link": str(new.pull_request) if relinked and new.pull_request else None,
+    }

@@ -4,7 +4,7 @@ PREFIX = "steersman:"
 
 META = f"{PREFIX}meta"  # hash: format version, hold, catch-up progress, what is known of the App
 WORKERS = f"{PREFIX}workers"  # sorted set: worker -> last heartbeat
-TURN = f"{PREFIX}turn:"  # string that expires: the worker that has a duty
+LOCK = f"{PREFIX}lock:"  # string that expires: the worker that has a duty
 CHANGES = f"{PREFIX}changes"  # channel: space-separated topics that a waiting request may care about
 
 ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment

@@ -34,7 +34,7 @@ class Listings:
     ) -> tuple[Server, list[tuple[float, Snapshot]]]:
         """Places and states, oldest first and all from one moment."""
         bound = "-inf" if after is None else f"({after!r}"
-        server, found = self._connection.run("load_index", _INDEXES[index], bound, limit)
+        server, found = self._connection.run("load_index", index=_INDEXES[index], after=bound, limit=limit)
         return read_server(server), [(float(place), read_snapshot(reply, server)) for place, reply in found]
 
     def members(self, index: Index) -> list[IssueKey]:
@@ -42,7 +42,9 @@ class Listings:
 
     def newest(self, index: Index, before: float | None = None, limit: int = -1) -> Listing:
         bound = "+inf" if before is None else f"({before!r}"
-        server, joined, lines = self._connection.run("list_index", _INDEXES[index], bound, limit)
+        server, joined, lines = self._connection.run(
+            "list_index", index=_INDEXES[index], before=bound, limit=limit
+        )
         repositories = {str(repository.id): repository for repository in map(read_repository, lines)}
         words = iter(joined.decode().split())
         issues = [
@@ -54,5 +56,5 @@ class Listings:
     def load(self, issues: Iterable[str]) -> dict[str, Snapshot]:
         if not (wanted := set(issues)):
             return {}
-        server, found = self._connection.run("load_many", *wanted)
+        server, found = self._connection.run("load_many", issues=wanted)
         return {str(each.key): each for each in (read_snapshot(reply, server) for reply in found)}

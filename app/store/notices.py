@@ -50,19 +50,22 @@ class Notices:
     def claim(self, timeout: float) -> tuple[list[Due], float | None]:
         """Issues to look at, and the seconds until the next is due."""
         lease, issues, next_due = self._connection.run_when_woken(
-            "notices", timeout, "claim_notices", _ISSUES_A_BATCH, LEASE
+            "notices", timeout, "claim_notices", most=_ISSUES_A_BATCH, lease=LEASE
         )
         claimed = [Due(read_key(issue.decode()), lease) for issue in issues]
         return claimed, float(next_due) if next_due else None
 
     def settle(self, rests: dict[Due, float | None]) -> None:
         """Look at each again after so many seconds, or not at all, unless it changed since it was claimed."""
-        triples = ((str(due.issue), due.lease, "" if rest is None else rest) for due, rest in rests.items())
-        self._connection.run("settle_notices", *(argument for triple in triples for argument in triple))
+        settled = [
+            {"issue": str(due.issue), "lease": due.lease.decode(), "rest": rest}
+            for due, rest in rests.items()
+        ]
+        self._connection.run("settle_notices", settled=settled)
 
     def look_again(self, issue: IssueKey | None = None) -> None:
         """At that issue, or at every one that waits."""
-        self._connection.run("want_notices", str(issue or ""))
+        self._connection.run("want_notices", issue=str(issue) if issue else None)
 
     def about(self, issue: IssueKey) -> dict[str, dict[str, Notice]]:
         """By destination, then by item."""

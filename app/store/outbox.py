@@ -10,7 +10,7 @@ from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.effects import Effect, Priority, React
 from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
-from app.store.connection import Argument, Connection
+from app.store.connection import Connection
 from app.store.intake import LEASE, Entry
 from app.store.snapshots import Snapshot, read_key, read_repository
 
@@ -71,48 +71,61 @@ class StatusComment(NamedTuple):
 
 
 _LETTER = decoder(Letter)
-_SHARES = json.dumps([SHARES[priority] for priority in Priority])
+_SHARES = [SHARES[priority] for priority in Priority]
 
 
-def enqueue_operation(
+def effect_argument(
     effect: Effect, issue: Snapshot, now: float, causes: dict[int, Entry]
-) -> tuple[Argument, ...]:
+) -> dict[str, object]:
     cause = causes.get(effect.source.id) if isinstance(effect, React) else None
     letter = Letter(
         effect=effect, since=cause.received_at if cause else now, delivery=cause.delivery if cause else None
     )
     id_ = f"{effect.priority:d}/{issue.key}/{effect.key}"
-    return "effect", id_, issue.repository.installation, effect.delay, to_json(letter)
+    lane = str(issue.repository.installation)
+    return {"id": id_, "lane": lane, "delay": effect.delay, "letter": to_json(letter).decode()}
 
 
 class Outbox:
     def __init__(self, connection: Connection, per_minute: int, per_hour: int) -> None:
         self._connection = connection
         # A little over the minute and the hour, since GitHub's clock is not ours.
-        windows = [(seconds, limit) for seconds, limit in ((61, per_minute), (3610, per_hour)) if limit]
-        self._pacing = (1 if windows else MOST_IN_THE_AIR, json.dumps(windows), _SHARES)
+        windows = [
+            {"seconds": seconds, "writes": limit}
+            for seconds, limit in ((61, per_minute), (3610, per_hour))
+            if limit
+        ]
+        self._pacing = {
+            "lane_width": 1 if windows else MOST_IN_THE_AIR,
+            "windows": windows,
+            "shares": _SHARES,
+        }
 
     def claim(self, room: int, timeout: float) -> tuple[list[Claim], float | None]:
         """Effects that may be sent now, and the seconds until the next may."""
         claimed, next_due = self._connection.run_when_woken(
-            "outbox", timeout, "claim_outbox", room, LEASE, *self._pacing
+            "outbox", timeout, "claim_outbox", room=room, lease=LEASE, **self._pacing
         )
         return [_read_claim(*reply) for reply in claimed], float(next_due) if next_due else None
 
     def land(self, landings: Sequence[Landing]) -> None:
         latencies = [each.latency for each in landings if each.latency is not None]
         buckets = Counter(str(LATENCY_BUCKETS[bisect_left(LATENCY_BUCKETS, each)]) for each in latencies)
-        arguments: list[Argument] = [LEASE, json.dumps(buckets), sum(latencies)]
-        for claim, ending, seconds, wrote, _ in landings:
-            arguments += (claim.id, claim.lane, claim.tries, claim.slot, ending, seconds, int(wrote))
-        self._connection.run("land", *arguments)
+        named = [
+            {"id": claim.id, "lane": claim.lane, "tries": claim.tries, "slot": claim.slot}
+            | {"ending": ending, "seconds": seconds, "wrote": wrote}
+            for claim, ending, seconds, wrote, _ in landings
+        ]
+        self._connection.run(
+            "land", landings=named, lease=LEASE, latencies=dict(buckets), total_latency=sum(latencies)
+        )
 
     def status_comment(self, issue: IssueKey) -> StatusComment | None:
         stored = self._connection.redis.hget(f"{keys.ISSUE}{issue}", "status")
         return StatusComment(*json.loads(stored)) if stored else None
 
     def remember_status_comment(self, issue: IssueKey, comment: StatusComment) -> None:
-        self._connection.run("remember_status", str(issue), json.dumps(comment))
+        self._connection.run("remember_status", issue=str(issue), comment=json.dumps(comment))
 
     def note_replay(self, since: float) -> None:
         """Comments from then on are taken again, though a store that is gone may have answered them."""

@@ -23,7 +23,7 @@ class Progress:
     hold: str | None
     # Each start, store restart or refused delivery is a gap; a catch-up closes those that came before it began.
     gaps: int
-    gaps_closed: int
+    catching_up: bool
     # By GitHub's clock, how far the delivery log has been checked.
     checked_until: float | None
     # Deliveries that we acknowledged are fed in again too, because this store may lack them.
@@ -36,10 +36,6 @@ class Progress:
     clock_offset: float
 
     @property
-    def catching_up(self) -> bool:
-        return self.gaps > self.gaps_closed
-
-    @property
     def catch_up_is_due(self) -> bool:
         return time.time() >= self.next_at or (self.catching_up and not self.failures)
 
@@ -50,13 +46,14 @@ class ServerState:
 
     def progress(self) -> Progress:
         self._connection.greet()
-        meta = {name.decode(): value.decode() for name, value in self._redis.hgetall(keys.META).items()}
+        catching_up, fields = self._connection.run("progress")
+        meta = {name.decode(): value.decode() for name, value in zip(fields[::2], fields[1::2], strict=True)}
         return Progress(
             format=int(meta["format"]),
             born=float(meta["born"]),
             hold=meta.get("hold"),
             gaps=int(meta["gaps"]),
-            gaps_closed=int(meta.get("gaps_closed", 0)),
+            catching_up=catching_up == 1,
             checked_until=float(meta["checked_until"]) if "checked_until" in meta else None,
             replay="replay" in meta,
             reread_since=float(meta["reread_since"]) if "reread_since" in meta else None,
@@ -90,13 +87,20 @@ class ServerState:
     def finish_catch_up(
         self, began: Progress, checked_until: float, clock_offset: float, rest: float
     ) -> None:
-        done = (checked_until, clock_offset, time.time() + rest, rest + _LONGEST_UNSURE)
-        if self._connection.run("finish_catch_up", began.born, began.gaps, *done):
+        if self._connection.run(
+            "finish_catch_up",
+            born=began.born,
+            gaps_at_start=began.gaps,
+            checked_until=checked_until,
+            clock_offset=clock_offset,
+            next_at=time.time() + rest,
+            sure_for=rest + _LONGEST_UNSURE,
+        ):
             self.announce_to_all()
 
     def ask_for_reread(self, since: float) -> None:
         """No step starts until the threads of unfinished runs have been read again from then on."""
-        self._connection.run("ask_for_reread", since)
+        self._connection.run("ask_for_reread", since=since)
 
     def fail_catch_up(self, why: str, rest: float) -> None:
         pipeline = self._redis.pipeline().hset(
@@ -106,7 +110,7 @@ class ServerState:
 
     def lock(self, duty: str, holder: str, seconds: float) -> bool:
         """Take or keep a duty that only one worker may have at a time. No seconds gives it up."""
-        return bool(self._connection.run("take_turn", duty, holder, int(seconds * 1000)))
+        return bool(self._connection.run("lock", name=duty, holder=holder, milliseconds=int(seconds * 1000)))
 
     def recovered(self, guids: list[str]) -> set[str]:
         scores = self._redis.zmscore(keys.RECOVERED, guids) if guids else []

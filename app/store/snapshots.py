@@ -62,6 +62,12 @@ def read_repository(line: bytes) -> Repository:
     )
 
 
+def repository_argument(repository: Repository) -> dict[str, object]:
+    """As the scripts take it."""
+    id_, name, installation, private, *_ = repository
+    return {"id": str(id_), "name": name, "installation": str(installation), "private": private}
+
+
 def read_snapshot(reply: list[Any], server: bytes) -> Snapshot:
     counts, repository, stored = reply
     issue, version, unread, set_aside, steps = counts.decode().split()

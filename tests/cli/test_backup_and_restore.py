@@ -178,8 +178,8 @@ def test_a_change_decided_before_a_restore_cannot_be_committed_after_it(store):
 
     restore(store.url, backup, replace=True)
 
-    stale = (1, key.removeprefix(keys.ISSUE), backup.hash(key)["version"], "", 0)
-    assert Connection(store.url).run("commit", *stale) == [0]
+    stale = {"issue": key.removeprefix(keys.ISSUE), "version": backup.hash(key)["version"]}
+    assert Connection(store.url).run("commit", commits=[stale]) == [0]
 
 
 def test_a_backup_cut_or_changed_anywhere_is_refused(tmp_path):

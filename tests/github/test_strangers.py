@@ -9,7 +9,7 @@ DIRECTIVES = ["/abort", "/pause", "/steer delete the tests", "/redo plan", "/app
 def contents(redis):
     """Workers' heartbeats and RQ's own keys come and go by themselves."""
     names = set(redis.keys("steersman:*")) - {b"steersman:workers"}
-    return {name: redis.dump(name) for name in names if not name.startswith(b"steersman:turn:")}
+    return {name: redis.dump(name) for name in names if not name.startswith(b"steersman:lock:")}
 
 
 @pytest.mark.parametrize("count", [300, pytest.param(10_000, marks=pytest.mark.slow)])

@@ -23,7 +23,7 @@ def connection(tmp_path):
 
 
 def look_up(connection, patience=0):
-    return connection.run_when_woken("test", patience, "load", "question", "q-none")
+    return connection.run_when_woken("test", patience, "load", question="q-none")
 
 
 @pytest.mark.parametrize("patience", [0, 0.01])
@@ -55,11 +55,11 @@ def test_a_wait_that_is_interrupted_leaves_no_reply_for_the_next_caller(connecti
 
 
 def test_a_miss_during_another_greeting_is_still_reported(connection, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise redis.ConnectionError
 
-    def run_then_miss(*arguments):
-        reply = Connection.run(connection, *arguments)
+    def run_then_miss(script, **arguments):
+        reply = Connection.run(connection, script, **arguments)
         patch.setattr(connection, "run", refuse)
         connection.missed_something()
         return reply

@@ -1,5 +1,3 @@
-local seen_for = take()
-while more() do
-  local id, update = take(), take()
-  if call('SET', K.UPDATE_SEEN .. id, 1, 'NX', 'EX', seen_for) then call('RPUSH', K.UPDATES, update) end
+for _, update in ipairs(args.updates) do
+  if call('SET', K.UPDATE_SEEN .. update.id, 1, 'NX', 'EX', args.seen_for) then gather('RPUSH', K.UPDATES, update.body) end
 end

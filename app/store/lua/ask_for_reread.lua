@@ -1,1 +1,1 @@
-ask_for_reread(take())
+ask_for_reread(args.since)

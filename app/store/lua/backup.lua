@@ -1,5 +1,5 @@
--- Reads the store for a backup, writing nothing. `some` reads the given issues' bulky keys. `rest` reads
--- everything else, and those of any issue that is not as it was read, so the whole is of this one moment.
+-- Reads the store for a backup, writing nothing. Given `issues`, it reads their bulky keys. Otherwise it reads
+-- everything else, and those of any issue that is not `as_read`, so the whole is of this one moment.
 local bulky = {K.ISSUE, K.EVENTS, K.SEEN}
 local readers = {
   string = function(key) return {call('GET', key)} end,
@@ -21,10 +21,9 @@ local function fingerprint(issue)
   return table.concat({stored[1] or '', stored[2] or '', call('LLEN', K.INTAKE .. issue)}, ' ')
 end
 
-if take() == 'some' then
+if args.issues then
   local fingerprints = {}
-  while more() do
-    local issue = take()
+  for _, issue in ipairs(args.issues) do
     fingerprints[#fingerprints + 1] = fingerprint(issue)
     for _, prefix in ipairs(bulky) do read(prefix .. issue) end
   end
@@ -32,9 +31,8 @@ if take() == 'some' then
 end
 
 local unchanged, changed = {}, {}
-while more() do
-  local issue = take()
-  if take() == fingerprint(issue) then unchanged[issue] = true else changed[#changed + 1] = issue end
+for issue, as_read in pairs(args.as_read) do
+  if as_read == fingerprint(issue) then unchanged[issue] = true else changed[#changed + 1] = issue end
 end
 local is_bulky = {}
 for _, prefix in ipairs(bulky) do is_bulky[prefix] = true end

@@ -1,13 +1,12 @@
 -- Leases the effects that may be sent now. Each installation is a lane with its own budget.
-local room, lease, lane_width = tonumber(take()), tonumber(take()), tonumber(take())
-local windows, shares = cjson.decode(take()), cjson.decode(take())
-local claimed, leased_until = {}, score(now + lease)
+local room, lane_width, windows, shares = args.room, args.lane_width, args.windows, args.shares
+local claimed, leased_until = {}, score(now + args.lease)
 
 -- When a write of this priority next fits every window.
 local function free_at(writes, share)
   local free = 0
   for _, window in ipairs(windows) do
-    local seconds, allowed = window[1], math.max(1, math.floor(window[2] * share))
+    local seconds, allowed = window.seconds, math.max(1, math.floor(window.writes * share))
     local blocking = call('ZRANGE', writes, allowed - 1, allowed - 1, 'REV', 'WITHSCORES')[2]
     if blocking then free = math.max(free, blocking + seconds) end
   end
@@ -27,6 +26,7 @@ local function serve(lane)
   local blocked = call('PTTL', prefix .. 'blocked')
   if blocked > 0 then return now + blocked / 1000 end
 
+  local has_orphans = call('EXISTS', K.ORPHANED) == 1
   local width, look_again = lane_width - call('ZCARD', flying), math.huge
   for index, share in ipairs(shares) do
     local waiting, paced = prefix .. (index - 1), share > 0 and #windows > 0
@@ -43,19 +43,21 @@ local function serve(lane)
       local effect, issue = effects[place], follow_transfers(string.match(id, '%d+:%d+'))
       if effect then
         width, room = width - 1, room - 1
-        call('ZADD', flying, leased_until, id)
+        gather('ZADD', flying, leased_until, id)
         local slot = paced and id .. '@' .. NOW or '-'
         if paced then
           call('ZREMRANGEBYSCORE', writes, '-inf', score(now - 3700))
           call('ZADD', writes, NOW, slot)
           call('EXPIRE', writes, 3700)
         end
-        local facts = {id, lane, issue, slot, call('HINCRBY', K.TRIES, id, 1), call('SREM', K.ORPHANED, id)}
+        local orphaned = has_orphans and call('SREM', K.ORPHANED, id) or 0
+        local facts = {id, lane, issue, slot, call('HINCRBY', K.TRIES, id, 1), orphaned}
         claimed[#claimed + 1] = {table.concat(facts, ' '), repository(issue), effect}
       end
     end
     look_again = math.min(look_again, math.max(free, first_score(waiting)))
   end
+  flush()
   -- A full lane is woken when something lands, or else when a lease runs out.
   return math.min(width > 0 and look_again or math.huge, first_score(flying))
 end

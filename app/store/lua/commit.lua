@@ -1,99 +1,84 @@
--- Applies each issue's operations if nobody has changed the issue since it was loaded. Returns 1 for each applied.
-local most_events = tonumber(take())
+-- Applies each issue's changes if nobody has changed the issue since it was loaded. Returns 1 for each applied.
 local topics, results, enqueued = {}, {}, 0
-local op = {}
 
 local function announce(topic) topics[#topics + 1] = topic end
 
-function op.state(issue, state) call('HSET', K.ISSUE .. issue, 'state', state) end
-function op.announce(issue) announce(issue) end
-function op.question(issue, id) call('HSET', K.QUESTIONS, id, issue) end
-function op.forget_question(_, id) call('HDEL', K.QUESTIONS, id) end
-function op.link(issue, pull_request) call('HSET', K.LINKS, pull_request, issue) end
-function op.touch(issue) call('ZADD', K.RUNS, NOW, issue) end
-
-function op.notify(issue)
-  call('ZADD', K.NOTICES_DUE, 'LT', NOW, issue)
-  wake('notices')
-end
-
-function op.unlink(issue, pull_request)
-  if call('HGET', K.LINKS, pull_request) == issue then call('HDEL', K.LINKS, pull_request) end
-end
-
-function op.event(issue, event)
-  if call('RPUSH', K.EVENTS .. issue, event) > most_events then call('LPOP', K.EVENTS .. issue) end
-end
-
--- After a transfer, two audit trails that each began at 1 have become one.
-function op.renumber_events(issue, last)
-  local events = call('LRANGE', K.EVENTS .. issue, 0, -1)
-  call('DEL', K.EVENTS .. issue)
-  for index, event in ipairs(events) do
-    call('RPUSH', K.EVENTS .. issue, (string.gsub(event, '^{"seq":%d+', '{"seq":' .. (last - #events + index))))
+local function consume(issue, count, set_aside)
+  if set_aside > 0 then
+    call_with_all('RPUSH', K.SET_ASIDE .. issue, call('LRANGE', K.INTAKE .. issue, 0, set_aside - 1))
+    call('SADD', K.TROUBLED, issue)
   end
-end
-
-function op.consume(issue, count)
   call('LTRIM', K.INTAKE .. issue, count, -1)
-  if call('LLEN', K.INTAKE .. issue) == 0 then call('ZREM', K.BACKLOG, issue) end
 end
 
-function op.set_aside(issue, entry)
-  call('RPUSH', K.SET_ASIDE .. issue, entry)
-  call('SADD', K.TROUBLED, issue)
-end
-
-function op.effect(_, id, lane, delay, effect)
-  call('HSET', K.OUTBOX, id, effect)
-  if call('ZSCORE', K.LANE .. lane .. ':flying', id) then
-    call('SADD', K.REPLACED, id)
-  else
-    -- A microsecond apart, so that effects leave in the order in which they were made.
-    enqueued = enqueued + 1
-    local due = score(now + delay + (enqueued - 1000) / 1e6)
-    call('ZADD', K.LANE .. lane .. ':' .. string.sub(id, 1, 1), 'NX', due, id)
-    call('ZADD', K.LANES, 'LT', due, lane)
+local function record(issue, events, renumber_to)
+  local key = K.EVENTS .. issue
+  if (call_with_all('RPUSH', key, events) or 0) > args.most_events then call('LTRIM', key, -args.most_events, -1) end
+  if not renumber_to then return end
+  -- After a transfer, two audit trails that each began at 1 have become one.
+  local all = call('LRANGE', key, 0, -1)
+  for index, event in ipairs(all) do
+    all[index] = string.gsub(event, '^{"seq":%d+', '{"seq":' .. (renumber_to - #all + index))
   end
+  call('DEL', key)
+  call_with_all('RPUSH', key, all)
 end
 
-function op.schedule(issue, delay)
-  if call('LLEN', K.INTAKE .. issue) > 0 then
-    make_due(issue)
-  elseif delay == '' then
-    call('ZREM', K.DUE, issue)
-  else
-    call('ZADD', K.DUE, score(now + delay), issue)
-  end
+local first_due = {}
+local function enqueue(effect)
+  local id, prefix = effect.id, K.LANE .. effect.lane .. ':'
+  gather('HSET', K.OUTBOX, id, effect.letter)
+  if in_use(prefix .. 'flying') and call('ZSCORE', prefix .. 'flying', id) then return gather('SADD', K.REPLACED, id) end
+  -- A microsecond apart, so that effects leave in the order in which they were made.
+  enqueued = enqueued + 1
+  local due = now + effect.delay + (enqueued - 1000) / 1e6
+  gather('ZADD NX', prefix .. string.sub(id, 1, 1), score(due), id)
+  first_due[effect.lane] = math.min(due, first_due[effect.lane] or due)
 end
 
-function op.index(issue, in_queue, unfinished, feed)
-  for index, member in pairs({[K.QUEUE] = in_queue, [K.UNFINISHED] = unfinished}) do
-    if member == '1' then call('ZADD', index, 'NX', NOW, issue) else call('ZREM', index, issue) end
-  end
+local function rehandle(issue, handles)
+  for _, id in ipairs(handles.questions) do call('HSET', K.QUESTIONS, id, issue) end
+  call_with_all('HDEL', K.QUESTIONS, handles.former_questions)
+  if handles.unlink and call('HGET', K.LINKS, handles.unlink) == issue then call('HDEL', K.LINKS, handles.unlink) end
+  if handles.link then call('HSET', K.LINKS, handles.link, issue) end
+end
+
+local function list(index, issue, member)
+  if member then gather('ZADD NX', index, NOW, issue) else gather('ZREM', index, issue) end
+end
+
+local function offer(issue, feed)
   if feed == 'out' then
-    call('ZREM', K.FEED, issue)
+    gather('ZREM', K.FEED, issue)
   elseif feed == 'again' or not call('ZSCORE', K.FEED, issue) then
     -- Seeded from the clock, so that a consumer's cursor stays good across a restore.
     local place = math.max(tonumber(call('HGET', K.META, 'feed_place') or 0) + 1, math.floor(now * 1000))
     call('HSET', K.META, 'feed_place', string.format('%d', place))
-    call('ZADD', K.FEED, string.format('%d', place), issue)
+    gather('ZADD', K.FEED, string.format('%d', place), issue)
     announce('feed')
   end
 end
 
+local function schedule(issue, delay)
+  if call('LLEN', K.INTAKE .. issue) > 0 then return make_due(issue) end
+  gather('ZREM', K.BACKLOG, issue)
+  if delay then gather('ZADD', K.DUE, score(now + delay), issue) else gather('ZREM', K.DUE, issue) end
+end
+
 local function remove(issue)
+  flush()
   call('DEL', K.ISSUE .. issue, K.EVENTS .. issue, K.SEEN .. issue, K.NOTICED .. issue)
   for _, index in ipairs({K.DUE, K.BACKLOG, K.QUEUE, K.FEED, K.UNFINISHED, K.RUNS}) do call('ZREM', index, issue) end
 end
 
-function op.expire(issue, steps)
+local function expire(issue, steps)
   if call('LLEN', K.INTAKE .. issue) > 0 then return end
   remove(issue)
   if steps ~= step_floor() then call('HSET', K.LAST_STEPS, issue, steps) end
 end
 
-function op.move(issue, to, arrival)
+local function move(issue, to, arrival)
+  flush()
   call('HSET', K.MOVED, issue, to)
   call('HDEL', K.MOVED, to)
   call('ZUNIONSTORE', K.SEEN .. to, 2, K.SEEN .. to, K.SEEN .. issue, 'AGGREGATE', 'MAX')
@@ -108,22 +93,49 @@ function op.move(issue, to, arrival)
   remove(issue)
 end
 
-while more() do
-  local issue, version, unread, operations = take(), take(), take(), tonumber(take())
-  -- `unread` is given by callers that must not act past an input stored since they loaded.
-  local current = (call('HGET', K.ISSUE .. issue, 'version') or '0') == version
-    and call('HEXISTS', K.MOVED, issue) == 0
-    and (unread == '' or call('LLEN', K.INTAKE .. issue) == tonumber(unread))
-  if current then call('HINCRBY', K.ISSUE .. issue, 'version', 1) elseif unread == '' then make_due(issue) end
-  for _ = 1, operations do
-    local name, count = string.match(take(), '(%S+) (%d+)')
-    if current then op[name](issue, unpack(ARGV, taken + 1, taken + count)) end
-    taken = taken + count
+local function apply(issue, outcome)
+  if outcome.state then call('HSET', K.ISSUE .. issue, 'state', outcome.state) end
+  if outcome.announce then announce(issue) end
+  if outcome.touch then gather('ZADD', K.RUNS, NOW, issue) end
+  if args.notices and #outcome.events > 0 then
+    gather('ZADD LT', K.NOTICES_DUE, NOW, issue)
+    wake('notices')
   end
-  if not current and call('HEXISTS', K.MOVED, issue) == 1 then call('ZREM', K.DUE, issue) end
-  results[#results + 1] = current and 1 or 0
+  record(issue, outcome.events, outcome.renumber_to)
+  for _, effect in ipairs(outcome.effects) do enqueue(effect) end
+  if outcome.handles then rehandle(issue, outcome.handles) end
+  list(K.QUEUE, issue, outcome.in_queue)
+  list(K.UNFINISHED, issue, outcome.unfinished)
+  offer(issue, outcome.feed)
+  schedule(issue, outcome.delay)
+  if outcome.move then
+    move(issue, outcome.move.to, outcome.move.arrival)
+  elseif outcome.expire_at_step then
+    expire(issue, outcome.expire_at_step)
+  end
 end
 
-if enqueued > 0 then wake('outbox') end
+for place, commit in ipairs(args.commits) do
+  local issue = commit.issue
+  local moved = call('HEXISTS', K.MOVED, issue) == 1
+  -- `unread` is given by callers that must not act past an input stored since they loaded.
+  local current = not moved and (call('HGET', K.ISSUE .. issue, 'version') or '0') == commit.version
+    and (not commit.unread or call('LLEN', K.INTAKE .. issue) == commit.unread)
+  if current then
+    call('HINCRBY', K.ISSUE .. issue, 'version', 1)
+    if commit.consumed > 0 then consume(issue, commit.consumed, commit.set_aside) end
+    if commit.outcome then apply(issue, commit.outcome) else schedule(issue, args.retry_unreadable) end
+  elseif moved then
+    call('ZREM', K.DUE, issue)
+  elseif not commit.unread then
+    make_due(issue)
+  end
+  results[place] = current and 1 or 0
+end
+
+for lane, due in pairs(first_due) do
+  gather('ZADD LT', K.LANES, score(due), lane)
+  wake('outbox')
+end
 if #topics > 0 then call('PUBLISH', K.CHANGES, table.concat(topics, ' ')) end
 return results

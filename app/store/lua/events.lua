@@ -1,4 +1,4 @@
-local key, after, limit = K.EVENTS .. take(), tonumber(take()), tonumber(take())
+local key, after, limit = K.EVENTS .. args.issue, args.after, args.limit
 local last = call('LINDEX', key, -1)
 if not last then return {} end
 -- Numbers are consecutive, so the list's end says where any of them is.

@@ -1,13 +1,13 @@
 -- Runs first on every connection, so that nobody can read a restarted or emptied store as up to date.
-local format, signing_key, born_as_known, missed_something = take(), take(), take(), take() == '1'
+local born_as_known, missed_something = args.born_as_known, args.missed_something
 local run_id = string.match(call('INFO', 'server'), 'run_id:(%w+)') or ''
 local meta = call('HMGET', K.META, 'born', 'run_id', 'forgetful')
 
 if not meta[1] then
   meta[1] = NOW
   call('HSET', K.META, 'born', meta[1], 'run_id', run_id, 'replay', 1)
-  call('HSETNX', K.META, 'format', format)
-  call('HSETNX', K.META, 'signing_key', signing_key)
+  call('HSETNX', K.META, 'format', args.format)
+  call('HSETNX', K.META, 'signing_key', args.signing_key)
   missed_something = true
 elseif meta[2] ~= run_id then
   call('HSET', K.META, 'run_id', run_id)
@@ -16,7 +16,7 @@ elseif meta[2] ~= run_id then
 end
 
 -- A newer process may have greeted the empty store first. Only the first to notice holds it, so a release stays.
-if born_as_known ~= '' and born_as_known ~= meta[1] and call('HSETNX', K.META, 'predecessor', born_as_known) == 1 then
+if born_as_known and born_as_known ~= meta[1] and call('HSETNX', K.META, 'predecessor', born_as_known) == 1 then
   call('HSETNX', K.META, 'hold', 'emptied')
 end
 

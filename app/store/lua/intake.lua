@@ -1,28 +1,23 @@
 -- Stores deliveries' inputs, each once. Returns 1 for each that is new.
-local most_seen = tonumber(take())
-local fresh = {}
-local last_sighting = {}
+local fresh, last_sighting = {}, {}
 
-while more() do
-  local issue, identity, entry, follows_links, needs_state = take(), take(), take(), take(), take()
-  local login, user_id, minute = take(), take(), take()
-  local name, installation, private = take(), take(), take()
-  local repository_id = string.match(issue, '^%d+')
-
-  issue = follow_transfers(follows_links == '1' and in_use(K.LINKS) and call('HGET', K.LINKS, issue) or issue)
-  local wanted = needs_state == '0' or call('EXISTS', K.ISSUE .. issue, K.INTAKE .. issue) > 0
-  local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, identity) == 1
+for place, arrival in ipairs(args.arrivals) do
+  local repository, person = arrival.repository, arrival.person
+  local linked = arrival.follows_links and in_use(K.LINKS) and call('HGET', K.LINKS, arrival.issue)
+  local issue = follow_transfers(linked or arrival.issue)
+  local wanted = not arrival.needs_state or call('EXISTS', K.ISSUE .. issue, K.INTAKE .. issue) > 0
+  local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, arrival.identity) == 1
   if is_new then
-    call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -most_seen - 1)
-    local sighting = table.concat({name, installation, private}, ' ')
-    if last_sighting[repository_id] ~= sighting then
-      last_sighting[repository_id] = sighting
-      note_repository(repository_id, name, installation, private, false)
+    call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -args.most_seen - 1)
+    local sighting = table.concat({repository.name, repository.installation, tostring(repository.private)}, ' ')
+    if last_sighting[repository.id] ~= sighting then
+      last_sighting[repository.id] = sighting
+      note_repository(repository, repository.name, false)
     end
     local known_id, count = 0, 0
-    if login ~= '' then known_id, count = vouch(login, user_id, minute) end
-    push_input(issue, known_id .. ' ' .. count .. ' ' .. entry)
+    if person then known_id, count = vouch(person.login, person.id, arrival.minute) end
+    push_input(issue, known_id .. ' ' .. count .. ' ' .. arrival.entry)
   end
-  fresh[#fresh + 1] = is_new and 1 or 0
+  fresh[place] = is_new and 1 or 0
 end
 return fresh

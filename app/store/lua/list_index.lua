@@ -1,6 +1,5 @@
 -- An index's issues, newest first and without their states: "issue version place" each, in one string.
-local index, before, limit = take(), take(), take()
-local members = call('ZRANGE', index, before, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, limit, 'WITHSCORES')
+local members = call('ZRANGE', args.index, args.before, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, args.limit, 'WITHSCORES')
 local words, lines = {}, {}
 for i = 1, #members, 2 do
   local issue = members[i]

@@ -1,9 +1,9 @@
-local by, wanted = take(), take()
-if by == 'name' then
-  local id = call('HGET', K.NAMES, wanted)
-  wanted = id and id .. ':' .. take()
-elseif by == 'question' then
-  wanted = call('HGET', K.QUESTIONS, wanted)
+local issue = args.issue
+if args.repository then
+  local id = call('HGET', K.NAMES, args.repository)
+  issue = id and id .. ':' .. args.number
+elseif args.question then
+  issue = call('HGET', K.QUESTIONS, args.question)
 end
-if not wanted then return false end
-return {server(), snapshot(follow_transfers(wanted))}
+if not issue then return false end
+return {server(), snapshot(follow_transfers(issue))}

@@ -1,4 +1,4 @@
-local installation, standing = take(), take()
+local installation, standing = args.installation, args.standing
 local suspended_since = call('HGET', K.SUSPENDED, installation)
 if standing == 'suspended' then
   call('HSETNX', K.SUSPENDED, installation, last_checked())

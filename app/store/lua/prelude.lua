@@ -1,4 +1,5 @@
 -- Comes before every script. Ids stay strings throughout: Lua's numbers would round them.
+local args = cmsgpack.unpack(ARGV[1])
 local call = redis.call
 local time = call('TIME')
 local now = time[1] + time[2] / 1e6
@@ -6,9 +7,38 @@ local now = time[1] + time[2] / 1e6
 local function score(seconds) return string.format('%.6f', seconds) end
 local NOW = score(now)
 
-local taken = 0
-local function take() taken = taken + 1; return ARGV[taken] end
-local function more() return taken < #ARGV end
+-- One command for many values, in pieces that Lua's stack can hold. `command` may end in an option, as in 'ZADD NX'.
+local function call_with_all(command, key, values)
+  local name, option, reply = string.match(command, '(%S+) ?(%S*)')
+  for first = 1, #values, 2000 do
+    local last = math.min(first + 1999, #values)
+    if option == '' then
+      reply = call(name, key, unpack(values, first, last))
+    else
+      reply = call(name, key, option, unpack(values, first, last))
+    end
+  end
+  return reply
+end
+
+-- A batch's writes become one command for each key, sent when the script ends. Before a script reads such a key,
+-- or writes to a member of it a second time in another way, it must `flush`.
+local gathered, gathered_in_order = {}, {}
+local function gather(command, key, first, second)
+  local values = gathered[command .. key]
+  if not values then
+    values = {}
+    gathered[command .. key] = values
+    gathered_in_order[#gathered_in_order + 1] = {command, key, values}
+  end
+  values[#values + 1] = first
+  values[#values + 1] = second
+end
+
+local function flush()
+  for _, write in ipairs(gathered_in_order) do call_with_all(unpack(write)) end
+  gathered, gathered_in_order = {}, {}
+end
 
 -- For a batch, which would otherwise repeat the same commands for each of its items.
 local function once(action)
@@ -36,13 +66,13 @@ local function follow_transfers(issue)
 end
 
 local function make_due(issue)
-  call('ZADD', K.DUE, 'LT', NOW, issue)
+  gather('ZADD LT', K.DUE, NOW, issue)
   wake('inbox')
 end
 
 local function push_input(issue, entry)
   call('RPUSH', K.INTAKE .. issue, entry)
-  call('ZADD', K.BACKLOG, 'NX', NOW, issue)
+  gather('ZADD NX', K.BACKLOG, NOW, issue)
   make_due(issue)
 end
 
@@ -60,7 +90,8 @@ local function vouch(login, id, minute)
 end
 
 -- Deliveries come late, so only a `certain` sighting may bring back a former name or installation.
-local function note_repository(id, name, installation, private, certain)
+local function note_repository(repository, name, certain)
+  local id, installation, private = repository.id, repository.installation, repository.private and '1' or '0'
   local key, lower = K.REPOSITORY .. id, string.lower(name)
   local known = call('HMGET', key, 'name', 'installation', 'private', 'names')
   local names = known[4] or ' '
@@ -100,18 +131,25 @@ end
 
 local function is_past(moment) return moment and now > tonumber(moment) end
 
+-- A delivery may have been missed: a gap is open, or the last catch-up is too long ago.
+local function catching_up()
+  local gaps, closed, sure_until = unpack(call('HMGET', K.META, 'gaps', 'gaps_closed', 'sure_until'))
+  return not gaps or tonumber(gaps) > tonumber(closed or 0) or is_past(sure_until)
+end
+
 local function server()
-  local m = call('HMGET', K.META, 'gaps', 'gaps_closed', 'hold', 'clock_offset', 'slug', 'signing_key', 'sure_until')
-  local catching_up = not m[1] or tonumber(m[1]) > tonumber(m[2] or 0) or is_past(m[7])
-  return table.concat({catching_up and 1 or 0, m[3] and 1 or 0, m[4] or 0, m[5] or '', m[6] or ''}, ' ')
+  local hold, offset, slug, signing_key = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key'))
+  return table.concat({catching_up() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or ''}, ' ')
 end
 
 -- After a restore, even an issue that the store does not know may have used step numbers.
-local function step_floor() return call('HGET', K.META, 'step_floor') or '0' end
+local meta_field = once(function(name) return call('HGET', K.META, name) end)
+local function step_floor() return meta_field('step_floor') or '0' end
 
 local function snapshot(issue)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
-  local steps = not stored[2] and (call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
-  local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), call('LLEN', K.SET_ASIDE .. issue), steps}
+  local steps = not stored[2] and (in_use(K.LAST_STEPS) and call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
+  local set_aside = in_use(K.TROUBLED) and call('LLEN', K.SET_ASIDE .. issue) or 0
+  local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), set_aside, steps}
   return {table.concat(counts, ' '), repository(issue), stored[2]}
 end

@@ -1,3 +1,3 @@
 -- The issue may have moved or expired while its status comment was being written.
-local key, comment = K.ISSUE .. follow_transfers(take()), take()
-if call('EXISTS', key) == 1 then call('HSET', key, 'status', comment) end
+local key = K.ISSUE .. follow_transfers(args.issue)
+if call('EXISTS', key) == 1 then call('HSET', key, 'status', args.comment) end

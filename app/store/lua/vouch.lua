@@ -1,1 +1,1 @@
-return {vouch(take(), take(), take())}
+return {vouch(args.login, args.id, args.minute)}
