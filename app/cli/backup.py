@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from app.cli.reach_store import reach_store
+from app.settings import load_settings
 from app.store.backup import take_backup
 from app.store.backup_file import write_backup
 
@@ -14,8 +15,9 @@ def command(file: Path) -> None:
 
     The App's credentials and the settings file are not in it.
     """
-    with reach_store() as steering:
-        backup = take_backup(steering.settings.redis_url)
+    settings = load_settings()
+    with reach_store(settings):
+        backup = take_backup(settings.redis_url)
     try:
         # It is moved into place, which would replace a device or a pipe rather than write to it.
         if file.exists() and not file.is_file():

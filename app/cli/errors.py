@@ -9,5 +9,5 @@ class Misconfigured(click.ClickException):
     exit_code = os.EX_CONFIG
 
 
-class Unavailable(click.ClickException):
+class Unreachable(click.ClickException):
     exit_code = os.EX_UNAVAILABLE

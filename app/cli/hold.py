@@ -2,13 +2,14 @@ import click
 
 from app.cli.reach_store import reach_store
 from app.service.startup import explain_hold
+from app.settings import load_settings
 
 
 @click.command("hold")
 def command() -> None:
     """Stop every run at its next transition or checkpoint."""
-    with reach_store() as steering:
-        server = steering.store.server
+    with reach_store(load_settings()) as store:
+        server = store.server
         if reason := server.progress().hold:
             click.echo(explain_hold(reason))
         else:

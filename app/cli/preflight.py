@@ -7,7 +7,7 @@ from pathlib import Path
 
 import structlog
 
-from app.cli.errors import Misconfigured, Unavailable
+from app.cli.errors import Misconfigured, Unreachable
 from app.cli.private_store import PrivateStore
 from app.settings import Settings, Site
 from app.settings.loading import gather, strangers
@@ -30,7 +30,7 @@ def check_store(settings: Settings) -> None:
     except StoreUnfit as error:
         raise Misconfigured(str(error)) from None
     except StoreUnreachable as error:
-        raise Unavailable(NO_STORE if settings.has_private_store else str(error)) from None
+        raise Unreachable(NO_STORE if settings.has_private_store else str(error)) from None
 
 
 def misplaced_rules(settings: Settings) -> str | None:
@@ -67,10 +67,11 @@ def announce_surprises(settings: Settings) -> None:
 def _announce_reach(settings: Settings) -> None:
     from app.notify.reach import describe_reach
     from app.service.steering import Steering
+    from app.store.store import Store
 
-    steering = Steering(settings)
-    structlog.get_logger().info(describe_reach(steering))
-    steering.store.connection.close()
+    store = Store(settings)
+    structlog.get_logger().info(describe_reach(Steering(settings, store)))
+    store.connection.close()
 
 
 def listen(site: Site) -> socket.socket:

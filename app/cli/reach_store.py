@@ -5,35 +5,34 @@ import fcntl
 import os
 from collections.abc import Iterator
 
-from app.cli.errors import Misconfigured, Unavailable
+from app.cli.errors import Misconfigured, Unreachable
 from app.cli.private_store import PrivateStore, StoreWontStart
 from app.service.startup import check_store
-from app.service.steering import Steering
-from app.settings import load_settings
+from app.settings import Settings
 from app.store.connection import FORMAT
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
+from app.store.store import Store
 
 
 @contextlib.contextmanager
-def reach_store(*, create: bool = False) -> Iterator[Steering]:
+def reach_store(settings: Settings, *, create: bool = False) -> Iterator[Store]:
     """Without `create`, a missing private store is an error: holding or saving a new one would be no use."""
-    settings = load_settings()
     try:
         with contextlib.ExitStack() as held:
             if settings.has_private_store:
                 _have_running(PrivateStore(settings.data_dir), held, create)
             check_store(settings, timeout=3)
-            steering = Steering(settings)
-            held.callback(steering.store.connection.close)
-            if steering.store.server.progress().format > FORMAT:
+            store = Store(settings)
+            held.callback(store.connection.close)
+            if store.server.progress().format > FORMAT:
                 raise StoreUnfit("The store was written by a newer Steersman. Upgrade this one.")
-            yield steering
+            yield store
     except (StoreUnfit, StoreWontStart) as error:
         raise Misconfigured(str(error)) from None
     except StoreUnreachable as error:
-        raise Unavailable(str(error)) from None
+        raise Unreachable(str(error)) from None
     except StoreError as error:
-        raise Unavailable(f"The store failed: {error}. Run `steersman-server doctor`.") from None
+        raise Unreachable(f"The store failed: {error}. Run `steersman-server doctor`.") from None
 
 
 def _have_running(store: PrivateStore, held: contextlib.ExitStack, create: bool) -> None:

@@ -3,17 +3,18 @@ import time
 import click
 
 from app.cli.reach_store import reach_store
+from app.settings import load_settings
 from app.store.server import Progress, ServerState
 
-CATCH_UP_PATIENCE = 30
+CATCH_UP_TIMEOUT = 30
 
 
 @click.command("release")
 @click.option("--now", is_flag=True, help="Lift a hold even though missed comments have not been fetched.")
 def command(now: bool) -> None:
     """Lift the hold, or stop waiting for a catch-up."""
-    with reach_store() as steering:
-        server = steering.store.server
+    with reach_store(load_settings()) as store:
+        server = store.server
         progress = server.progress() if now else _after_any_catch_up(server)
         if progress.hold and progress.catching_up and not now:
             why = progress.failure or "start the server, or let it finish"
@@ -31,7 +32,7 @@ def command(now: bool) -> None:
 
 
 def _after_any_catch_up(server: ServerState) -> Progress:
-    deadline = time.monotonic() + CATCH_UP_PATIENCE
+    deadline = time.monotonic() + CATCH_UP_TIMEOUT
     while (progress := server.progress()).hold and progress.catching_up:
         if progress.failures or not server.live_workers() or time.monotonic() > deadline:
             break

@@ -1,14 +1,15 @@
 import click
 
 from app.cli.reach_store import reach_store
+from app.settings import load_settings
 
 
 @click.command("replay")
 @click.option("--discard", is_flag=True, help="Drop them for good, so that their issues move again.")
 def command(discard: bool) -> None:
     """Try again the inputs that were set aside."""
-    with reach_store() as steering:
-        count = steering.store.intake.replay(discard=discard)
+    with reach_store(load_settings()) as store:
+        count = store.intake.replay(discard=discard)
     inputs = "1 input" if count == 1 else f"{count} inputs"
     if not count:
         click.echo("Nothing is set aside.")

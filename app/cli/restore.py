@@ -5,6 +5,7 @@ import click
 from app.cli.reach_store import reach_store
 from app.core.present.messages import clock
 from app.service.startup import explain_hold
+from app.settings import load_settings
 from app.store.backup import StoreNotEmpty, restore
 from app.store.backup_file import BadBackup, read_backup
 
@@ -20,14 +21,15 @@ def command(file: Path, replace: bool) -> None:
         raise click.ClickException(str(error)) from None
     except OSError as error:
         raise click.ClickException(f"{file} cannot be read: {error.strerror}.") from None
-    with reach_store(create=True) as steering:
+    settings = load_settings()
+    with reach_store(settings, create=True) as store:
         try:
-            restore(steering.settings.redis_url, backup, replace=replace)
+            restore(settings.redis_url, backup, replace=replace)
         except StoreNotEmpty:
             raise click.ClickException(
                 "The store already holds issues or tokens. Back it up, then add --replace to throw them away."
             ) from None
-        tokens = sorted(record.name for record in steering.store.tokens.all().values())
+        tokens = sorted(record.name for record in store.tokens.all().values())
     issues = "1 issue" if backup.issues == 1 else f"{backup.issues} issues"
     click.echo(
         f"Restored {issues} as of {clock(backup.taken_at)}. The server fetches later comments from GitHub."

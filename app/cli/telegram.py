@@ -4,14 +4,15 @@ import asyncio
 
 import click
 
-from app.cli.errors import Misconfigured, Unavailable
+from app.cli.errors import Misconfigured, Unreachable
 from app.cli.preflight import check_store
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError, Refused
 from app.notify import links
 from app.service.steering import Steering
-from app.settings import load_settings
+from app.settings import Settings, load_settings
+from app.store.store import Store
 
 
 @click.group("telegram")
@@ -19,10 +20,10 @@ def command() -> None:
     """Link and unlink people's Telegram accounts."""
 
 
-def _connect() -> Steering:
+def _connect() -> tuple[Settings, Store]:
     settings = load_settings()
     check_store(settings)
-    return Steering(settings)
+    return settings, Store(settings)
 
 
 def _login(_context: click.Context, _parameter: click.Parameter, typed: str) -> str:
@@ -33,18 +34,18 @@ def _login(_context: click.Context, _parameter: click.Parameter, typed: str) -> 
 @click.argument("login", callback=_login)
 def link(login: str) -> None:
     """Print a code that lets one Telegram account act as LOGIN."""
-    steering = _connect()
-    if steering.settings.telegram_token is None:
+    settings, store = _connect()
+    if settings.telegram_token is None:
         raise Misconfigured("Telegram is off. Set STEERSMAN_TELEGRAM_TOKEN to a token from @BotFather.")
-    if login not in steering.settings.everyone_listed:
+    if login not in settings.everyone_listed:
         raise click.ClickException(
             f"{login!r} may not steer. Add the login to STEERSMAN_AUTHORIZED_USERS first."
         )
     try:
-        user_id = steering.store.directory.known_id(login) or asyncio.run(_account_id(steering, login))
+        user_id = store.directory.known_id(login) or asyncio.run(_account_id(settings, login))
     except GitHubError as error:
-        raise Unavailable(f"The account cannot be looked up. {error}") from None
-    code = links.link_code(steering, login, user_id)
+        raise Unreachable(f"The account cannot be looked up. {error}") from None
+    code = links.link_code(Steering(settings, store), login, user_id)
     click.echo(f"Give this to {login} alone. It works once, for ten minutes.")
     if code.url:
         click.echo(f"Open: {code.url}")
@@ -55,13 +56,13 @@ def link(login: str) -> None:
 @click.argument("login", callback=_login)
 def unlink(login: str) -> None:
     """Stop LOGIN's notices, and their Telegram account from acting."""
-    was_linked = links.unlink(_connect(), login)
+    was_linked = links.unlink(Steering(*_connect()), login)
     click.echo(f"Unlinked {login}." if was_linked else f"{login} was not linked.")
 
 
-async def _account_id(steering: Steering, login: str) -> int:
+async def _account_id(settings: Settings, login: str) -> int:
     """A permission names the account, whatever its rights, so any of the App's repositories will do."""
-    async with GitHub(Credentials(steering.settings)) as github:
+    async with GitHub(Credentials(settings)) as github:
         for installation in (await github.read("/app/installations")).data:
             if installation.get("suspended_at"):
                 continue

@@ -3,7 +3,7 @@ import re
 
 import click
 
-from app.cli.errors import Unavailable
+from app.cli.errors import Unreachable
 from app.cli.reach_store import reach_store
 from app.core.present.messages import clock
 from app.github.client import GitHub
@@ -11,7 +11,7 @@ from app.github.credentials import Credentials
 from app.github.errors import GitHubError
 from app.github.lookups import find_repository
 from app.service.grants import create_token
-from app.settings import Settings
+from app.settings import Settings, load_settings
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 # As it is written, or as its address is copied from the browser.
@@ -39,13 +39,14 @@ def create(name: str, typed: tuple[str, ...]) -> None:
     if not _NAME.fullmatch(name):
         raise click.BadParameter("use up to 64 letters, digits, dots and dashes.", param_hint="NAME")
     wanted = [_repository_name(each) for each in typed]
-    with reach_store(create=True) as steering:
-        if any(record.name == name for record in steering.store.tokens.all().values()):
+    settings = load_settings()
+    with reach_store(settings, create=True) as store:
+        if any(record.name == name for record in store.tokens.all().values()):
             raise click.ClickException(
                 f"A token is already called {name}. Revoke it, or choose another name."
             )
-        repositories = asyncio.run(_resolve(steering.settings, wanted)) if wanted else None
-        click.echo(create_token(steering, name, repositories))
+        repositories = asyncio.run(_resolve(settings, wanted)) if wanted else None
+        click.echo(create_token(store.tokens, name, repositories))
     click.echo(
         f"It covers {_coverage(repositories)}, and is not shown again. Use it as STEERSMAN_TOKEN.", err=True
     )
@@ -54,14 +55,15 @@ def create(name: str, typed: tuple[str, ...]) -> None:
 @command.command("list")
 def list_() -> None:
     """Show each token's name, age and repositories."""
-    with reach_store() as steering:
-        records = sorted(steering.store.tokens.all().values(), key=lambda record: record.name)
+    settings = load_settings()
+    with reach_store(settings) as store:
+        records = sorted(store.tokens.all().values(), key=lambda record: record.name)
     width = max((len(record.name) for record in records), default=0)
     for record in records:
         click.echo(f"{record.name:{width}}  {clock(record.created_at)}  {_coverage(record.repositories)}")
     if not records:
         click.echo("No tokens are stored.", err=True)
-    if steering.settings.api_token:
+    if settings.api_token:
         click.echo("STEERSMAN_API_TOKEN is set, and covers every repository.", err=True)
 
 
@@ -69,8 +71,8 @@ def list_() -> None:
 @click.argument("name")
 def revoke(name: str) -> None:
     """End a token at once."""
-    with reach_store() as steering:
-        if not steering.store.tokens.revoke(name):
+    with reach_store(load_settings()) as store:
+        if not store.tokens.revoke(name):
             raise click.ClickException(f"No token is called {name!r}. See `steersman-server tokens list`.")
     click.echo(f"Revoked {name}.")
 
@@ -95,7 +97,7 @@ async def _resolve(settings: Settings, names: list[str]) -> dict[int, str]:
             try:
                 found = await find_repository(github, name)
             except GitHubError as error:
-                raise Unavailable(f"{name} cannot be looked up: {error}. No token was made.") from None
+                raise Unreachable(f"{name} cannot be looked up: {error}. No token was made.") from None
             if found is None:
                 raise click.ClickException(
                     f"The App is not installed on {name}. Check the name, or install it."

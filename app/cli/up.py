@@ -14,7 +14,7 @@ from app.settings import Settings, load_settings
 
 # Isolated, because an `app` folder in the current directory would otherwise shadow ours.
 PYTHON = [sys.executable, "-I", "-m"]
-LOCK_PATIENCE_SECONDS = 1
+LOCK_TIMEOUT = 1
 
 
 @click.command("up")
@@ -60,7 +60,7 @@ def _store_plan(settings: Settings) -> Plan:
 
 def _acquire(lock: int) -> bool:
     """Waits a moment, since the store of a supervisor that was just killed may still be closing."""
-    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    deadline = time.monotonic() + LOCK_TIMEOUT
     while time.monotonic() < deadline:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

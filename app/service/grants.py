@@ -7,9 +7,11 @@ import secrets
 import time
 from dataclasses import dataclass
 
+from pydantic import SecretStr
+
 from app.core.model.inputs import IssueKey
-from app.service.steering import Steering
-from app.store.tokens import TokenRecord
+from app.store.server import ServerState
+from app.store.tokens import TokenRecord, Tokens
 
 _STEP_TOKEN = re.compile(r"sst_([0-9]{1,20})\.([0-9]{1,20})\.([0-9]{1,20})\.[0-9a-f]{40}")
 
@@ -33,11 +35,9 @@ def _hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def create_token(steering: Steering, name: str, repositories: dict[int, str] | None) -> str:
+def create_token(tokens: Tokens, name: str, repositories: dict[int, str] | None) -> str:
     token = f"sot_{secrets.token_urlsafe(32)}"
-    steering.store.tokens.add(
-        _hash(token), TokenRecord(name=name, repositories=repositories, created_at=time.time())
-    )
+    tokens.add(_hash(token), TokenRecord(name=name, repositories=repositories, created_at=time.time()))
     return token
 
 
@@ -47,16 +47,17 @@ def step_token(signing_key: str, issue: IssueKey, step: int) -> str:
     return f"{claim}.{hmac.new(signing_key.encode(), claim.encode(), 'sha256').hexdigest()[:40]}"
 
 
-def authenticate(steering: Steering, token: str) -> Grant | None:
-    configured = steering.settings.api_token
+def authenticate(
+    token: str, configured: SecretStr | None, tokens: Tokens, server: ServerState
+) -> Grant | None:
     if configured and hmac.compare_digest(token.encode(), configured.get_secret_value().encode()):
         return _EVERYTHING
     if claim := _STEP_TOKEN.fullmatch(token):
         issue, step = IssueKey(int(claim[1]), int(claim[2])), int(claim[3])
-        key = steering.store.server.signing_key()
+        key = server.signing_key()
         genuine = key and hmac.compare_digest(token, step_token(key, issue, step))
         return Grant(issue=issue, step=step) if genuine else None
-    record = steering.store.tokens.find(_hash(token))
+    record = tokens.find(_hash(token))
     if record is None:
         return None
     return _EVERYTHING if record.repositories is None else Grant(repositories=frozenset(record.repositories))

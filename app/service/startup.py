@@ -36,11 +36,11 @@ def explain_hold(reason: str) -> str:
 
 def check_store(settings: Settings, timeout: float = 0) -> Fitness:
     """Raises unless the store answers and is fit to use."""
-    return _patiently(settings, timeout, _check)
+    return _retrying(settings, timeout, _check)
 
 
 def prepare(settings: Settings) -> None:
-    _patiently(settings, 5, _prepare)
+    _retrying(settings, 5, _prepare)
 
 
 def _check(settings: Settings) -> Fitness:
@@ -75,7 +75,7 @@ def _prepare(settings: Settings) -> None:
         log.warning(explain_hold(progress.hold))
 
 
-def _patiently(settings: Settings, timeout: float, attempt: Callable[[Settings], T]) -> T:
+def _retrying(settings: Settings, timeout: float, attempt: Callable[[Settings], T]) -> T:
     deadline = time.monotonic() + timeout
     while True:
         try:

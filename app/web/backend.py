@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 from flask import current_app
 
 from app.github.credentials import Credentials
+from app.service.grants import Grant, authenticate
 from app.service.steering import Steering
+from app.settings import Settings
 from app.store.snapshots import Snapshot
+from app.store.store import Store
 
 if TYPE_CHECKING:
     from app.github.client import GitHub
@@ -18,11 +21,15 @@ T = TypeVar("T")
 
 
 class Backend:
-    def __init__(self, steering: Steering) -> None:
-        self.steering = steering
-        self.credentials = Credentials(steering.settings)
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.store = settings, Store(settings)
+        self.steering = Steering(settings, self.store)
+        self.credentials = Credentials(settings)
         # This process's deliveries by outcome. Not in the store, where a rejected one must leave nothing.
         self.deliveries: Counter[str] = Counter()
+
+    def authenticate(self, token: str) -> Grant | None:
+        return authenticate(token, self.settings.api_token, self.store.tokens, self.store.server)
 
     def ask_github(self, question: Callable[["GitHub"], Awaitable[T]]) -> T:
         # Imported on first use: most web processes never call GitHub, and aiohttp is large.
@@ -36,7 +43,7 @@ class Backend:
 
     def find_issue(self, repository: str, number: int) -> Snapshot | None:
         """None unless the App is installed on the repository. GitHub is asked only about one that we do not know."""
-        store = self.steering.store
+        store = self.store
         snapshot = store.issues.load_named(repository, number)
         if snapshot and not snapshot.repository.removed:
             return snapshot

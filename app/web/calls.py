@@ -12,9 +12,10 @@ from pydantic import BaseModel, ValidationError
 from app.core.model.change import Change
 from app.core.model.pipeline import LONGEST_HOLD
 from app.core.model.state import IssueState
-from app.service.grants import Grant, authenticate
+from app.service.grants import Grant
 from app.service.steering import Changed, Steering
 from app.store.snapshots import Snapshot
+from app.store.store import Store
 from app.web.backend import backend
 from app.web.problems import Problem, bad_request
 
@@ -22,7 +23,7 @@ routes = Blueprint("api", __name__)
 
 ISSUE = "/v1/repos/<owner>/<repo>/issues/<int:number>"
 # The front puts a function here, by which a route asks to be run again when a topic changes.
-HOLD = "steersman.hold"
+LONG_POLL = "steersman.long_poll"
 _POLL = 0.1
 _REPOSITORY = re.compile(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
 
@@ -45,6 +46,7 @@ class Provisional(NamedTuple):
 @dataclass
 class Call(Generic[Given]):
     steering: Steering
+    store: Store
     grant: Grant
     # The JSON body or, for a GET, the query.
     given: Given
@@ -95,7 +97,7 @@ Handler = Callable[[Call[Any]], BaseModel | Provisional]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Declared:
+class Endpoint:
     method: str
     path: str
     takes: type[BaseModel]
@@ -104,7 +106,7 @@ class Declared:
     handler: Handler = field(repr=False)
 
 
-CALLS: list[Declared] = []
+ENDPOINTS: list[Endpoint] = []
 
 
 def call(
@@ -113,11 +115,11 @@ def call(
     """Declare a call. Its docstring describes it in the OpenAPI description. `for_steps` admits a step's token."""
 
     def declare(handler: Handler) -> Handler:
-        declared = Declared(
+        endpoint = Endpoint(
             method=method, path=path, takes=takes, returns=returns, for_steps=for_steps, handler=handler
         )
-        CALLS.append(declared)
-        routes.add_url_rule(path, handler.__name__, lambda **parts: _serve(declared, parts), methods=[method])
+        ENDPOINTS.append(endpoint)
+        routes.add_url_rule(path, handler.__name__, lambda **parts: _serve(endpoint, parts), methods=[method])
         return handler
 
     return declare
@@ -125,8 +127,7 @@ def call(
 
 def bearer_grant() -> Grant:
     scheme, _, token = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    grant = authenticate(backend().steering, token.strip()) if scheme.lower() == "bearer" else None
-    if grant is None:
+    if scheme.lower() != "bearer" or not (grant := backend().authenticate(token.strip())):
         raise Problem(
             401,
             "bad-token",
@@ -136,28 +137,31 @@ def bearer_grant() -> Grant:
     return grant
 
 
-def _read(declared: Declared) -> BaseModel:
+def _read(endpoint: Endpoint) -> BaseModel:
     try:
-        if declared.method == "GET":
-            return declared.takes.model_validate(request.args.to_dict() if request.query_string else {})
-        return declared.takes.model_validate_json(request.get_data() or b"{}")
+        if endpoint.method == "GET":
+            return endpoint.takes.model_validate(request.args.to_dict() if request.query_string else {})
+        return endpoint.takes.model_validate_json(request.get_data() or b"{}")
     except ValidationError as error:
         raise bad_request(error) from None
 
 
-def _serve(declared: Declared, parts: dict[str, Any]) -> Response:
+def _serve(endpoint: Endpoint, parts: dict[str, Any]) -> Response:
     grant = bearer_grant()
-    if grant.step is not None and not declared.for_steps:
+    if grant.step is not None and not endpoint.for_steps:
         raise Problem(
             403,
             "forbidden",
             "A step's token may only read its issue, checkpoint, ask, escalate, flag and wait.",
         )
-    current, began = Call(backend().steering, grant, _read(declared), parts), time.monotonic()
-    while isinstance(answer := declared.handler(current), Provisional):
+    current, began = (
+        Call(backend().steering, backend().store, grant, _read(endpoint), parts),
+        time.monotonic(),
+    )
+    while isinstance(answer := endpoint.handler(current), Provisional):
         seconds = min(answer.seconds, LONGEST_HOLD)
-        if hold := request.environ.get(HOLD):
-            hold(answer.topic, seconds)
+        if long_poll := request.environ.get(LONG_POLL):
+            long_poll(answer.topic, seconds)
         elif time.monotonic() < began + seconds:
             time.sleep(_POLL)
             continue

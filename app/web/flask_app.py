@@ -2,7 +2,6 @@
 
 from flask import Flask
 
-from app.service.steering import Steering
 from app.settings import Settings, load_settings
 from app.web import api, calls, health, inbox, metrics, openapi, webhook  # noqa: F401 (importing `api` declares its calls)
 from app.web.backend import Backend
@@ -12,12 +11,12 @@ LARGEST_REQUEST = 1024 * 1024
 
 
 def create_app(settings: Settings | None = None) -> Flask:
-    steering = Steering(settings or load_settings())
+    backend = Backend(settings or load_settings())
     # Whatever was delivered while we were down has to be fetched before a step may start.
-    steering.store.connection.missed_something()
+    backend.store.connection.missed_something()
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
-    app.extensions["steersman"] = Backend(steering)
+    app.extensions["steersman"] = backend
     answer_errors_as_problems(app)
     for routes in (webhook.routes, calls.routes, health.routes, metrics.routes, openapi.routes, inbox.routes):
         app.register_blueprint(routes)

@@ -13,7 +13,7 @@ def alive() -> dict[str, str]:
 
 @routes.get("/readyz")
 def ready() -> dict[str, str | bool]:
-    server = backend().steering.store.server
+    server = backend().store.server
     progress = server.progress()
     if server.live_workers() == 0:
         raise Problem(

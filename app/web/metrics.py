@@ -11,9 +11,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from app.service.steering import Steering
+from app.settings import Settings
 from app.store import census
 from app.store.errors import StoreError
+from app.store.outbox import Outbox
+from app.store.store import Store
 from app.web.backend import Backend, backend
 from app.web.calls import bearer_grant
 from app.web.problems import Problem
@@ -43,9 +45,9 @@ class _Readings(Collector):
         )
         for outcome, count in sorted({"stored": 0, "ignored": 0, **self.backend.deliveries}.items()):
             deliveries.add_metric([outcome], count)
-        steering = self.backend.steering
+        store = self.backend.store
         try:
-            stored = [*_gauges(steering), _latency(steering), *_budgets(steering)]
+            stored = [*_gauges(store), _latency(store.outbox), *_budgets(self.backend.settings, store)]
         except StoreError:
             stored = []
         return [deliveries, _gauge("store_up", "Whether the store answers.", bool(stored)), *stored]
@@ -55,8 +57,7 @@ def _gauge(name: str, meaning: str, value: float) -> Metric:
     return GaugeMetricFamily(f"steersman_{name}", meaning, value)
 
 
-def _gauges(steering: Steering) -> Iterator[Metric]:
-    store = steering.store
+def _gauges(store: Store) -> Iterator[Metric]:
     progress, (backlog, age) = store.server.progress(), store.intake.backlog()
     yield _gauge("workers", "Live workers.", store.server.live_workers())
     yield _gauge("on_hold", "Whether every run is on hold.", progress.hold is not None)
@@ -70,8 +71,8 @@ def _gauges(steering: Steering) -> Iterator[Metric]:
     yield _gauge("outbox_effects", "Reactions, comments and labels yet to be sent.", store.outbox.size())
 
 
-def _latency(steering: Steering) -> Metric:
-    counts, total = steering.store.outbox.latencies()
+def _latency(outbox: Outbox) -> Metric:
+    counts, total = outbox.latencies()
     return HistogramMetricFamily(
         "steersman_directive_latency_seconds",
         "From a directive's delivery to its first reaction.",
@@ -80,8 +81,7 @@ def _latency(steering: Steering) -> Metric:
     )
 
 
-def _budgets(steering: Steering) -> list[Metric]:
-    settings, store = steering.settings, steering.store
+def _budgets(settings: Settings, store: Store) -> list[Metric]:
     windows = (
         ("minute", 60, settings.github_writes_per_minute),
         ("hour", 3600, settings.github_writes_per_hour),

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from typing import Any
 
 from flask import Blueprint, Response, json
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from app.web.calls import CALLS, Declared
+from app.web.calls import ENDPOINTS, Endpoint
 from app.web.problems import CONTENT_TYPE
 
 routes = Blueprint("openapi", __name__)
@@ -34,13 +34,13 @@ _PROBLEMS = {
     422: "A field is wrong or unknown.",
     503: "The store or GitHub cannot be reached. Try again; never carry on without an answer.",
 }
-
-
-class Problem(BaseModel):
-    status: int
-    title: str
-    code: str = Field(description="Stable, for programs.")
-    detail: str = Field(description="Names the fix, for people.")
+_PROBLEM_BODY = create_model(
+    "Problem",
+    status=int,
+    title=str,
+    code=(str, Field(description="Stable, for programs.")),
+    detail=(str, Field(description="Names the fix, for people.")),
+)
 
 
 class _Schemas(GenerateJsonSchema):
@@ -68,20 +68,20 @@ def _encoded() -> str:
 
 def describe() -> Json:
     types: list[tuple[str, JsonSchemaMode, TypeAdapter[Any]]] = [
-        ("problem", "serialization", TypeAdapter(Problem))
+        ("problem", "serialization", TypeAdapter(_PROBLEM_BODY))
     ]
-    for declared in CALLS:
-        types.append((declared.handler.__name__, "serialization", TypeAdapter(declared.returns)))
-        if declared.method != "GET":
-            types.append((declared.handler.__name__, "validation", TypeAdapter(declared.takes)))
+    for endpoint in ENDPOINTS:
+        types.append((endpoint.handler.__name__, "serialization", TypeAdapter(endpoint.returns)))
+        if endpoint.method != "GET":
+            types.append((endpoint.handler.__name__, "validation", TypeAdapter(endpoint.takes)))
     schemas, shared = TypeAdapter.json_schemas(
         types, ref_template="#/components/schemas/{model}", schema_generator=_Schemas
     )
     paths: dict[str, Json] = {}
-    for declared in CALLS:
-        name = declared.handler.__name__
-        paths.setdefault(_VARIABLE.sub(r"{\1}", declared.path), {})[declared.method.lower()] = _operation(
-            declared, schemas.get((name, "validation")), schemas[name, "serialization"]
+    for endpoint in ENDPOINTS:
+        name = endpoint.handler.__name__
+        paths.setdefault(_VARIABLE.sub(r"{\1}", endpoint.path), {})[endpoint.method.lower()] = _operation(
+            endpoint, schemas.get((name, "validation")), schemas[name, "serialization"]
         )
     problem = {CONTENT_TYPE: {"schema": schemas["problem", "serialization"]}}
     return {
@@ -105,20 +105,20 @@ def describe() -> Json:
     }
 
 
-def _operation(declared: Declared, body: Json | None, answer: Json) -> Json:
-    in_path = _VARIABLE.findall(declared.path)
+def _operation(endpoint: Endpoint, body: Json | None, answer: Json) -> Json:
+    in_path = _VARIABLE.findall(endpoint.path)
     statuses = [401, 403, 422, 503]
     statuses += [404] if in_path else []
     statuses += [400, 409, 413] if body else []
     operation = {
-        "operationId": declared.handler.__name__,
-        "summary": inspect.getdoc(declared.handler),
-        "description": f"A step's token {'may' if declared.for_steps else 'may not'} make this call.",
+        "operationId": endpoint.handler.__name__,
+        "summary": inspect.getdoc(endpoint.handler),
+        "description": f"A step's token {'may' if endpoint.for_steps else 'may not'} make this call.",
         "parameters": [
             {"name": name, "in": "path", "required": True, "schema": _PATH_PARAMETERS[name]}
             for name in in_path
         ]
-        + ([] if body else _query(declared.takes)),
+        + ([] if body else _query(endpoint.takes)),
         "responses": {
             "200": {"description": "The answer.", "content": {"application/json": {"schema": answer}}},
             **{
@@ -128,7 +128,7 @@ def _operation(declared: Declared, body: Json | None, answer: Json) -> Json:
         },
     }
     if body:
-        required = any(field.is_required() for field in declared.takes.model_fields.values())
+        required = any(field.is_required() for field in endpoint.takes.model_fields.values())
         operation["requestBody"] = {"required": required, "content": {"application/json": {"schema": body}}}
     return operation
 

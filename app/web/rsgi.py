@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Awaitable
+from contextlib import closing
 from typing import Any, Protocol
 
 from granian.rsgi import Scope
@@ -56,3 +57,10 @@ def wsgi_environ(scope: Scope, body: bytes, length: int) -> dict[str, Any]:
         "wsgi.input": io.BytesIO(body),
         "wsgi.errors": sys.stderr,
     }
+
+
+def call_wsgi(app: Any, environ: dict[str, Any]) -> tuple[int, list[tuple[str, str]], bytes]:
+    started: list[Any] = []
+    with closing(app(environ, lambda *arguments: started.extend(arguments))) as chunks:
+        body = b"".join(chunks)
+    return int(started[0][:3]), started[1], body

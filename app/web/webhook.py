@@ -31,19 +31,19 @@ IN_MEMORY = 1024 * 1024
 _MOST_DISCARDED = 4 * LARGEST_DELIVERY
 
 
-class Answer(NamedTuple):
+class Receipt(NamedTuple):
     outcome: str
     status: int
     body: bytes
     content_type: str = "text/plain"
 
 
-_STORED = Answer("stored", STORED, b"stored\n")
-_IGNORED = Answer("ignored", 200, b"nothing to do\n")
+_STORED = Receipt("stored", STORED, b"stored\n")
+_IGNORED = Receipt("ignored", 200, b"nothing to do\n")
 
 
-def _problem(problem: Problem) -> Answer:
-    return Answer(problem.code, problem.status, problem.body(), problems.CONTENT_TYPE)
+def _problem(problem: Problem) -> Receipt:
+    return Receipt(problem.code, problem.status, problem.body(), problems.CONTENT_TYPE)
 
 
 class Upload:
@@ -67,8 +67,8 @@ class Upload:
             return file.read() if self._size <= self._limit else None
 
 
-def read(backend: Backend, headers: Headers, body: bytes | None) -> News | Answer:
-    """What to store, or the answer if there is nothing."""
+def read(backend: Backend, headers: Headers, body: bytes | None) -> News | Receipt:
+    """What to store, or the receipt if there is nothing."""
     try:
         if body is None:
             raise Rejected(413, "too-large", "A delivery is at most 25 MB.")
@@ -80,7 +80,7 @@ def read(backend: Backend, headers: Headers, body: bytes | None) -> News | Answe
         return _turn_away(backend, [delivery_id(headers)])
 
 
-def store(backend: Backend, batch: Sequence[News]) -> list[Answer]:
+def store(backend: Backend, batch: Sequence[News]) -> list[Receipt]:
     try:
         return [_STORED if fresh else _IGNORED for fresh in store_news(backend.steering, batch)]
     except Exception as error:
@@ -90,9 +90,9 @@ def store(backend: Backend, batch: Sequence[News]) -> list[Answer]:
         return [_turn_away(backend, deliveries)] * len(batch)
 
 
-def _turn_away(backend: Backend, deliveries: list[str]) -> Answer:
+def _turn_away(backend: Backend, deliveries: list[str]) -> Receipt:
     log.error("deliveries cannot be stored; catch-up will fetch them", deliveries=deliveries)
-    backend.steering.store.connection.missed_something()
+    backend.store.connection.missed_something()
     return _problem(problems.store_is_down())
 
 
@@ -104,6 +104,6 @@ def webhook() -> Response:
     while (chunk := request.stream.read(IN_MEMORY)) and upload.add(chunk):
         pass
     found = read(backend(), request.headers, upload.take())
-    answer = found if isinstance(found, Answer) else store(backend(), [found])[0]
-    backend().deliveries[answer.outcome] += 1
-    return Response(answer.body, answer.status, content_type=answer.content_type)
+    receipt = found if isinstance(found, Receipt) else store(backend(), [found])[0]
+    backend().deliveries[receipt.outcome] += 1
+    return Response(receipt.body, receipt.status, content_type=receipt.content_type)

@@ -107,8 +107,8 @@ def fill(stack):
         "numbers": {name: issue.number for name, issue in issues.items()},
         "step_token": results["working"],
         "question": results["asking"],
-        "token": create_token(stack.steering, "everything", None),
-        "limited_token": create_token(stack.steering, "limited", {repository: REPOSITORY}),
+        "token": create_token(stack.steering.store.tokens, "everything", None),
+        "limited_token": create_token(stack.steering.store.tokens, "limited", {repository: REPOSITORY}),
         "people": {login.decode(): int(id_) for login, id_ in stack.redis.hgetall(keys.PEOPLE).items()},
         "events": {name: [event["kind"] for event in issue.events] for name, issue in issues.items()},
     }

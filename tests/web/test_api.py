@@ -6,7 +6,7 @@ import pytest
 
 from app.service.grants import create_token
 from app.settings import load_settings
-from app.web.calls import CALLS
+from app.web.calls import ENDPOINTS
 from app.web.flask_app import create_app
 from tests.support.waiting import eventually
 
@@ -19,7 +19,7 @@ def path_of(call, issue):
 
 @pytest.mark.parametrize("token", [None, "wrong", "é", "sst_1.1.1." + "0" * 40])
 def test_every_call_needs_a_token(issue, token):
-    replies = [issue.stack.call(call.method, path_of(call, issue), token=token) for call in CALLS]
+    replies = [issue.stack.call(call.method, path_of(call, issue), token=token) for call in ENDPOINTS]
     assert {(reply.status, reply.headers["content-type"]) for reply in replies} == {
         (401, "application/problem+json")
     }
@@ -93,7 +93,7 @@ def test_a_token_can_be_limited_to_repositories(stack):
     mine, other = stack.add_issue(), stack.add_issue()
     questions = [issue.ask("Which?")["id"] for issue in (mine, other)]
     mine_id = stack.github.repository(mine.repository).id
-    token = create_token(stack.steering, f"only {mine.repository}", {mine_id: mine.repository})
+    token = create_token(stack.steering.store.tokens, f"only {mine.repository}", {mine_id: mine.repository})
 
     assert [issue.call("GET", "state", token=token).status for issue in (mine, other)] == [200, 403]
     assert [stack.call("GET", f"/v1/questions/{id_}", token=token).status for id_ in questions] == [200, 403]
@@ -104,7 +104,7 @@ def test_a_steps_token_does_only_an_agents_work_on_its_own_open_step(issue):
     token, neighbour = issue.transition()["token"], issue.stack.add_issue(issue.repository)
     statuses = {
         call.handler.__name__: issue.stack.call(call.method, path_of(call, issue), token=token).status
-        for call in CALLS
+        for call in ENDPOINTS
     }
     forbidden = {name for name, status in statuses.items() if status == 403}
     assert forbidden == {"put_run", "transition", "heartbeat", "link_pull_request", "read_queue", "read_feed"}

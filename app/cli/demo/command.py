@@ -12,7 +12,7 @@ from app.cli.demo.pipeline import Pipeline
 from app.cli.demo.screen import Screen, has_terminal
 from app.cli.demo.stage import ENDING_SIGNALS, PEOPLE, Stage, set_stage
 from app.cli.demo.thread import IssueThread
-from app.cli.errors import Unavailable
+from app.cli.errors import Unreachable
 from sandbox import SandboxError
 
 REPOSITORY = "acme/api"
@@ -45,7 +45,7 @@ def command() -> None:
         with contextlib.suppress(OSError):  # the terminal may be what went away
             click.echo("\nThe demo has stopped, and its files are gone.")
     except TimeoutError as error:
-        raise Unavailable(f"The demo got stuck: {error}.") from None
+        raise Unreachable(f"The demo got stuck: {error}.") from None
 
 
 def _perform(stage: Stage, screen: Screen) -> None:
@@ -65,7 +65,7 @@ def _perform(stage: Stage, screen: Screen) -> None:
             return
         _fill_inbox(stage)
         _invite(stage, screen)
-        pipeline.step_seconds, pipeline.rest_seconds = STEP_SECONDS, STEP_SECONDS
+        pipeline.step_seconds, pipeline.idle_seconds = STEP_SECONDS, STEP_SECONDS
         _take_comments(stage, screen, thread)
 
 

@@ -10,7 +10,7 @@ from app.cli.demo.screen import Screen
 from app.cli.demo.thread import IssueThread
 from sandbox import Sandbox
 
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Conversation:
 
     def _expect(self, phase: str) -> None:
         try:
-            reached = self.pipeline.reached.get(timeout=_PATIENCE)
+            reached = self.pipeline.reached.get(timeout=_TIMEOUT)
         except queue.Empty:
             reached = "nothing"
         if reached != phase:
@@ -67,18 +67,18 @@ class Conversation:
 
     def _comment(self, login: str, body: str) -> int:
         comment = self.github.comment(self.issue, body, by=login)
-        self.github.wait_for_reaction(comment.id, content="+1", timeout=_PATIENCE)
+        self.github.wait_for_reaction(comment.id, content="+1", timeout=_TIMEOUT)
         self._pause()
         return comment.id
 
     def _await_rocket(self, comment: int) -> None:
-        self.github.wait_for_reaction(comment, content="rocket", timeout=_PATIENCE)
+        self.github.wait_for_reaction(comment, content="rocket", timeout=_TIMEOUT)
         self.thread.show_news()
 
     def _await_request(self, verb: str) -> str:
         """The command that the App's comment offers. The status comment may offer it first, so it is passed over."""
         offered = re.compile(rf"`({verb} (\w-\w+)).*<!-- steersman:\2\.", re.DOTALL)
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT
         while time.monotonic() < deadline:
             for reply in self.github.replies(self.issue):
                 if found := offered.search(reply.body):

@@ -25,7 +25,7 @@ class Pipeline(threading.Thread):
         self._finish = threading.Semaphore(0)
         self.step_seconds: float | None = None
         # How long after its end a run is followed by a fresh one. None for never.
-        self.rest_seconds: float | None = None
+        self.idle_seconds: float | None = None
         # Each phase as it starts, and `done`.
         self.reached: queue.SimpleQueue[str] = queue.SimpleQueue()
 
@@ -41,7 +41,7 @@ class Pipeline(threading.Thread):
                 self._say(f"stopped: {stop.reason}" + (f", until `{stop.clears}`" if stop.clears else ""))
             except Conflict:
                 pass  # A `/redo` reopened the run just as a fresh one was to start.
-            fresh = self._rest()
+            fresh = self._idle()
 
     def _take_steps(self, fresh: bool) -> None:
         run = self._client.run(self._issue, PHASES, fresh=fresh, on_wait=self._wait)
@@ -61,13 +61,13 @@ class Pipeline(threading.Thread):
         if parked.reason not in ("gate", "question"):
             self._say(f"waiting: {parked.reason}" + (f", until `{parked.clears}`" if parked.clears else ""))
 
-    def _rest(self) -> bool:
+    def _idle(self) -> bool:
         """Until the run can move again (False), or it is time for a fresh one (True)."""
         since = time.monotonic()
         while all(item.issue != self._issue for item in self._client.feed().items):
             run = self._client.state(self._issue).run
-            rested = self.rest_seconds is not None and time.monotonic() >= since + self.rest_seconds
-            if rested and run and run.status in ("done", "cancelled"):
+            idled = self.idle_seconds is not None and time.monotonic() >= since + self.idle_seconds
+            if idled and run and run.status in ("done", "cancelled"):
                 self._say("starting a fresh run")
                 return True
             time.sleep(_LOOK_EVERY)

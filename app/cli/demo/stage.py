@@ -16,7 +16,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.cli.errors import Misconfigured, Unavailable
+from app.cli.errors import Misconfigured, Unreachable
 from app.cli.private_store import PrivateStore, StoreWontStart, find_program
 from app.cli.supervisor import PR_SET_PDEATHSIG
 from sandbox import Sandbox
@@ -24,7 +24,7 @@ from steersman import Client
 
 PEOPLE = ("maya", "sam")
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_PATIENCE = 90
+_TIMEOUT = 90
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,10 @@ def _ending_with_us() -> Callable[[], object] | None:
 
 
 def _wait_until_ready(server: subprocess.Popen[bytes], port: int, log: Path) -> None:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while not _is_ready(port):
         if server.poll() is not None or time.monotonic() > deadline:
-            raise Unavailable(f"The demo's server did not start. Its log ends:\n{log.read_text()[-2000:]}")
+            raise Unreachable(f"The demo's server did not start. Its log ends:\n{log.read_text()[-2000:]}")
         time.sleep(0.05)
 
 

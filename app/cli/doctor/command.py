@@ -7,8 +7,8 @@ import click
 from app.cli.doctor.finding import Finding, counted
 from app.cli.doctor.github_app import github_findings
 from app.cli.doctor.local import settings_findings, store_findings
-from app.service.steering import Steering
 from app.settings import load_settings
+from app.store.store import Store
 from steersman.text import plain
 
 _COLOURS = {"ok": "green", "note": "blue", "warn": "yellow", "FAIL": "red"}
@@ -22,11 +22,12 @@ def command(test_notice: bool) -> None:
 
     Exits with 1 if a check fails. Warnings do not count.
     """
-    steering = Steering(load_settings())
-    findings = [_show(each) for each in settings_findings(steering.settings)]
-    with contextlib.closing(steering.store.connection):
-        findings += map(_show, store_findings(steering, test_notice=test_notice))
-    findings += asyncio.run(_show_all(github_findings(steering.settings)))
+    settings = load_settings()
+    store = Store(settings)
+    findings = [_show(each) for each in settings_findings(settings)]
+    with contextlib.closing(store.connection):
+        findings += map(_show, store_findings(settings, store, test_notice=test_notice))
+    findings += asyncio.run(_show_all(github_findings(settings)))
     levels = [finding.level for finding in findings]
     click.echo(f"\n{counted(levels.count('FAIL'), 'failure')}, {counted(levels.count('warn'), 'warning')}.")
     if "FAIL" in levels:

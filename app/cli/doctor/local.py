@@ -15,7 +15,10 @@ from app.store.census import installations
 from app.store.connection import FORMAT
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness
-from app.store.server import Progress
+from app.store.issues import Issues
+from app.store.server import Progress, ServerState
+from app.store.store import Store
+from app.store.tokens import Tokens
 
 _SLOW_BACKLOG = 30
 _MOST_NAMED = 10
@@ -34,24 +37,25 @@ def settings_findings(settings: Settings) -> Iterator[Finding]:
         yield warn("settings", f"{name} is not a setting, and is ignored.", "Correct or remove it.")
 
 
-def store_findings(steering: Steering, *, test_notice: bool) -> Iterator[Finding]:
+def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> Iterator[Finding]:
     unchecked = "Workers, holds, the backlog, stored tokens and notices were not checked."
     try:
-        fitness = check_store(steering.settings)
-        progress = steering.store.server.progress()
+        fitness = check_store(settings)
+        progress = store.server.progress()
         if progress.format > FORMAT:
             raise StoreUnfit(
                 f"It has format {progress.format}, and this version reads {FORMAT}. Upgrade Steersman."
             )
-        which = "The private store" if steering.settings.has_private_store else "The store at REDIS_URL"
+        which = "The private store" if settings.has_private_store else "The store at REDIS_URL"
         yield ok("store", f"{which} answers, and has format {progress.format}.")
         yield _persistence(fitness)
-        yield _workers(steering)
+        yield _workers(store.server)
         yield from _transitions(progress)
-        yield _backlog(steering)
-        yield from _outbox(steering)
-        yield _set_aside(steering)
-        yield _tokens(steering)
+        yield _backlog(store)
+        yield from _outbox(store)
+        yield _set_aside(store)
+        yield _tokens(settings, store.tokens)
+        steering = Steering(settings, store)
         yield _notices(steering)
         if test_notice:
             yield from _test_notices(steering)
@@ -75,8 +79,8 @@ def _persistence(fitness: Fitness) -> Finding:
     )
 
 
-def _workers(steering: Steering) -> Finding:
-    if count := steering.store.server.live_workers():
+def _workers(server: ServerState) -> Finding:
+    if count := server.live_workers():
         return ok("workers", f"{count} live.")
     return fail(
         "workers",
@@ -114,9 +118,9 @@ def _transitions(progress: Progress) -> Iterator[Finding]:
         yield ok("transitions", "No hold, and caught up with GitHub.")
 
 
-def _backlog(steering: Steering) -> Finding:
-    issues, age = steering.store.intake.backlog()
-    unsent = f"{counted(steering.store.outbox.size(), 'write')} to GitHub waiting"
+def _backlog(store: Store) -> Finding:
+    issues, age = store.intake.backlog()
+    unsent = f"{counted(store.outbox.size(), 'write')} to GitHub waiting"
     if age < _SLOW_BACKLOG:
         return ok("backlog", f"{counted(issues, 'issue')} with unread deliveries; {unsent}.")
     return fail(
@@ -126,44 +130,46 @@ def _backlog(steering: Steering) -> Finding:
     )
 
 
-def _outbox(steering: Steering) -> Iterator[Finding]:
-    outbox, causes = steering.store.outbox, []
-    lanes = installations(steering.store.connection)
+def _outbox(store: Store) -> Iterator[Finding]:
+    outbox, causes = store.outbox, []
+    lanes = installations(store.connection)
     if throttled := [str(installation) for installation, blocked in lanes.items() if blocked]:
         causes.append(f"GitHub has told installation {', '.join(throttled)} to wait.")
     if failing := outbox.failing():
         causes.append(f"GitHub keeps failing {counted(failing, 'call')}.")
     if causes and (waiting := outbox.awaiting_permission()):
-        causes.append(f"Until a permission check gets through, `syncing` holds {_named(steering, waiting)}.")
+        causes.append(
+            f"Until a permission check gets through, `syncing` holds {_named(store.issues, waiting)}."
+        )
     if causes:
         yield warn(
             "outbox", " ".join(causes), "It is tried again by itself. The worker's log has GitHub's answers."
         )
 
 
-def _named(steering: Steering, issues: list[IssueKey]) -> str:
+def _named(issues: Issues, keys: list[IssueKey]) -> str:
     names = []
-    for key in issues[:_MOST_NAMED]:
-        snapshot = steering.store.issues.load(key)
+    for key in keys[:_MOST_NAMED]:
+        snapshot = issues.load(key)
         names.append(f"{snapshot.repository.name}#{key.number}" if snapshot else str(key))
-    return ", ".join(names) + (f" and {len(issues) - len(names)} more" if len(issues) > len(names) else "")
+    return ", ".join(names) + (f" and {len(keys) - len(names)} more" if len(keys) > len(names) else "")
 
 
-def _set_aside(steering: Steering) -> Finding:
-    troubled = steering.store.intake.set_aside()
+def _set_aside(store: Store) -> Finding:
+    troubled = store.intake.set_aside()
     if not troubled:
         return ok("set aside", "Nothing.")
     inputs = counted(sum(troubled.values()), "input")
     return fail(
         "set aside",
-        f"{inputs} could not be applied, and `syncing` holds {_named(steering, list(troubled))}.",
+        f"{inputs} could not be applied, and `syncing` holds {_named(store.issues, list(troubled))}.",
         "The worker's log has the cause. Then run `steersman-server replay`, or add --discard to drop them.",
     )
 
 
-def _tokens(steering: Steering) -> Finding:
-    stored = len(steering.store.tokens.all())
-    if steering.settings.api_token:
+def _tokens(settings: Settings, tokens: Tokens) -> Finding:
+    stored = len(tokens.all())
+    if settings.api_token:
         return ok("API token", f"STEERSMAN_API_TOKEN, and {counted(stored, 'stored token')}.")
     if stored:
         return ok("API token", f"{counted(stored, 'stored token')}.")

@@ -11,9 +11,9 @@ from werkzeug.serving import make_server
 
 from app.cli.errors import Misconfigured
 from app.cli.preflight import listen
-from app.cli.setup.credentials import Credentials
 from app.cli.setup.pages import Wizard
 from app.cli.setup.registration import Registration
+from app.cli.setup.saved_app import SavedApp
 from app.settings import Site, load_settings, load_site, values
 from app.settings.files import read_variables
 from app.settings.loading import APP_VARIABLES, KEY_PATH, gather
@@ -77,9 +77,9 @@ def command(
         update={"public_url": public_url or None, "github_api_url": enterprise or site.github_api_url}
     )
 
-    credentials = Credentials(site)
-    credentials.check_writable()
-    wizard = Wizard(Registration(site, org or None, wake_actions), credentials)
+    saved_app = SavedApp(site)
+    saved_app.check_writable()
+    wizard = Wizard(Registration(site, org or None, wake_actions), saved_app)
     try:
         _serve(wizard, site)
     finally:
@@ -94,7 +94,7 @@ def _refuse_to_hide_the_app(site: Site, replace: bool) -> None:
         )
     if not replace:
         raise Misconfigured(
-            f"An App is already saved in {Credentials(site).path}. "
+            f"An App is already saved in {SavedApp(site).path}. "
             "Run `steersman-server up` to use it, or add --replace to create another."
         )
 
@@ -122,7 +122,7 @@ def _serve(wizard: Wizard, site: Site) -> None:
 def _report(wizard: Wizard, site: Site) -> None:
     if not wizard.created:
         return
-    saved = wizard.credentials
+    saved = wizard.saved_app
     click.echo(f"\nThe App is created. Its credentials are in {saved.path}, which only you can read.")
     if saved.former:
         click.echo(f"The former App's are in {saved.former}.")

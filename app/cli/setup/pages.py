@@ -10,8 +10,8 @@ from flask import Flask, abort, make_response, redirect, render_template, reques
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from app.cli.setup.credentials import Credentials
 from app.cli.setup.registration import CreatedApp, NotCreated, Registration
+from app.cli.setup.saved_app import SavedApp
 from app.settings.values import logins
 
 COOKIE = "steersman-setup"
@@ -23,9 +23,9 @@ HEADERS = {
 
 
 class Wizard:
-    def __init__(self, registration: Registration, credentials: Credentials) -> None:
+    def __init__(self, registration: Registration, saved_app: SavedApp) -> None:
         self.registration = registration
-        self.credentials = credentials
+        self.saved_app = saved_app
         self.created: CreatedApp | None = None
         self.allowlist: frozenset[str] = frozenset()
         self.finished = threading.Event()
@@ -84,7 +84,7 @@ class Wizard:
                 created = self.registration.redeem(request.args["code"])
             except NotCreated as error:
                 abort(502, str(error))
-            self.credentials.save_app(created)
+            self.saved_app.save_app(created)
             self.created = created
         return redirect(f"allowlist/{self._form}", 303)
 
@@ -103,7 +103,7 @@ class Wizard:
             problem = f"The list {error}."
         if problem:
             return make_response(render_template("allowlist.html", typed=typed, problem=problem), 422)
-        self.credentials.save_allowlist(self.allowlist)
+        self.saved_app.save_allowlist(self.allowlist)
         response = redirect(self.created.install_url, 303)
         response.response = self._finish_after(response.get_data())
         return response

@@ -32,7 +32,7 @@ def begin() -> Response:
     from app.web.inbox import as_user
 
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
-    response = see_other(as_user.authorization_url(backend().steering.settings, _callback(), state, verifier))
+    response = see_other(as_user.authorization_url(backend().settings, _callback(), state, verifier))
     # Kept by the browser, so that a stranger's visit stores nothing here.
     attempt = {"state": state, "verifier": verifier, "next": own_path(request.args.get("next", "/"))}
     set_cookie(response, "sign-in", urlencode(attempt), _TIME_TO_SIGN_IN)
@@ -43,7 +43,7 @@ def begin() -> Response:
 def finish() -> Response:
     from app.web.inbox import as_user
 
-    steering = backend().steering
+    settings, store = backend().settings, backend().store
     attempt = dict(parse_qsl(read_cookie("sign-in")))
     state, code = attempt.get("state", ""), request.args.get("code")
     if not state or not hmac.compare_digest(state.encode(), request.args.get("state", "").encode()):
@@ -51,8 +51,8 @@ def finish() -> Response:
     if not code:
         raise _not_signed_in(f"GitHub said {inline(request.args.get('error', 'nothing'))}.")
     try:
-        grant = as_user.redeem(steering.settings, _callback(), code, attempt.get("verifier", ""))
-        with closing(as_user.User(steering.settings, grant.token)) as user:
+        grant = as_user.redeem(settings, _callback(), code, attempt.get("verifier", ""))
+        with closing(as_user.User(settings, grant.token)) as user:
             login, user_id = user.identity()
     except Refused as refusal:
         raise _not_signed_in(
@@ -62,15 +62,15 @@ def finish() -> Response:
     except Unavailable:
         raise _not_signed_in("GitHub does not answer. Try again shortly.", 503) from None
     author = Author(login=login, id=user_id)
-    if login in steering.settings.everyone_listed:
+    if login in settings.everyone_listed:
         # Ties the login to this account. A minute long past keeps it from counting as a directive.
-        author = steering.store.intake.vouch(author, minute=0)
+        author = store.intake.vouch(author, minute=0)
     if author.known_id != user_id:
         raise _not_signed_in(messages.not_listed(author), 403)
 
     cookie, seconds = secrets.token_urlsafe(32), min(grant.seconds or LONGEST_SESSION, LONGEST_SESSION)
-    steering.store.sessions.end(read_cookie("session"))
-    steering.store.sessions.begin(cookie, login, user_id, grant.token, seconds)
+    store.sessions.end(read_cookie("session"))
+    store.sessions.begin(cookie, login, user_id, grant.token, seconds)
     response = see_other(own_path(attempt.get("next", "/")))
     set_cookie(response, "session", cookie, seconds)
     set_cookie(response, "sign-in", "", 0)
@@ -81,7 +81,7 @@ def finish() -> Response:
 def sign_out() -> Response:
     if session := current_session():
         check_form(session)
-        backend().steering.store.sessions.end(session.cookie)
+        backend().store.sessions.end(session.cookie)
     response = see_other("/")
     if session:
         set_cookie(response, "session", "", 0)

@@ -16,7 +16,7 @@ HEADING = "# Written by `steersman-server setup`. Keep it secret. The environmen
 POLLING_SECONDS = 10  # with no public URL, this is how late an /abort can be
 
 
-class Credentials:
+class SavedApp:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.path = site.data_dir / SAVED_APP

@@ -10,7 +10,7 @@ from app.store.server import EVERYTHING, ServerState
 _REMEMBERED_TOPICS = 20_000
 
 
-class Waiting:
+class LongPolls:
     def __init__(self, server: ServerState) -> None:
         self._server = server
         self._waiters: dict[str, set[asyncio.Future[None]]] = {}
