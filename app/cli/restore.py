@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from app.cli.reach_store import reach_store
-from app.core.present.messages import clock
+from app.core.messages import clock
 from app.service.startup import explain_hold
 from app.settings import load_settings
 from app.store.backup import StoreNotEmpty, restore

@@ -5,7 +5,7 @@ import click
 
 from app.cli.errors import Unreachable
 from app.cli.reach_store import reach_store
-from app.core.present.messages import clock
+from app.core.messages import clock
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError

@@ -1,1 +1,45 @@
-"""The rules. Values in, values out: no clock, store, network or framework."""
+"""The rules. Values in, values out: no clock, store, network or framework.
+
+This is the core's face: the rules that `decide` can apply for an orchestrator or a person, and what a surface needs
+to prepare them. Beside it, `decide`, `receive`, `messages`, `model`, `present` and `text` are public.
+"""
+
+from app.core.answers.types import Shape, WrongAnswer, read_answer
+from app.core.comments.parse import read_comment
+from app.core.directives import access
+from app.core.directives.dispatch import VERBS, Act, obey_person
+from app.core.directives.pause import CLOSING
+from app.core.directives.registry import DECLARED
+from app.core.requests.escalations import declare_wait, escalate, flag
+from app.core.requests.obstacles import Obstacle
+from app.core.requests.questions import ask, form_named, read_question
+from app.core.runs.lifecycle import link_pull_request, put_run
+from app.core.runs.status import is_unfinished
+from app.core.steps.checkpoints import checkpoint, heartbeat
+from app.core.steps.transition import transition
+
+__all__ = [
+    "CLOSING",
+    "DECLARED",
+    "VERBS",
+    "Act",
+    "Obstacle",
+    "Shape",
+    "WrongAnswer",
+    "access",
+    "ask",
+    "checkpoint",
+    "declare_wait",
+    "escalate",
+    "flag",
+    "form_named",
+    "heartbeat",
+    "is_unfinished",
+    "link_pull_request",
+    "obey_person",
+    "put_run",
+    "read_answer",
+    "read_comment",
+    "read_question",
+    "transition",
+]

@@ -9,17 +9,10 @@ from app.core.model.change import Change, Context, Event
 from app.core.model.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey
 from app.core.model.state import IssueState, decode, encode
-from app.core.requests import approvals, escalations, questions
-from app.core.requests.queue import gates_ahead, waits_on_someone
-from app.core.runs.status import (
-    can_move,
-    find_obstacle,
-    is_syncing,
-    is_unfinished,
-    open_stops,
-    pending_questions,
-    run_status,
-)
+from app.core.requests import approvals
+from app.core.requests.obstacles import can_move, find_obstacle
+from app.core.requests.queue import gates_ahead, pass_deadlines, queued, unsettled
+from app.core.runs.status import is_syncing, is_unfinished, run_status
 from app.core.steps import checkpoints
 
 _LOOK_AGAIN = 5.0
@@ -74,7 +67,7 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
         effects=change.effects,
         result=result,
         due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
-        in_queue=not expired and (waits_on_someone(state) or bool(gates_ahead(state, context))),
+        in_queue=not expired and bool(queued(state) or gates_ahead(state, context)),
         in_feed=(state.can_move or wants_start) and not (context.unprocessed or state.undecided),
         offer_again=change.offer_again,
         unfinished=is_unfinished(state),
@@ -94,10 +87,7 @@ def _settle(change: Change) -> None:
     if state.undecided:
         dispatch.retry_undecided(change)
     if state.run:
-        # An answer written in time may still be on its way.
-        if not is_syncing(state, context):
-            questions.pass_deadlines(change)
-        escalations.wake_sleepers(change)
+        pass_deadlines(change)
         checkpoints.notice_silence(change)
         approvals.keep_request_current(change)
     _wake_workflow(change)
@@ -127,9 +117,9 @@ def _timers(state: IssueState, context: Context) -> list[float | None]:
     waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
     timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
     if run := state.run:
-        for question in pending_questions(run):
-            timers.append(question.deadline if question.deadline > context.now else context.now + _LOOK_AGAIN)
-        timers += [stop.until for stop in open_stops(run, "declared_wait")]
+        deadlines = (request.deadline for request in unsettled(state) if request.deadline is not None)
+        # One that has passed is waiting for unread deliveries.
+        timers += [at if at > context.now else context.now + _LOOK_AGAIN for at in deadlines]
         if run.step and run.step.lease and run.step.attended:
             timers.append(run.step.lease.until)
     return timers

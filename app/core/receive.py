@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from app.core.directives import access, dispatch
 from app.core.directives.pause import close_or_reopen, settle_seen
-from app.core.directives.steer import folded_in, withdraw
-from app.core.model.change import Change
-from app.core.model.effects import CheckPermission
+from app.core.directives.steer import withdraw
+from app.core.model.change import Change, Context
+from app.core.model.effects import Announce, CheckPermission
 from app.core.model.inputs import (
     Arrived,
     Closed,
@@ -21,9 +21,11 @@ from app.core.model.inputs import (
     Tampered,
     Transferred,
 )
-from app.core.model.state import IssueState, Request, Start, decode
+from app.core.model.state import IssueState, Request, Start, decode, folded_in
 from app.core.requests import approvals
-from app.core.runs.status import is_over, left_to_review, open_stops, pending_questions, unsettled_timeouts
+from app.core.requests.card import Card
+from app.core.requests.queue import open_requests
+from app.core.runs.status import is_over
 
 
 def receive(change: Change, inputs: Sequence[Input]) -> None:
@@ -54,21 +56,23 @@ def _order(given: Input) -> Position:
     return given.position if isinstance(given, Directive) else Position(0, not isinstance(given, Arrived))
 
 
-def open_requests(state: IssueState) -> list[Request]:
-    run = state.run
-    if run is None:
-        return []
-    if is_over(state, run):
-        return [stop for stop in left_to_review(state, run) if stop.kind == "flag"]
-    stops = [*open_stops(run, "escalation"), *open_stops(run, "flag")]
-    asked = [*pending_questions(run), *unsettled_timeouts(run)]
-    return [*stops, *asked, *([run.approval] if run.approval else [])]
+def _postings(state: IssueState) -> list[Request]:
+    return [request.posting for request in open_requests(state) if request.posting]
+
+
+def card_to_post(state: IssueState, context: Context, effect: Announce) -> Card | None:
+    """None if the request was settled, or posted, while the effect waited."""
+    for request in open_requests(state):
+        posted = request.posting
+        if posted and posted.position is None and (posted.id, posted.posting) == (effect.id, effect.posting):
+            return request.card(context)
+    return None
 
 
 def announced(change: Change, id_: str, posting: int, comment: Position | None) -> None:
     """Our comment is up, or GitHub will never take it and the request counts as announced from now."""
     run = change.state.run
-    for request in (*open_requests(change.state), *(run.questions if run else ())):
+    for request in (*_postings(change.state), *(run.questions if run else ())):
         if (request.id, request.posting) == (id_, posting) and request.position is None:
             request.position = comment or change.position_after_everything()
             request.comment_id = comment.id if comment else None
@@ -79,7 +83,7 @@ def _tampered(change: Change, edit: Tampered) -> None:
     run = change.state.run
     if run is None:
         return
-    for request in open_requests(change.state):
+    for request in _postings(change.state):
         if request.comment_id == edit.comment_id:
             change.record("request_tampered", None, "github", id=request.id)
             if request is run.approval:

@@ -95,14 +95,10 @@ async def _carry_out(errand: Errand, letter: Letter) -> None:
 
 async def _announce(errand: Errand, effect: Announce, since: float) -> None:
     snapshot = await asyncio.to_thread(errand.steering.load, errand.claim.issue)
-    state = snapshot.state()
-    unposted = {
-        (each.id, each.posting): each for each in receive.open_requests(state) if each.position is None
-    }
-    request = unposted.get((effect.id, effect.posting))
-    if state.run is None or request is None:
+    context = errand.steering.context(snapshot)
+    if (card := receive.card_to_post(snapshot.state(), context, effect)) is None:
         return
-    text, position = request_comment(request, state.run, errand.steering.context(snapshot)), None
+    text, position = request_comment(card, context), None
     try:
         position = (await errand.post_once(effect.key, text, since)).position
     except Refused as error:

@@ -1,23 +1,28 @@
-"""Which repositories a person may see and steer, from the inbox or from a chat."""
+"""Admitting a person on a surface other than GitHub: which repositories they may see, and acting for them."""
 
 import asyncio
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
-from msgspec.structs import replace
+from msgspec import structs
 
-from app.core.directives import access
-from app.core.directives.registry import DECLARED
+from app.core import DECLARED, Act, access
+from app.core.model.change import Verdict, accepted
 from app.core.model.inputs import Author, Reading, Repository
-from app.github.errors import Refused, Unavailable
+from app.github.errors import GitHubError, Refused, Unavailable
 from app.service.steering import Steering
+from app.settings import Settings
+from app.store.directory import Directory
+from app.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from app.github.client import GitHub
 
 _LOOK_UPS_AT_ONCE = 10
 # Seconds, retries included. A stop does not wait out a GitHub that hangs.
-_PATIENCE, _PATIENCE_OF_A_STOP = 12, 3
+_TIMEOUT, _TIMEOUT_OF_A_STOP = 12, 3
+_NOTE_LEFT_OUT = "Your note was left out, because GitHub cannot confirm your access now."
 
 
 class Account(Protocol):
@@ -28,26 +33,58 @@ class Account(Protocol):
     def user_id(self) -> int: ...
 
 
+@dataclass(slots=True, frozen=True)
+class Admission:
+    """Leave to give one directive on one issue."""
+
+    snapshot: Snapshot
+    author: Author
+    # False while GitHub is down. The person may then stop the run, but not see it.
+    confirmed: bool
+
+    def act(self, steering: Steering, act: Act) -> Verdict:
+        if self.confirmed:
+            return steering.act(self.snapshot, self.author, act)
+        # A note reaches the agent's prompt, so a stop that GitHub did not vouch for carries none.
+        bare = replace(act, reading=Reading(verb=act.reading.verb, miss=act.reading.miss))
+        verdict = steering.act(self.snapshot, self.author, bare)
+        return accepted(_NOTE_LEFT_OUT) if verdict.accepted and act.reading.text else verdict
+
+
 class Permissions:
     """One person's. What asks GitHub raises `GitHubError` when it cannot say."""
 
-    def __init__(self, steering: Steering, account: Account) -> None:
-        self._settings = steering.settings
-        known_id = steering.store.directory.known_id(account.login)
-        self.author = Author(login=account.login, id=account.user_id, known_id=known_id)
+    def __init__(self, settings: Settings, directory: Directory, account: Account) -> None:
+        self._settings = settings
+        self.author = Author(
+            login=account.login, id=account.user_id, known_id=directory.known_id(account.login)
+        )
 
     def is_listed(self, repository: Repository) -> bool:
         policy = self._settings.policy_for(repository.names)
         return not repository.removed and access.is_listed(self.author, policy)
 
-    async def sees(self, github: "GitHub", repository: Repository, verb: str = "status") -> bool:
+    async def admit(self, github: "GitHub", snapshot: Snapshot, verb: str) -> Admission | None:
+        """None unless GitHub says at this moment that the person has access, or cannot say and they stop the run."""
+        stops, confirmed = DECLARED[verb].only_stops, True
+        try:
+            if not await self.sees(github, snapshot.repository, _TIMEOUT_OF_A_STOP if stops else _TIMEOUT):
+                return None
+        except GitHubError:
+            # While GitHub is down nobody can comment, so a listed person may stop a run without its word.
+            if not stops:
+                raise
+            confirmed = False
+        return Admission(snapshot, structs.replace(self.author, can_write=True), confirmed)
+
+    async def sees(self, github: "GitHub", repository: Repository, timeout: float = _TIMEOUT) -> bool:
         """Listed, and able just now to read it, or to write to it if it is public."""
         # GitHub answers nothing about a suspended installation, which must not hide the others.
         if repository.suspended or not self.is_listed(repository):
             return False
         path = f"/repos/{repository.name}/collaborators/{self.author.login}/permission"
         try:
-            async with asyncio.timeout(_PATIENCE_OF_A_STOP if needs_no_answer(verb) else _PATIENCE):
+            async with asyncio.timeout(timeout):
                 found = (await github.read(path, installation=repository.installation)).data
         except TimeoutError:
             raise Unavailable("GitHub did not answer in time") from None
@@ -65,21 +102,3 @@ class Permissions:
             answers = await asyncio.gather(*(self.sees(github, each) for each in batch))
             seen |= {each.id for each, answer in zip(batch, answers, strict=True) if answer}
         return seen
-
-    @property
-    def admitted(self) -> Author:
-        """The author of an act, once `sees` or `needs_no_answer` has let it through."""
-        return replace(self.author, can_write=True)
-
-
-NOTE_LEFT_OUT = "Your note was left out, because GitHub cannot confirm your access now."
-
-
-def needs_no_answer(verb: str) -> bool:
-    """While GitHub is down nobody can comment, so a listed person may stop a run without its word."""
-    return DECLARED[verb].only_stops
-
-
-def unconfirmed(reading: Reading) -> Reading:
-    """Such a stop carries no note, since a note reaches the agent's prompt."""
-    return Reading(verb=reading.verb, miss=reading.miss)

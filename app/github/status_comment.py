@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 
+from app.core import is_unfinished
 from app.core.present.status_comment import summary
-from app.core.runs.status import run_status
 from app.github.errand import Errand, Later, marker
 from app.github.errors import Refused
 from app.store.outbox import StatusComment
@@ -34,7 +34,7 @@ async def show_status(errand: Errand) -> None:
     else:
         current = await _edit(errand, shown.comment_id, f"{text}\n\n{marker(key)}")
         comment_id = shown.comment_id if current else None
-    ended = current and run_status(state, run) in ("done", "cancelled")
+    ended = current and not is_unfinished(state)
     now = StatusComment(run.number, comment_id, digest if current else "", ended)
     await asyncio.to_thread(outbox.remember_status_comment, issue, now)
     if not current:

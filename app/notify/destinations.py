@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from app.core.model.inputs import IssueKey, Repository
-from app.core.present import messages
-from app.core.requests.queue import Item
+from app.core.present import Card
 from app.notify import channels
 from app.notify.owed import View, name_of
 from app.service.steering import Steering
@@ -48,7 +47,7 @@ class Destination(ABC):
     def covers(self, repository: Repository) -> bool: ...
 
     @abstractmethod
-    async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
+    async def tell(self, view: View, item: Card, *, reminder: bool) -> None:
         """Send the notice, and record it."""
 
     async def retire(self, view: View, name: str) -> None:
@@ -72,8 +71,8 @@ class SharedChannel(Destination):
     def covers(self, repository: Repository) -> bool:
         return self._channel.covers(repository.names)
 
-    async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
-        title = f"{'Reminder. ' if reminder else ''}{messages.KINDS[item.kind]}: {view.context.issue}"
+    async def tell(self, view: View, item: Card, *, reminder: bool) -> None:
+        title = f"{'Reminder. ' if reminder else ''}{item.title}: {view.context.issue}"
         lines = (
             # After our own words, so that it cannot open a heading, a list or a bot's command.
             f"“{channels.inert(item.what, _WORDS_SHOWN)}”",

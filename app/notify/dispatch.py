@@ -11,12 +11,12 @@ from collections.abc import Callable, Mapping
 import structlog
 
 from app.core.model.inputs import IssueKey
-from app.core.requests.queue import Item
+from app.core.present import Card
 from app.logs import failure
 from app.notify import owed
 from app.notify.destinations import Destination, Postponed
 from app.notify.errors import NotSent, Rejected
-from app.notify.owed import Errand, View
+from app.notify.owed import OwedNotice, View
 from app.service.steering import Steering
 from app.store.errors import StoreError
 from app.store.notices import LEASE, Notice, Setback
@@ -54,7 +54,7 @@ class Dispatcher:
         return 0
 
     def _view(self, issue: IssueKey) -> View | None:
-        snapshot = self._steering.store.issues.load(issue)
+        snapshot = self._steering.find(issue)
         if snapshot is None or snapshot.key != issue:
             return None
         return View(snapshot.state(), self._steering.context(snapshot))
@@ -69,7 +69,7 @@ class Dispatcher:
         if view.context.repository.removed:
             return LONGEST_REST if items else None
         for destination in destinations:
-            times = [errand.at for errand in self._errands(view, items, destination, sent)]
+            times = [task.at for task in self._tasks(view, items, destination, sent)]
             sent.pop(destination.name, None)
             if times:
                 setback = setbacks.get(destination.name)
@@ -81,16 +81,16 @@ class Dispatcher:
             self._notices.forget(issue, gone, *notices)
         return min(rests, default=None)
 
-    def _errands(
+    def _tasks(
         self,
         view: View,
-        items: list[Item],
+        items: list[Card],
         destination: Destination,
         sent: Mapping[str, Mapping[str, Notice]],
-    ) -> list[Errand]:
+    ) -> list[OwedNotice]:
         theirs = items if items and destination.covers(view.context.repository) else []
         already = sent.get(destination.name, {})
-        return owed.errands(view.state, theirs, destination.login, already, self._remind_after)
+        return owed.tasks(theirs, destination.login, already, self._remind_after)
 
     def _add(self, destination: Destination, issue: IssueKey) -> None:
         if destination.name not in self._lanes:
@@ -107,45 +107,45 @@ class Dispatcher:
                 while lane:
                     issue = next(iter(lane))
                     # The rest of a failing destination's issues go back to wait in the store.
-                    working = working and not self.halted and await self._next_errand(destination, issue)
+                    working = working and not self.halted and await self._next_task(destination, issue)
                     del lane[issue]
                     self._notices.look_again(issue)
         finally:
             del self._lanes[destination.name]
 
-    async def _next_errand(self, destination: Destination, issue: IssueKey) -> bool:
+    async def _next_task(self, destination: Destination, issue: IssueKey) -> bool:
         """Judged afresh, since the lane may have been long. False if the destination is failing."""
         if (view := self._view(issue)) is None:
             return True
-        errands = self._errands(view, view.items, destination, self._notices.about(issue))
-        errand = next((errand for errand in errands if errand.at <= time.time()), None)
-        if errand is None:
+        tasks = self._tasks(view, view.items, destination, self._notices.about(issue))
+        task = next((task for task in tasks if task.at <= time.time()), None)
+        if task is None:
             return True
         try:
-            if errand.item:
-                await destination.tell(view, errand.item, reminder=errand.what == "remind")
+            if task.item:
+                await destination.tell(view, task.item, reminder=task.what == "remind")
                 self._notices.clear_setback(destination.name)
             else:
-                await destination.retire(view, errand.name)
+                await destination.retire(view, task.name)
         except Postponed as wait:
-            destination.postpone(issue, errand.name, wait.seconds)
+            destination.postpone(issue, task.name, wait.seconds)
         except NotSent as error:
-            self._set_back(destination, issue, errand, error)
+            self._set_back(destination, issue, task, error)
             return isinstance(error, Rejected)
         except StoreError:
             raise
         except Exception as error:
             log.error("A notice cannot be sent.", to=destination.name, issue=str(issue), **failure(error))
-            destination.postpone(issue, errand.name, LONGEST_REST)
+            destination.postpone(issue, task.name, LONGEST_REST)
         return True
 
-    def _set_back(self, destination: Destination, issue: IssueKey, errand: Errand, error: NotSent) -> None:
+    def _set_back(self, destination: Destination, issue: IssueKey, task: OwedNotice, error: NotSent) -> None:
         earlier = self._notices.setbacks().get(destination.name)
         failures = earlier.failures + 1 if earlier else 1
         rest = error.retry_after or min(LONGEST_REST, 2 ** min(failures - 1, 10))
         if not error.retry_after:
             # Others get the next turn, in case it is this very notice that cannot be sent.
-            destination.postpone(issue, errand.name, rest + 0.5)
+            destination.postpone(issue, task.name, rest + 0.5)
         not_before = 0 if isinstance(error, Rejected) else time.time() + rest
         setback = Setback(why=str(error), failures=failures, not_before=not_before)
         self._notices.note_setback(destination.name, setback)

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
+from app.core import messages
 from app.core.model.inputs import Repository
-from app.core.present import api_models, messages
-from app.core.requests import queue
+from app.core.present import URGENCY, api_models, cards, gates_ahead
 from app.service.steering import Steering
 
 _FEED_PAGE = 200
@@ -20,10 +20,10 @@ def read_queue(steering: Steering, visible: Visible, login: str | None = None) -
     found = [
         api_models.queue_item(item, context, web_url)
         for state, context in ((each.state(), steering.context(each)) for each in shown)
-        for item in (*queue.items(state, context), *queue.gates_ahead(state, context))
+        for item in (*cards(state, context), *gates_ahead(state, context))
         if login is None or login in item.people
     ]
-    found.sort(key=lambda item: (queue.urgency(item.kind), item.since))
+    found.sort(key=lambda item: (URGENCY[item.kind], item.since))
     items = [item for item in found if item.kind != "gate_ahead"]
     summary = messages.queue_summary(len(items), time.time())
     if server.on_hold:

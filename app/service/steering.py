@@ -3,13 +3,12 @@
 import random
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
+from app.core import Act, obey_person
 from app.core.decide import decide
-from app.core.directives.dispatch import Act, obey_person
-from app.core.model.change import Change, Context, Verdict
-from app.core.model.inputs import IssueKey
+from app.core.model.change import Change, Context, Event, Verdict
+from app.core.model.inputs import Author, IssueKey
 from app.core.model.state import IssueState
 from app.settings import Settings
 from app.store.issues import Commit
@@ -39,6 +38,7 @@ class Steering:
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
         self.settings = settings
         self.store = store or Store(settings)
+        self._issues, self._intake = self.store.issues, self.store.intake
 
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""
@@ -57,10 +57,32 @@ class Steering:
             unprocessed=snapshot.unread + snapshot.set_aside > reading,
         )
 
+    def find(self, key: IssueKey) -> Snapshot | None:
+        return self._issues.load(key)
+
     def load(self, key: IssueKey) -> Snapshot:
-        if snapshot := self.store.issues.load(key):
+        if snapshot := self.find(key):
             return snapshot
         raise UnknownIssue
+
+    def find_named(self, repository: str, number: int) -> Snapshot | None:
+        return self._issues.load_named(repository, number)
+
+    def find_steered(self, repository: str, number: int) -> Snapshot | None:
+        """The issue of that name or, for a linked pull request, the issue whose run it steers."""
+        snapshot = self.find_named(repository, number)
+        steered = self._issues.linked_to(snapshot.key) if snapshot else None
+        return self.find(steered) if steered else snapshot
+
+    def find_asker(self, request_id: str) -> Snapshot | None:
+        return self._issues.load_asker(request_id)
+
+    def next_serial(self) -> int:
+        """For a request whose id must be distinct across all issues."""
+        return self._issues.next_question_serial()
+
+    def events(self, key: IssueKey, after: int, limit: int) -> list[Event]:
+        return self._issues.events(key, after, limit)
 
     def change(self, snapshot: Snapshot, rule: Callable[[Change], T]) -> Changed[T]:
         """Apply a rule to an issue, starting again from the stored state whenever someone else got there first."""
@@ -69,15 +91,14 @@ class Steering:
             outcome = decide(snapshot.stored, context, rule)
             commit = Commit(snapshot=snapshot, now=context.now, outcome=outcome)
             unchanged = outcome.stored == snapshot.stored and not outcome.effects and not outcome.offer_again
-            if unchanged or self.store.issues.commit([commit])[0]:
+            if unchanged or self._issues.commit([commit])[0]:
                 return Changed(outcome.result, outcome.state, context)
             time.sleep(random.random() * attempt / 1000)
             snapshot = self.load(snapshot.key)
         raise Busy
 
-    def act(self, snapshot: Snapshot, act: Act) -> Verdict:
-        """On a public repository, `act.author.can_write` must have been looked up just now."""
-        if act.author.login in self.settings.everyone_listed:
-            minute = int(time.time() + snapshot.server.clock_offset) // 60
-            act = replace(act, author=self.store.intake.vouch(act.author, minute))
-        return self.change(snapshot, lambda change: obey_person(change, act)).result
+    def act(self, snapshot: Snapshot, author: Author, act: Act) -> Verdict:
+        """On a public repository, `author.can_write` must have been looked up just now."""
+        if author.login in self.settings.everyone_listed:
+            author = self._intake.vouch(author, int(time.time() + snapshot.server.clock_offset) // 60)
+        return self.change(snapshot, lambda change: obey_person(change, author, act)).result

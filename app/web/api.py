@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, Field
 
+from app import core
+from app.core import Obstacle
 from app.core.model.change import Conflict
 from app.core.model.pipeline import (
     Ask,
@@ -15,11 +17,6 @@ from app.core.model.pipeline import (
 )
 from app.core.model.policy import Login, Strict
 from app.core.present import api_models
-from app.core.requests import escalations, questions
-from app.core.runs import lifecycle
-from app.core.runs.status import Obstacle, is_unfinished
-from app.core.steps import checkpoints
-from app.core.steps.transition import transition as take_transition
 from app.service import overview
 from app.service.grants import step_token
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
@@ -56,7 +53,7 @@ def read_state(call: Call[Nothing]) -> BaseModel:
 @call("PUT", f"{ISSUE}/run", takes=RunRequest, returns=api_models.SteeringState)
 def put_run(call: Call[RunRequest]) -> BaseModel:
     """Start a run, or attach to the current one."""
-    _, state, context = call.change(lambda change: lifecycle.put_run(change, call.given))
+    _, state, context = call.change(lambda change: core.put_run(change, call.given))
     return api_models.steering_state(state, context)
 
 
@@ -64,7 +61,7 @@ def put_run(call: Call[RunRequest]) -> BaseModel:
 def transition(call: Call[Report]) -> BaseModel | Provisional:
     """Report a finished step, and learn what to do next."""
     snapshot = call.issue()
-    decision, state, context = call.change(lambda change: take_transition(change, call.given), snapshot)
+    decision, state, context = call.change(lambda change: core.transition(change, call.given), snapshot)
     shown = api_models.steering_state(state, context)
     if decision is None:
         return api_models.DoneDecision(state=shown)
@@ -86,7 +83,7 @@ def transition(call: Call[Report]) -> BaseModel | Provisional:
 
 
 def _halt(found: Obstacle) -> api_models.Halt:
-    action = "stop" if checkpoints.stops_the_agent(found) else "hold"
+    action = "stop" if found.stops_the_agent else "hold"
     return api_models.Halt(action=action, reason=found.reason, clears=found.clears)
 
 
@@ -95,9 +92,7 @@ def checkpoint(call: Call[Checkpoint]) -> BaseModel | Provisional:
     """From inside a step: go on, with any new guidance, or hold, or stop."""
     asked = call.given.model_copy(update={"step": call.grant.step}) if call.grant.step else call.given
     # Not `call.change`: the token of a step that is over must still be told to stop.
-    found, _, context = call.steering.change(
-        call.issue(), lambda change: checkpoints.checkpoint(change, asked)
-    )
+    found, _, context = call.steering.change(call.issue(), lambda change: core.checkpoint(change, asked))
     if isinstance(found, str):
         return api_models.Continue(guidance=found)
     halt = _halt(found)
@@ -107,7 +102,7 @@ def checkpoint(call: Call[Checkpoint]) -> BaseModel | Provisional:
 @call("POST", f"{ISSUE}/heartbeat", takes=Heartbeat, returns=api_models.Signal)
 def heartbeat(call: Call[Heartbeat]) -> BaseModel:
     """Renew or release a step's lease."""
-    found = call.change(lambda change: checkpoints.heartbeat(change, call.given)).result
+    found = call.change(lambda change: core.heartbeat(change, call.given)).result
     return _halt(found) if found else api_models.Continue()
 
 
@@ -118,13 +113,13 @@ def link_pull_request(call: Call[Link]) -> BaseModel:
     pull_request = snapshot.key._replace(number=call.given.number)
     for key in (pull_request, steering.store.issues.linked_to(pull_request)):
         other = steering.load(key) if key else None
-        if other and other.key != snapshot.key and is_unfinished(other.state()):
+        if other and other.key != snapshot.key and core.is_unfinished(other.state()):
             raise Conflict(
                 "already-linked",
                 f"Directives on that pull request already steer #{other.key.number}, which is stopped or unfinished. "
                 "Resume, finish or cancel that first.",
             )
-    _, state, context = call.change(lambda change: lifecycle.link_pull_request(change, call.given), snapshot)
+    _, state, context = call.change(lambda change: core.link_pull_request(change, call.given), snapshot)
     return api_models.steering_state(state, context)
 
 
@@ -133,7 +128,7 @@ def read_events(call: Call[EventsQuery]) -> BaseModel:
     """The audit trail, oldest first."""
     snapshot, limit = call.issue(), call.given.limit
     call.require_open_step(snapshot.state())
-    events = call.steering.store.issues.events(snapshot.key, call.given.after, limit + 1)
+    events = call.steering.events(snapshot.key, call.given.after, limit + 1)
     return api_models.Events(
         events=[api_models.event(event) for event in events[:limit]], more=len(events) > limit
     )
@@ -142,8 +137,8 @@ def read_events(call: Call[EventsQuery]) -> BaseModel:
 @call("POST", f"{ISSUE}/questions", takes=Ask, returns=api_models.QuestionView, for_steps=True)
 def ask(call: Call[Ask]) -> BaseModel:
     """Ask a person a question. The same question again, or the same key, returns the first."""
-    snapshot, serial = call.issue(), call.steering.store.issues.next_question_serial()
-    question, state, context = call.change(lambda change: questions.ask(change, call.given, serial), snapshot)
+    snapshot, serial = call.issue(), call.steering.next_serial()
+    question, state, context = call.change(lambda change: core.ask(change, call.given, serial), snapshot)
     return api_models.question(question, state, context)
 
 
@@ -151,9 +146,9 @@ def ask(call: Call[Ask]) -> BaseModel:
 def read_question(call: Call[Waitable]) -> BaseModel | Provisional:
     """A question of a current run, and its answer once there is one."""
     id_ = call.path["id"].lower()
-    if snapshot := call.steering.store.issues.load_asker(id_):
+    if snapshot := call.steering.find_asker(id_):
         question, state, context = call.change(
-            lambda change: questions.read(change, id_), call.permitted(snapshot)
+            lambda change: core.read_question(change, id_), call.permitted(snapshot)
         )
         if question:
             shown = api_models.question(question, state, context)
@@ -166,19 +161,19 @@ def read_question(call: Call[Waitable]) -> BaseModel | Provisional:
 @call("POST", f"{ISSUE}/escalations", takes=StopRequest, returns=api_models.StopView, for_steps=True)
 def escalate(call: Call[StopRequest]) -> BaseModel:
     """Park the run until a person resumes it."""
-    return api_models.stop(call.change(lambda change: escalations.escalate(change, call.given)).result)
+    return api_models.stop(call.change(lambda change: core.escalate(change, call.given)).result)
 
 
 @call("POST", f"{ISSUE}/flags", takes=StopRequest, returns=api_models.StopView, for_steps=True)
 def flag(call: Call[StopRequest]) -> BaseModel:
     """Ask for a look, without stopping."""
-    return api_models.stop(call.change(lambda change: escalations.flag(change, call.given)).result)
+    return api_models.stop(call.change(lambda change: core.flag(change, call.given)).result)
 
 
 @call("POST", f"{ISSUE}/waits", takes=WaitRequest, returns=api_models.StopView, for_steps=True)
 def declare_wait(call: Call[WaitRequest]) -> BaseModel:
     """Sleep, for a day at most. The third wait in a row becomes an escalation."""
-    return api_models.stop(call.change(lambda change: escalations.declare_wait(change, call.given)).result)
+    return api_models.stop(call.change(lambda change: core.declare_wait(change, call.given)).result)
 
 
 @call("GET", "/v1/queue", takes=QueueQuery, returns=api_models.Queue)

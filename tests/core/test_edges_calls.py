@@ -6,8 +6,8 @@ from app.core.model.change import Conflict, Invalid
 from app.core.model.effects import Announce, WakeWorkflow
 from app.core.model.pipeline import Link
 from app.core.requests import escalations, questions
+from app.core.requests.obstacles import Obstacle
 from app.core.runs import lifecycle
-from app.core.runs.status import Obstacle
 from app.core.steps import checkpoints
 from tests.support.world import World, gated
 

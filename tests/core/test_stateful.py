@@ -6,8 +6,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from app.core.model.change import Conflict
 from app.core.model.inputs import Tampered
-from app.core.requests.queue import waits_on_someone
-from app.core.runs.status import own_obstacle
+from app.core.requests.obstacles import own_obstacle
+from app.core.requests.queue import queued
 from app.core.steps.transition import Go
 from tests.support.world import PEOPLE, World, gated
 
@@ -147,7 +147,7 @@ class Pipeline(RuleBasedStateMachine):
     def whatever_stops_the_run_is_in_the_queue(self):
         world = self.world
         found = own_obstacle(world.state, world.context)
-        assert waits_on_someone(world.state) == bool(world.queue)
+        assert queued(world.state) == bool(world.queue)
         assert found is None or world.queue
 
 

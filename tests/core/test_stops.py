@@ -3,7 +3,7 @@ import pytest
 from app.core.model.change import Conflict
 from app.core.model.effects import WakeWorkflow
 from app.core.requests.escalations import LONGEST_WAIT, MOST_IN_A_RUN
-from app.core.steps.checkpoints import SUPERSEDED
+from app.core.requests.obstacles import SUPERSEDED
 from tests.support.world import World
 
 

@@ -17,8 +17,8 @@ from app.core.model.policy import Policy
 from app.core.model.state import IssueState, encode
 from app.core.present import api_models
 from app.core.requests import escalations, questions, queue
+from app.core.requests.obstacles import Obstacle
 from app.core.runs import lifecycle
-from app.core.runs.status import Obstacle
 from app.core.steps import checkpoints
 from app.core.steps.transition import transition
 
@@ -93,8 +93,8 @@ class World:
 
     def act(self, body, by="maya", surface="web", **options):
         author = Author(login=by, id=PEOPLE.get(by, 99))
-        act = Act(author=author, surface=surface, reading=read_comment(body, VERBS), **options)
-        return self.apply(lambda change: obey_person(change, act))
+        act = Act(surface=surface, reading=read_comment(body, VERBS), **options)
+        return self.apply(lambda change: obey_person(change, author, act))
 
     def reactions(self, comment):
         return [e.content for e in self.effects if isinstance(e, React) and e.source == comment.source]
@@ -115,7 +115,7 @@ class World:
 
     @property
     def queue(self):
-        return queue.items(self.state, self.context)
+        return queue.cards(self.state, self.context)
 
     def start(self, *phases, **declaration):
         request = RunRequest(**({"phases": phases} if phases else {}), **declaration)
@@ -148,7 +148,7 @@ class World:
         ).id
 
     def question(self, id_):
-        return self.apply(lambda change: questions.read(change, id_))
+        return self.apply(lambda change: questions.read_question(change, id_))
 
     def escalate(self, reason="stuck", **more):
         return self.apply(lambda change: escalations.escalate(change, StopRequest(reason=reason, **more)))

@@ -1,10 +1,10 @@
 """Who may steer."""
 
+from app.core import messages
 from app.core.directives.registry import DECLARED
 from app.core.model.change import Context, Verdict, refused
 from app.core.model.inputs import Author, Directive, Reading
 from app.core.model.policy import Policy
-from app.core.present import messages
 
 
 def is_listed(author: Author, policy: Policy) -> bool:

@@ -4,25 +4,16 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-# Importing a module declares its directives.
-from app.core.directives import (
-    access,
-    pause,  # noqa: F401
-    redo,  # noqa: F401
-)
+from app.core import messages
+from app.core.directives import access, answer, approve, pause, redo, steer  # noqa: F401 (importing declares their directives)
 from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
-from app.core.model.change import Change, Verdict, accepted, confused, refused
+from app.core.model.change import MENTION, Change, Verdict, accepted, confused, refused
 from app.core.model.effects import CheckPermission, React, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
-from app.core.present import messages
 from app.core.present.status_comment import summary
-from app.core.requests import (
-    approvals,
-    escalations,  # noqa: F401
-    questions,  # noqa: F401
-)
+from app.core.requests import approvals
 
 MOST_UNDECIDED = 200
 _KEPT_KEYS = 20
@@ -37,7 +28,7 @@ def status(change: Change, _: Directive) -> Verdict:
 
 @directive("/help", example="/help", summary="Reply with this list.")
 def help_(_turn: Change, _: Directive) -> Verdict:
-    return accepted(messages.directive_list(DECLARED.values()))
+    return accepted(messages.directive_list({each.usage: each.summary for each in DECLARED.values()}))
 
 
 VERBS = frozenset(DECLARED)
@@ -72,7 +63,6 @@ def obey_comment(change: Change, given: Directive) -> None:
 class Act:
     """A directive from the web or a chat."""
 
-    author: Author
     surface: Surface
     reading: Reading
     # The ids of the stops, and the number of the run, that the person was looking at.
@@ -84,9 +74,9 @@ class Act:
     written_at: float | None = None
 
 
-def obey_person(change: Change, act: Act) -> Verdict:
+def obey_person(change: Change, author: Author, act: Act) -> Verdict:
     """The same rules as for a comment, with the verdict returned and a record left on the issue."""
-    state, author, private = change.state, act.author, change.context.repository.private
+    state, private = change.state, change.context.repository.private
     if not access.is_listed(author, change.context.policy):
         return refused(messages.not_listed(author))
     if act.key in state.acted:
@@ -112,7 +102,8 @@ def obey_person(change: Change, act: Act) -> Verdict:
         state.acted = [*state.acted, act.key][-_KEPT_KEYS:] if act.key else state.acted
         record = messages.done_elsewhere(author.login, act.surface, act.reading)
         change.effects.append(Reply(key=f"{act.surface}.{position.at}.{position.id}", text=record))
-    return verdict
+    # Only a comment has to mention the App.
+    return verdict._replace(reply=verdict.reply and verdict.reply.replace(MENTION, ""))
 
 
 def _judge(change: Change, given: Directive) -> Verdict | None:

@@ -1,14 +1,16 @@
 """Stopping and going on: the pause, abort and resume marks, and the end of a run."""
 
+from app.core import messages
 from app.core.directives.registry import directive, spoken
-from app.core.directives.steer import add_note, folded_in
+from app.core.directives.steer import add_note
 from app.core.model.change import Change, Verdict, accepted, refused
-from app.core.model.ids import stop_id
 from app.core.model.inputs import Closed, Directive, Position
-from app.core.model.state import IssueState, Mark, Question, Said, Stop
-from app.core.present import messages
+from app.core.model.state import IssueState, Mark, Said, folded_in
 from app.core.requests import questions
-from app.core.runs.status import open_stops, own_obstacle, run_status, unsettled_timeouts
+from app.core.requests.obstacles import own_obstacle
+from app.core.requests.queue import unsettled
+from app.core.requests.request import OpenRequest
+from app.core.runs.status import run_status
 from app.core.text.tokens import take_id
 
 # The id by which another surface names the stop of a closed issue.
@@ -78,46 +80,41 @@ def resume(change: Change, given: Directive) -> Verdict:
 
 def _what_remains(change: Change) -> str | None:
     found = own_obstacle(change.state, change.context)
-    if found is None or found.reason not in ("escalation", "timed_out"):
-        return messages.still_waiting(found) if found else None
-    # Until our comment has its position, this `/resume` may yet settle it; if not, that comment says what does.
-    request = _awaiting_resume(change.state)[0]
-    return messages.still_waiting(found, request.id) if request.position else None
+    if found is None:
+        return None
+    request = found.request
+    if request and request.posting and request.takes("resume"):
+        # Until our comment has its position, this `/resume` may yet settle it; if not, that comment says what does.
+        return (
+            messages.still_waiting(found.reason, f"/resume {request.id}")
+            if request.posting.position
+            else None
+        )
+    command = next((action.command for action in request.actions()), None) if request else "/resume"
+    return messages.still_waiting(found.reason, command)
 
 
-def _awaiting_resume(state: IssueState) -> list[Stop | Question]:
-    run = state.run
-    return [*open_stops(run, "escalation"), *unsettled_timeouts(run)] if run else []
-
-
-def _settle(change: Change, request: Stop | Question, by: str) -> None:
-    if isinstance(request, Stop):
-        request.open = False
-    else:
-        request.settled = True
-    change.record("settled", by, id=request.id)
+def _resumable(state: IssueState) -> list[OpenRequest]:
+    return [request for request in unsettled(state) if request.takes("resume")]
 
 
 def settle_seen(change: Change) -> None:
     """Settle what was announced before the newest `/resume`: nobody clears what they have not seen."""
     if mark := change.state.resume:
-        for request in _awaiting_resume(change.state):
-            if request.position and request.position < mark.position != request.earlier_resume:
-                _settle(change, request, mark.by)
+        for request in _resumable(change.state):
+            posted = request.posting
+            if posted and posted.position and posted.position < mark.position != posted.earlier_resume:
+                request.clear(change, mark.by)
 
 
 def _lift_named(change: Change, given: Directive, ids: tuple[str, ...]) -> bool:
     state = change.state
-    marks = [
-        mark for mark in (state.pause, state.abort) if mark and state.holds(mark) and stop_id(mark) in ids
-    ]
-    requests = [request for request in _awaiting_resume(state) if request.id in ids]
-    closed = state.run is not None and run_status(state, state.run) == "closed" and CLOSING in ids
-    for mark in marks:
-        mark.lifted_by = given.author.login
+    requests = [request for request in _resumable(state) if request.id in ids]
     for request in requests:
-        _settle(change, request, given.author.login)
-    return bool(marks or requests or closed)
+        request.clear(change, given.author.login)
+    return bool(requests) or (
+        state.run is not None and run_status(state, state.run) == "closed" and CLOSING in ids
+    )
 
 
 def owe_receipt(change: Change, given: Directive) -> None:

@@ -1,13 +1,13 @@
 """Changing a run's course: going back to a phase, or leaving one out."""
 
+from app.core import messages
 from app.core.directives.pause import owe_receipt, written_for_an_earlier_run
 from app.core.directives.registry import directive, spoken
-from app.core.directives.steer import add_note, folded_in
+from app.core.directives.steer import add_note
 from app.core.model.change import Change, Verdict, accepted, confused, refused
 from app.core.model.ids import new_id
 from app.core.model.inputs import Directive
-from app.core.model.state import Redo, Stop
-from app.core.present import messages
+from app.core.model.state import Redo, Stop, folded_in
 from app.core.runs.status import gates_of, is_over, reached
 from app.core.text.tokens import closest, first_word
 

@@ -12,7 +12,7 @@ Rule = Callable[[Change, Directive], Verdict | None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Declared:
+class DirectiveSpec:
     usage: str
     example: str
     summary: str
@@ -21,13 +21,13 @@ class Declared:
     only_stops: bool
 
 
-DECLARED: dict[str, Declared] = {}
+DECLARED: dict[str, DirectiveSpec] = {}
 
 
 def directive(usage: str, *, example: str, summary: str, only_stops: bool = False) -> Callable[[Rule], Rule]:
     def declare(rule: Rule) -> Rule:
         verb = usage.split()[0].removeprefix("/")
-        DECLARED[verb] = Declared(
+        DECLARED[verb] = DirectiveSpec(
             usage=usage, example=example, summary=summary, rule=rule, only_stops=only_stops
         )
         return rule

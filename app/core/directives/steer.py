@@ -1,13 +1,10 @@
 """Standing guidance, and notes for the next step."""
 
-from operator import attrgetter
-from typing import TypeVar
-
+from app.core import messages
 from app.core.directives.registry import directive, spoken
 from app.core.model.change import Change, Verdict, accepted, confused, refused
 from app.core.model.inputs import Directive, Position
-from app.core.model.state import Guidance, Note, Said
-from app.core.present import messages
+from app.core.model.state import Guidance, Note, folded_in
 
 MOST_ADDITIONS = 50
 MOST_CHARACTERS = 100_000
@@ -15,15 +12,6 @@ MOST_NOTES = 50
 # Replaced guidance is kept for a while, since deleting its replacement brings it back.
 _KEPT_SUPERSEDED = 10
 _KEPT_WITHDRAWALS = 50
-
-S = TypeVar("S", bound=Said)
-
-
-def folded_in(entries: list[S], *added: S) -> list[S]:
-    """One entry for each position, in order, however they arrive."""
-    return sorted(
-        {entry.position: entry for entry in (*added, *entries)}.values(), key=attrgetter("position")
-    )
 
 
 @directive(

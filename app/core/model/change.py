@@ -10,6 +10,9 @@ from app.core.model.policy import Policy, Surface
 from app.core.model.state import IssueState, Request, Run, Said
 
 REPLIES_PER_HOUR = 30
+# Stands before each command in our own words, where a repository may require the App's mention. People's and agents'
+# text cannot hold it, since `printable` spells control characters out.
+MENTION = "\x02"
 
 Detail = str | int | float | bool | list[str] | None
 
@@ -45,7 +48,7 @@ class Context:
         return f"@{self.slug} {directive}" if self.policy.require_mention and self.slug else directive
 
     def with_mentions(self, markdown: str) -> str:
-        return markdown.replace("`/", "`" + self.command("/"))
+        return markdown.replace(MENTION, self.command(""))
 
 
 class Event(Stored, kw_only=True):

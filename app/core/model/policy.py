@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 Surface = Literal["github", "web", "telegram"]
-_SURFACES = get_args(Surface)
+SURFACES: tuple[Surface, ...] = get_args(Surface)
 
 
 def _plain_login(typed: object) -> object:
@@ -28,7 +28,7 @@ class Gate(Strict):
     approvals: int = Field(1, ge=1, le=20, strict=True)
     approvers: tuple[Login, ...] | None = Field(None, max_length=100)
     exclude: tuple[Login, ...] = Field((), max_length=100)
-    surfaces: tuple[Surface, ...] = Field(_SURFACES, min_length=1, max_length=len(_SURFACES))
+    surfaces: tuple[Surface, ...] = Field(SURFACES, min_length=1, max_length=len(SURFACES))
 
     def eligible(self, allowed: frozenset[str]) -> frozenset[str]:
         named = allowed if self.approvers is None else allowed.intersection(self.approvers)

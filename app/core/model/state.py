@@ -1,6 +1,7 @@
 """Everything that is stored about one issue. A new field needs a default, so that stored states still open."""
 
-from typing import Any, Literal, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from app.core.answers.types import Shape, placeholder
 from app.core.model.codec import Frozen, Stored, decoder, to_json
@@ -20,6 +21,16 @@ class Said(Stored, kw_only=True):
     text: str = ""
     source: Source | None = None
     received: bool = False
+
+
+S = TypeVar("S", bound=Said)
+
+
+def folded_in(entries: list[S], *added: S) -> list[S]:
+    """One entry for each position, in order, however they arrive."""
+    return sorted(
+        {entry.position: entry for entry in (*added, *entries)}.values(), key=attrgetter("position")
+    )
 
 
 class Mark(Said, kw_only=True):

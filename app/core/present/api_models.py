@@ -9,8 +9,10 @@ from app.core.answers.types import AnswerType
 from app.core.model.change import Context, Detail, Event
 from app.core.model.policy import Surface
 from app.core.model.state import Flow, IssueState, Question, Run, Stop
-from app.core.requests import questions, queue
-from app.core.runs.status import RunStatus, earliest_redo, find_obstacle, run_status
+from app.core.requests import questions
+from app.core.requests.card import Card, Kind
+from app.core.requests.obstacles import find_obstacle
+from app.core.runs.status import RunStatus, earliest_redo, run_status
 
 
 def moment(seconds: float) -> datetime:
@@ -212,7 +214,7 @@ def event(entry: Event) -> EventView:
 
 class QueueItem(BaseModel):
     id: str
-    kind: queue.Kind
+    kind: Kind
     issue: str
     url: str
     what: str
@@ -228,7 +230,7 @@ class Queue(BaseModel):
     ahead: list[QueueItem]
 
 
-def queue_item(item: queue.Item, context: Context, web_url: str) -> QueueItem:
+def queue_item(item: Card, context: Context, web_url: str) -> QueueItem:
     return QueueItem(
         id=item.id,
         kind=item.kind,

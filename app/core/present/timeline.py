@@ -6,7 +6,8 @@ from typing import Literal
 
 from app.core.model.change import Event
 from app.core.model.state import IssueState, Run
-from app.core.runs.status import is_over, pending_questions, unsettled_timeouts
+from app.core.requests.queue import unsettled
+from app.core.runs.status import is_over
 
 SpanKind = Literal["step", "redo", "paused", "abort", "question", "approval", "escalation", "sleep"]
 
@@ -47,7 +48,7 @@ def timeline(state: IssueState, run: Run, events: Sequence[Event], now: float) -
     start = own[0].at if own else run.started_at
     endings = (event.at for event in reversed(own) if event.kind == "run_done" or _verb(event) == "cancel")
     end = max(start, next(endings, state.touched_at) if over else now)
-    spans = [*_steps(own), *_waits(run, own), *_stops(state, events)]
+    spans = [*_steps(own), *_waits(state, own), *_stops(state, events)]
     for span in spans:
         if over:
             span.end = min(end if span.end is None else span.end, end)
@@ -74,15 +75,9 @@ def _steps(events: Sequence[Event]) -> list[Span]:
     return list(steps.values())
 
 
-def _waits(run: Run, events: Sequence[Event]) -> list[Span]:
+def _waits(state: IssueState, events: Sequence[Event]) -> list[Span]:
     """A wait lasts until the last event that names its request: an approval may take several votes."""
-    requests = (
-        *pending_questions(run),
-        *unsettled_timeouts(run),
-        *(stop for stop in run.stops if stop.open),
-        run.approval,
-    )
-    still_open = {request.id for request in requests if request}
+    still_open = {request.id for request in unsettled(state)}
     waits: dict[object, Span] = {}
     for event in events:
         id_ = event.detail.get("id")

@@ -1,32 +1,113 @@
 """Approvals: gates, approve-each-step and budgets. What a yes does follows from why the run parked."""
 
-from collections.abc import Iterable
+from abc import abstractmethod
+from collections.abc import Callable
 
-from app.core.directives.pause import owe_receipt
-from app.core.directives.redo import queue_redo
-from app.core.directives.registry import directive, spoken
-from app.core.directives.steer import add_note
-from app.core.model.change import Change, Context, Verdict, accepted, confused, refused
+from app.core.model.change import Change, Context
 from app.core.model.ids import digest, new_id
-from app.core.model.inputs import Directive, Pushed
+from app.core.model.inputs import Pushed
 from app.core.model.pipeline import Evidence
-from app.core.model.policy import Gate
-from app.core.model.state import Approval, Decided, Mark, Push, Redo, Run, Said
-from app.core.present import messages
-from app.core.requests.ordering import could_have_seen, may_yet_be_seen
+from app.core.model.policy import Gate, Surface
+from app.core.model.state import Approval, IssueState, Push, Run
+from app.core.requests.card import Action, Body
+from app.core.requests.request import RecordedRequest
 from app.core.runs.status import approval_needed, gates_of, is_over
-from app.core.text.tokens import take_id
 
 _KEPT_PUSHES = 20
 _SHORTEST_COMMIT = 7
 
 
-def gate_of(approval: Approval, run: Run, context: Context) -> Gate:
-    return gates_of(run, context).get(approval.phase, Gate()) if approval.kind == "gate" else Gate()
+class OpenApproval(RecordedRequest[Approval]):
+    blocks = "steps"
+
+    @abstractmethod
+    def grant(self) -> None:
+        """What the last vote brings about."""
+
+    def gate(self, context: Context) -> Gate:
+        return Gate()
+
+    def eligible(self, context: Context) -> frozenset[str]:
+        return self.gate(context).eligible(context.policy.authorized_users)
+
+    def awaited(self, context: Context) -> frozenset[str]:
+        return self.eligible(context).difference(vote.by for vote in self.record.votes)
+
+    def surfaces(self, context: Context) -> tuple[Surface, ...]:
+        return self.gate(context).surfaces
+
+    def rejection(self) -> str:
+        return "pauses the run"
+
+    def actions(self) -> tuple[Action, ...]:
+        return (
+            Action("approve", self.record.command, "lets the run go on"),
+            Action("reject", f"/reject {self.id} <note>", self.rejection(), "Note (needed to reject)"),
+        )
 
 
-def who_may_decide(approval: Approval, run: Run, context: Context) -> frozenset[str]:
-    return gate_of(approval, run, context).eligible(context.policy.authorized_users)
+class GateApproval(OpenApproval):
+    kind = "gate"
+    title = "Gate"
+
+    def gate(self, context: Context) -> Gate:
+        return gates_of(self.run, context).get(self.record.phase, Gate())
+
+    def grant(self) -> None:
+        self.run.approved[self.record.phase] = self.record
+
+    def rejection(self) -> str:
+        return f"runs `{self.record.phase}` again with your note"
+
+    def what(self) -> str:
+        evidence = self.run.finished.get(self.record.phase)
+        shown = f" {evidence.summary}" if evidence and evidence.summary else ""
+        return f"{self.record.phase} has finished and needs approval.{shown}"
+
+    def body(self, context: Context) -> Body:
+        phase = self.record.phase
+        return Body(
+            headline=f"`{phase}` has finished, and needs approval.",
+            evidence=self.run.finished.get(phase, Evidence()),
+            pushed=self.run.heads.get(phase),
+            votes=tuple(vote.by for vote in self.record.votes),
+            votes_needed=self.gate(context).approvals,
+        )
+
+
+class StepApproval(OpenApproval):
+    kind = "step_approval"
+    title = "Step to approve"
+
+    def grant(self) -> None:
+        self.run.released = self.record.phase
+
+    def what(self) -> str:
+        return f"Approving lets one step of {self.record.phase} run."
+
+    def body(self, context: Context) -> Body:
+        return Body(
+            headline=f"{self.title}.", explanation=f"Approving lets one step of `{self.record.phase}` run."
+        )
+
+
+class BudgetApproval(OpenApproval):
+    kind = "budget"
+    title = "Budget used up"
+
+    def grant(self) -> None:
+        self.run.window_start = self.run.spent
+
+    def what(self) -> str:
+        return f"The run has spent {self.run.spent:g}. Approving grants {self.run.declaration.budget:g} more."
+
+    def body(self, context: Context) -> Body:
+        return Body(headline=f"{self.title}.", explanation=self.what())
+
+
+APPROVAL_KINDS: dict[str, Callable[[IssueState, Run, Approval], OpenApproval]] = {
+    each.kind: each for each in (GateApproval, StepApproval, BudgetApproval)
+}
 
 
 def evidence_digest(run: Run, phase: str) -> str:
@@ -111,99 +192,3 @@ def _next_push(run: Run, phase: str, head: str) -> Push | None:
     return next(
         (each for each in unfollowed if len(head) >= _SHORTEST_COMMIT and each.before.startswith(head)), None
     )
-
-
-def _standing_decision(run: Run) -> Decided | None:
-    """Nobody is told "already approved" of an approval that a push or a redo has since voided."""
-    decided = run.last_decided
-    if decided and decided.kind == "gate" and not decided.rejected and decided.phase not in run.approved:
-        return None
-    return decided
-
-
-def _decidable(change: Change, given: Directive, named: str | None) -> Approval | Verdict | None:
-    run = change.state.run
-    approval, decided = (run.approval, _standing_decision(run)) if run else (None, None)
-    if approval and not named and may_yet_be_seen(change, approval, given):
-        return None
-    if run is None or approval is None or not could_have_seen(change, approval, given, named):
-        if decided and (named == decided.id or not (named or approval)):
-            return refused(messages.already_decided(decided))
-        if named and not (approval and named == approval.id):
-            return refused(
-                messages.no_such_request(named, "approval", approval.command if approval else None)
-            )
-        return refused(messages.written_before(approval.command) if approval else messages.NO_OPEN_APPROVAL)
-    if given.author.login not in (people := who_may_decide(approval, run, change.context)):
-        return refused(messages.not_yours(approval.id, people))
-    if given.surface not in (surfaces := gate_of(approval, run, change.context).surfaces):
-        return refused(messages.wrong_surface(approval.id, surfaces))
-    return approval
-
-
-def _record_decision(change: Change, kind: str, given: Directive, approval: Approval) -> None:
-    who = (given.author.login, given.surface)
-    change.record(
-        kind, *who, id=approval.id, kind=approval.kind, phase=approval.phase, digest=approval.digest
-    )
-
-
-def _close(run: Run, approval: Approval, by: Iterable[str], *, rejected: bool = False) -> None:
-    run.approval = None
-    run.last_decided = Decided(
-        id=approval.id, kind=approval.kind, phase=approval.phase, by=tuple(sorted(by)), rejected=rejected
-    )
-
-
-@directive("/approve [id] [note]", example="/approve a-3xp9", summary="Say yes to an open approval.")
-def approve(change: Change, given: Directive) -> Verdict | None:
-    named, note = take_id(given.reading.text)
-    approval = _decidable(change, given, named)
-    if not isinstance(approval, Approval):
-        return approval
-    run, context = change.run, change.context
-    if any(vote.by == given.author.login for vote in approval.votes):
-        return refused(messages.already_voted(approval.id))
-    approval.votes.append(Said(position=given.position, by=given.author.login))
-    _record_decision(change, "approved", given, approval)
-    add_note(change, given, note)
-    owe_receipt(change, given)
-    # Someone who has left the allowlist since voting no longer counts.
-    votes = who_may_decide(approval, run, context).intersection(vote.by for vote in approval.votes)
-    if (missing := gate_of(approval, run, context).approvals - len(votes)) > 0:
-        return accepted(messages.more_votes_needed(approval.id, missing))
-    _close(run, approval, votes)
-    match approval.kind:
-        case "gate":
-            run.approved[approval.phase] = approval
-        case "step_approval":
-            run.released = approval.phase
-        case "budget":
-            run.window_start = run.spent
-    return accepted()
-
-
-@directive(
-    "/reject [id] <note>",
-    example="/reject a-3xp9 the migration drops a column",
-    summary="Say no. A gated phase runs again with your note; at other approvals the run pauses.",
-)
-def reject(change: Change, given: Directive) -> Verdict | None:
-    named, note = take_id(given.reading.text)
-    approval = _decidable(change, given, named)
-    if not isinstance(approval, Approval):
-        return approval
-    if not note:
-        return confused(messages.reject_needs_a_note(approval.id))
-    _close(change.run, approval, [given.author.login], rejected=True)
-    _record_decision(change, "rejected", given, approval)
-    if approval.kind == "gate":
-        queue_redo(change, Redo(**spoken(given), phase=approval.phase, text=note, verb="reject"))
-    else:
-        # The rejection is news to whoever resumed meanwhile, so the pause sorts after their mark.
-        newest = change.state.newest
-        change.state.pause = pause = Mark(**spoken(given))
-        if newest > given.position:
-            pause.position = newest._replace(id=newest.id + 1)
-        add_note(change, given, note)
-    return accepted()

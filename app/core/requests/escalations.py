@@ -1,36 +1,108 @@
 """The agent's other stops: escalations, flags and declared waits."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
-from app.core.directives.registry import directive
-from app.core.model.change import Change, Conflict, Verdict, accepted, confused, refused
+from app.core import messages
+from app.core.model.change import Change, Conflict, Context
 from app.core.model.ids import new_id
-from app.core.model.inputs import Directive
 from app.core.model.pipeline import StopRequest, WaitRequest
-from app.core.model.state import Stop
-from app.core.present import messages
+from app.core.model.state import IssueState, Run, Stop
+from app.core.requests.card import Action, Body, Kind
+from app.core.requests.request import RecordedRequest
 from app.core.runs.lifecycle import active_run
-from app.core.runs.status import open_stops, to_review
-from app.core.text.tokens import take_id
 
-Kind = Literal["escalation", "flag", "declared_wait"]
+AgentStop = Literal["escalation", "flag", "declared_wait"]
 
 # One looping agent must not spend the installation's GitHub budget.
-MOST_IN_A_RUN: dict[Kind, int] = {"escalation": 25, "flag": 10, "declared_wait": 50}
+MOST_IN_A_RUN: dict[AgentStop, int] = {"escalation": 25, "flag": 10, "declared_wait": 50}
 LONGEST_WAIT = 86_400
 WAITS_THAT_ESCALATE = 3
-_PREFIXES: dict[Kind, str] = {"escalation": "e", "flag": "f", "declared_wait": "w"}
+_PREFIXES: dict[AgentStop, str] = {"escalation": "e", "flag": "f", "declared_wait": "w"}
 
 
-def _repeated(change: Change, request: StopRequest, *kinds: Kind) -> Stop | None:
+class _OpenStop(RecordedRequest[Stop]):
+    def __init__(self, state: IssueState, run: Run, record: Stop) -> None:
+        super().__init__(state, run, record)
+        self.by, self.deadline = record.by, record.until
+
+    def what(self) -> str:
+        return self.record.reason
+
+
+class Escalation(_OpenStop):
+    kind = "escalation"
+    title = "Escalation"
+    blocks = "agent"
+
+    def actions(self) -> tuple[Action, ...]:
+        return (Action("resume", f"/resume {self.id} <decision>", "lets the run go on", "Your decision"),)
+
+    def body(self, context: Context) -> Body:
+        return Body(headline="The agent stopped for a person.", text=self.record.reason)
+
+    def clear(self, change: Change, by: str) -> None:
+        self.record.open = False
+        change.record("settled", by, id=self.id)
+
+
+class Flag(_OpenStop):
+    kind: ClassVar[Kind] = "flag"
+    title = "Flag"
+    blocks = "nothing"
+    outlives_the_run = True
+
+    def actions(self) -> tuple[Action, ...]:
+        return (Action("dismiss", f"/dismiss {self.id}", "marks it as reviewed"),)
+
+    def body(self, context: Context) -> Body:
+        return Body(headline="The agent flagged something.", text=self.record.reason)
+
+    def clear(self, change: Change, by: str) -> None:
+        self.record.open = False
+
+
+class SkippedPhase(Flag):
+    kind = "skipped"
+    title = "Skipped phase"
+    posted = False
+
+    def body(self, context: Context) -> Body:
+        return Body(headline=f"`{self.by}` skipped `{self.record.phase}`.")
+
+
+class DeclaredWait(_OpenStop):
+    kind = "declared_wait"
+    title = "Sleeping"
+    blocks = "agent"
+    posted = False
+    needs_a_person = False
+
+    def what(self) -> str:
+        return f"Wakes at {messages.clock(self.deadline or 0)}: {self.record.reason}"
+
+    def in_force(self, context: Context) -> bool:
+        return (self.deadline or 0) > context.now
+
+    def expire(self, change: Change) -> None:
+        self.record.open = False
+        change.record("woke", id=self.id)
+
+
+STOP_KINDS: dict[str, type[_OpenStop]] = {
+    each.kind: each for each in (Escalation, Flag, SkippedPhase, DeclaredWait)
+}
+
+
+def _repeated(change: Change, request: StopRequest, *kinds: AgentStop) -> Stop | None:
     for stop in change.state.run.stops if change.state.run else ():
         same_key = request.key is not None and stop.key == request.key
-        if stop.kind in kinds and (same_key or (stop.open and stop.reason == request.reason)):
+        standing = stop.open and (stop.until is None or stop.until > change.context.now)
+        if stop.kind in kinds and (same_key or (standing and stop.reason == request.reason)):
             return stop
     return None
 
 
-def _open(change: Change, kind: Kind, request: StopRequest) -> Stop:
+def _open(change: Change, kind: AgentStop, request: StopRequest) -> Stop:
     run = active_run(change)
     if sum(stop.kind == kind for stop in run.stops) >= MOST_IN_A_RUN[kind]:
         raise Conflict(
@@ -41,15 +113,15 @@ def _open(change: Change, kind: Kind, request: StopRequest) -> Stop:
     return add_stop(change, kind, request)
 
 
-def add_stop(change: Change, kind: Kind, request: StopRequest) -> Stop:
+def add_stop(change: Change, kind: AgentStop, request: StopRequest) -> Stop:
     id_ = new_id(change, _PREFIXES[kind])
     stop = Stop(id=id_, opened_at=change.context.now, kind=kind, reason=request.reason, key=request.key)
     change.run.stops.append(stop)
     if kind == "escalation":
         change.await_resume(stop)
     change.record(kind, id=stop.id)
-    if kind != "declared_wait":
-        change.announce(stop, stops_the_run=kind == "escalation")
+    if STOP_KINDS[kind].posted:
+        change.announce(stop, stops_the_run=STOP_KINDS[kind].blocks != "nothing")
     return stop
 
 
@@ -62,7 +134,6 @@ def flag(change: Change, request: StopRequest) -> Stop:
 
 
 def declare_wait(change: Change, request: WaitRequest) -> Stop:
-    wake_sleepers(change)
     if first := _repeated(change, request, "declared_wait", "escalation"):
         return first
     run = active_run(change)
@@ -75,25 +146,3 @@ def declare_wait(change: Change, request: WaitRequest) -> Stop:
     now = change.context.now
     stop.until = min(max(request.until.timestamp(), now), now + LONGEST_WAIT)
     return stop
-
-
-def wake_sleepers(change: Change) -> None:
-    for stop in open_stops(change.run, "declared_wait") if change.state.run else ():
-        if (stop.until or 0) <= change.context.now:
-            stop.open = False
-            change.record("woke", id=stop.id)
-
-
-@directive("/dismiss <id>", example="/dismiss f-4d7q", summary="Mark a flag or a skipped phase as reviewed.")
-def dismiss(change: Change, given: Directive) -> Verdict:
-    run = change.state.run
-    named, _ = take_id(given.reading.text)
-    marks = to_review(run) if run else []
-    if named is None:
-        return confused(messages.dismiss_which([stop.id for stop in marks]))
-    for stop in marks:
-        if stop.id == named:
-            stop.open = False
-            change.record("dismissed", given.author.login, given.surface, id=named)
-            return accepted()
-    return refused(messages.no_such_request(named, "flag or skipped phase"))

@@ -4,25 +4,100 @@ from copy import deepcopy
 
 from pydantic import JsonValue
 
-from app.core.answers.types import Shape, WrongAnswer, check_shape, check_value, example_answer, read_answer
-from app.core.directives.registry import directive, spoken
-from app.core.model.change import Change, Conflict, Context, Invalid, Verdict, accepted, confused, refused
+from app.core import messages
+from app.core.answers.types import Shape, WrongAnswer, check_shape, check_value
+from app.core.model.change import Change, Conflict, Context, Invalid
 from app.core.model.ids import digest, question_id
-from app.core.model.inputs import Directive, Position
+from app.core.model.inputs import Position
 from app.core.model.pipeline import Ask
-from app.core.model.state import Answer, IssueState, Question, Run, Said
-from app.core.present import messages
-from app.core.requests.ordering import could_have_seen, may_yet_be_seen
+from app.core.model.state import Answer, IssueState, Question, Run
+from app.core.requests.card import Action, Body, Form
+from app.core.requests.request import RecordedRequest
+from app.core.requests.stops import OPTIONAL_NOTE
 from app.core.runs.lifecycle import active_run
-from app.core.runs.status import pending_questions
+from app.core.runs.status import is_syncing
 from app.core.text.escape import block
-from app.core.text.tokens import take_id
 
 MOST_OPEN = 4
 MOST_IN_A_RUN = 50
 MOST_CHARACTERS = 45_000
 LONGEST_TTL = 7 * 86_400
 _MOST_KEYS = 20
+
+
+class OpenQuestion(RecordedRequest[Question]):
+    kind = "question"
+    title = "Question"
+    # An agent may work on while its question is open: it needs its tools even to wait for the answer.
+    blocks = "steps"
+
+    def __init__(self, state: IssueState, run: Run, record: Question) -> None:
+        super().__init__(state, run, record)
+        self.deadline = record.deadline
+
+    def eligible(self, context: Context) -> frozenset[str]:
+        return respondents(self.record, context)
+
+    def actions(self) -> tuple[Action, ...]:
+        return (Action("answer", self.record.command, "answers it"),)
+
+    def what(self) -> str:
+        return self.record.text
+
+    def body(self, context: Context) -> Body:
+        question = self.record
+        form = form_of(question)
+        return Body(
+            headline="The agent has a question.", text=question.text, reason=question.reason, form=form
+        )
+
+    def expire(self, change: Change) -> None:
+        question, context = self.record, change.context
+        # An answer written in time may still be on its way.
+        if is_syncing(change.state, context):
+            return
+        question.closed = Position(context.on_github(question.deadline), 0)
+        if question.default is None:
+            question.state = "timed_out"
+            change.record("question_timed_out", id=question.id, hash=question.hash)
+            change.await_resume(question)
+            change.announce_again(question)
+        else:
+            question.state = "answered"
+            question.answer = Answer(value=deepcopy(question.default), at=context.now)
+            change.record("question_defaulted", id=question.id, hash=question.hash)
+            change.reply(f"{question.id}.default", messages.question_closed(question))
+
+
+class TimedOutQuestion(RecordedRequest[Question]):
+    kind = "timed_out"
+    title = "Question timed out"
+    blocks = "agent"
+
+    def since(self, context: Context) -> float:
+        return self.record.deadline
+
+    def actions(self) -> tuple[Action, ...]:
+        effect = "lets the run go on, with any note that follows"
+        return (Action("resume", f"/resume {self.id}", effect, OPTIONAL_NOTE),)
+
+    def what(self) -> str:
+        return f"Nobody answered in time: {self.record.text}"
+
+    def body(self, context: Context) -> Body:
+        return Body(headline="A question timed out.", text=self.record.text)
+
+    def clear(self, change: Change, by: str) -> None:
+        self.record.settled = True
+        change.record("settled", by, id=self.id)
+
+
+def form_of(question: Question) -> Form:
+    return Form(shape=question.shape, default=question.default)
+
+
+def pending_questions(run: Run) -> list[Question]:
+    return [question for question in run.questions if question.state == "pending"]
 
 
 def respondents(question: Question, context: Context) -> frozenset[str]:
@@ -37,7 +112,7 @@ def ask(change: Change, asked: Ask, serial: int) -> Question:
     if run and (first := _asked_before(run, asked, shape)):
         if asked.key and asked.key not in first.keys:
             first.keys = [*first.keys, asked.key][-_MOST_KEYS:]
-        read(change, first.id)
+        read_question(change, first.id)
         return first
     run, context = active_run(change), change.context
     if unlisted := sorted(set(named or ()) - context.policy.authorized_users):
@@ -108,73 +183,18 @@ def question_named(state: IssueState, id_: str) -> Question | None:
     return next((each for each in state.run.questions if each.id == id_), None) if state.run else None
 
 
-def read(change: Change, id_: str) -> Question | None:
+def form_named(state: IssueState, id_: str) -> Form | None:
+    """That of a question of the run, open or not."""
+    question = question_named(state, id_)
+    return form_of(question) if question else None
+
+
+def read_question(change: Change, id_: str) -> Question | None:
     """The question, for the agent. An answer that has been read is final."""
     question = question_named(change.state, id_)
     if question and question.answer and question.answer.said:
         change.deliver(question.answer.said)
     return question
-
-
-@directive("/answer [id] <value>", example="/answer q-7k2m postgres", summary="Answer an open question.")
-def answer(change: Change, given: Directive) -> Verdict | None:
-    run = change.state.run
-    if run is None:
-        return refused(messages.NO_OPEN_QUESTION)
-    named, text = take_id(given.reading.text)
-    unannounced = (may_yet_be_seen(change, question, given) for question in pending_questions(run))
-    if not named and any(unannounced):
-        return None
-    meant = _meant(change, given, named)
-    verdict = meant if isinstance(meant, Verdict) else _take_answer(change, given, meant, text)
-    if verdict.accepted:
-        run.answers_accepted += 1
-    else:
-        run.answers_rejected += 1
-    return verdict
-
-
-def _meant(change: Change, given: Directive, named: str | None) -> Question | Verdict:
-    seen = [question for question in change.run.questions if could_have_seen(change, question, given, named)]
-    pending = pending_questions(change.run)
-    if named and not seen:
-        unseen = [question.command for question in pending if question.id == named]
-        return refused(
-            messages.written_before(unseen[0]) if unseen else messages.no_such_request(named, "question")
-        )
-    if named:
-        return seen[0]
-    open_when_written = [
-        question for question in seen if not question.closed or question.closed > given.position
-    ]
-    if len(open_when_written) > 1:
-        return confused(messages.which_question([question.command for question in open_when_written]))
-    if open_when_written:
-        return open_when_written[0]
-    if pending:
-        return refused(messages.written_before(pending[0].command))
-    if seen:
-        return max(seen, key=lambda question: question.closed or ())
-    return refused(messages.NO_OPEN_QUESTION)
-
-
-def _take_answer(change: Change, given: Directive, question: Question, text: str) -> Verdict:
-    if question.state == "pending" and given.position.at > change.context.on_github(question.deadline):
-        return refused(messages.answer_too_late(question.id))
-    if question.state != "pending":
-        return refused(messages.question_closed(question))
-    if given.author.login not in (people := respondents(question, change.context)):
-        return refused(messages.not_yours(question.id, people))
-    try:
-        value = read_answer(question.shape, text)
-    except WrongAnswer as error:
-        return confused(messages.wrong_answer(str(error), question.id, example_answer(question.shape)))
-    question.state, question.closed = "answered", given.position
-    question.answer = Answer(
-        value=value, at=change.context.now, said=Said(**spoken(given)), surface=given.surface
-    )
-    change.record("question_answered", given.author.login, given.surface, id=question.id, hash=question.hash)
-    return accepted()
 
 
 def abandon(change: Change, stop: Position) -> None:
@@ -184,20 +204,3 @@ def abandon(change: Change, stop: Position) -> None:
         if question.state == "pending" or (said and not said.received and said.position > stop):
             question.state, question.answer, question.closed = "abandoned", None, stop
             change.record("question_abandoned", id=question.id, hash=question.hash)
-
-
-def pass_deadlines(change: Change) -> None:
-    for question in pending_questions(change.run):
-        if question.deadline > change.context.now:
-            continue
-        question.closed = Position(change.context.on_github(question.deadline), 0)
-        if question.default is None:
-            question.state = "timed_out"
-            change.record("question_timed_out", id=question.id, hash=question.hash)
-            change.await_resume(question)
-            change.announce_again(question)
-        else:
-            question.state = "answered"
-            question.answer = Answer(value=deepcopy(question.default), at=change.context.now)
-            change.record("question_defaulted", id=question.id, hash=question.hash)
-            change.reply(f"{question.id}.default", messages.question_closed(question))

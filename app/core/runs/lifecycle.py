@@ -1,10 +1,10 @@
 """Starting a run, and attaching to one."""
 
+from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Declaration, Link, RunRequest
 from app.core.model.state import Run
-from app.core.present import messages
 from app.core.runs.status import gates_of, is_over, is_syncing, run_status
 
 

@@ -1,22 +1,12 @@
-"""Where a run stands, where it goes next and what is in its way. Nothing here changes anything."""
+"""Whether a run is over, and where it goes next. Nothing here changes anything."""
 
 from typing import Literal, NamedTuple
 
 from app.core.model.change import Context
 from app.core.model.policy import Gate
-from app.core.model.state import ApprovalKind, IssueState, Question, Run, Stop
+from app.core.model.state import ApprovalKind, IssueState, Run
 
 RunStatus = Literal["active", "done", "cancelled", "closed"]
-ABORT_REASONS = frozenset({"operator-abort", "cancelled", "issue-closed"})
-
-
-class Obstacle(NamedTuple):
-    reason: str
-    clears: str = ""
-
-    @property
-    def aborts(self) -> bool:
-        return self.reason in ABORT_REASONS
 
 
 class Target(NamedTuple):
@@ -113,77 +103,5 @@ def run_status(state: IssueState, run: Run) -> RunStatus:
     return "closed" if is_closed(state, run) else "active"
 
 
-def open_stops(run: Run, kind: str) -> list[Stop]:
-    return [stop for stop in run.stops if stop.open and stop.kind == kind]
-
-
-def to_review(run: Run) -> list[Stop]:
-    return [*open_stops(run, "flag"), *open_stops(run, "skipped")]
-
-
-def left_to_review(state: IssueState, run: Run) -> list[Stop]:
-    """What a run flagged or skipped overnight still wants its look once the run is done."""
-    return to_review(run) if run_status(state, run) == "done" and not is_closed(state, run) else []
-
-
-def pending_questions(run: Run) -> list[Question]:
-    return [question for question in run.questions if question.state == "pending"]
-
-
-def unsettled_timeouts(run: Run) -> list[Question]:
-    return [question for question in run.questions if question.state == "timed_out" and not question.settled]
-
-
 def is_syncing(state: IssueState, context: Context) -> bool:
     return context.catching_up or context.unprocessed or bool(state.undecided)
-
-
-def find_obstacle(state: IssueState, context: Context) -> Obstacle | None:
-    """What a transition would wait for. It fails closed: unread deliveries come before everything."""
-    if is_syncing(state, context):
-        return Obstacle("syncing")
-    found = own_obstacle(state, context)
-    over = state.run is not None and is_over(state, state.run)
-    if context.on_hold and not over and not (found and found.aborts):
-        return Obstacle("hold")
-    return found
-
-
-def own_obstacle(state: IssueState, context: Context) -> Obstacle | None:
-    """What stops this run, whatever the server is busy with."""
-    run, resume = state.run, context.command("/resume")
-    if run and is_over(state, run):
-        return Obstacle("cancelled") if run.cancel else None
-    if state.flow == "abort":
-        return Obstacle("operator-abort", resume)
-    # A last step that closes its own issue, by merging, still ends in `done`.
-    if run and is_closed(state, run) and (next_target(state, run).phase or run.approval):
-        return Obstacle("issue-closed", resume)
-    if state.flow == "paused":
-        return Obstacle("paused", resume)
-    return _request_obstacle(run, context) if run else None
-
-
-def _request_obstacle(run: Run, context: Context) -> Obstacle | None:
-    if open_stops(run, "escalation"):
-        return Obstacle("escalation", context.command("/resume"))
-    if unsettled_timeouts(run):
-        return Obstacle("timed_out", context.command("/resume"))
-    if questions := pending_questions(run):
-        return Obstacle("question", context.command(questions[0].command))
-    if run.approval:
-        return Obstacle(run.approval.kind, context.command(run.approval.command))
-    return sleep(run, context)
-
-
-def sleep(run: Run, context: Context) -> Obstacle | None:
-    asleep = any(stop.until and stop.until > context.now for stop in open_stops(run, "declared_wait"))
-    return Obstacle("declared_wait") if asleep else None
-
-
-def can_move(state: IssueState, context: Context) -> bool:
-    """A transition would get somewhere, and nobody is working on the run."""
-    run = state.run
-    if run is None or is_over(state, run) or (run.step and run.step.attended):
-        return False
-    return own_obstacle(state, context) is None

@@ -1,29 +1,19 @@
 """Steering inside a step: the agent's checkpoints and the runner's heartbeats."""
 
+from app.core import messages
 from app.core.model.change import Change, Conflict
 from app.core.model.pipeline import Checkpoint, Heartbeat, StopRequest
 from app.core.model.state import Step
-from app.core.present import messages
 from app.core.requests import escalations
-from app.core.runs.status import Obstacle, can_move, find_obstacle, sleep
+from app.core.requests.obstacles import SUPERSEDED, Obstacle, can_move, find_obstacle
 from app.core.steps.prompt import brief
 from app.core.steps.transition import deliver_stop
 
 MOST_RUNNERS_LOST = 3
-SUPERSEDED = Obstacle("superseded")
-# An agent may work on while its question is open: it needs its tools even to wait for the answer.
-_HOLDS = frozenset({"paused", "syncing", "hold", "escalation", "timed_out"})
-
-
-def stops_the_agent(found: Obstacle) -> bool:
-    return found.aborts or found == SUPERSEDED
 
 
 def _in_the_way(change: Change) -> Obstacle | None:
-    found = find_obstacle(change.state, change.context)
-    if found and (found.aborts or found.reason in _HOLDS):
-        return found
-    return sleep(change.run, change.context)
+    return find_obstacle(change.state, change.context, inside_step=True)
 
 
 def _open_step(change: Change, number: int | None) -> Step | None:

@@ -2,9 +2,8 @@
 
 import json
 
-from app.core.directives.steer import folded_in
 from app.core.model.change import Change
-from app.core.model.state import Note, Question, Redo, Step
+from app.core.model.state import Note, Question, Redo, Step, folded_in
 from app.core.steps.fence import Passage, fence
 
 

@@ -2,21 +2,13 @@
 
 from dataclasses import dataclass
 
-from app.core.directives.steer import folded_in
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.pipeline import Evidence, Report
-from app.core.model.state import Lease, Run, Said, Step
+from app.core.model.state import Lease, Run, Said, Step, folded_in
 from app.core.requests import approvals
+from app.core.requests.obstacles import Obstacle, can_move, find_obstacle
 from app.core.runs import lifecycle
-from app.core.runs.status import (
-    Obstacle,
-    can_move,
-    find_obstacle,
-    gates_of,
-    next_target,
-    reached,
-    step_stands,
-)
+from app.core.runs.status import gates_of, next_target, reached, step_stands
 from app.core.steps.prompt import brief, deliver_receipts
 
 _KEPT_ATTEMPTS = 20

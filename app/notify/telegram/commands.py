@@ -3,19 +3,16 @@
 import re
 import time
 
-from app.core.comments.parse import read_comment
-from app.core.directives.dispatch import VERBS
+from app.core import VERBS, messages, read_comment
 from app.core.model.inputs import Reading
-from app.core.present import messages
-from app.core.requests import queue
-from app.core.runs.status import own_obstacle, run_status
+from app.core.present import own_obstacle, standing
 from app.core.text.tokens import take_id
+from app.github.permissions import Admission
 from app.notify.owed import name_of
 from app.notify.telegram import words
 from app.notify.telegram.prompts import Say, prompt, title
 from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Message
-from app.service.answering import steered_by
 from app.store.chats import Memo
 from app.store.snapshots import Snapshot
 
@@ -26,14 +23,8 @@ _ISSUE = re.compile(
     r"\s+[`\"'“‘]?(?:https?://[^/\s]+/)?([\w-]+/[\w.-]+)(?:#|/issues/|/pull/)([0-9]{1,10})"
     r"(?:[/#?]\S+)?[`\"'”’]?(?![\w-])",
 )
-_APPROVALS = ("gate", "step_approval", "budget")
-# The kinds of item that each verb clears.
-_CLEARS = {
-    "answer": ("question",),
-    "approve": _APPROVALS,
-    "reject": _APPROVALS,
-    "resume": ("paused", "abort", "escalation", "timed_out"),
-}
+# These clear a request.
+_CLEARS = ("answer", "approve", "reject", "resume")
 
 
 def split_command(text: str) -> tuple[str, str]:
@@ -64,20 +55,20 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
         return [Say(words.help_())]
     if reading.verb == "status" and not named and not memo:
         return await _runs(session)
-    snapshot = await session.admit(await _meant(session, reading, named, memo), reading.verb)
-    return _direct(session, snapshot, reading, message, None if named else memo)
+    admission = await session.admit(await _meant(session, reading, named, memo), reading.verb)
+    return _direct(session, admission, reading, message, None if named else memo)
 
 
 async def _meant(
     session: ChatSession, reading: Reading, named: re.Match[str] | None, memo: Memo | None
 ) -> Snapshot | None:
-    issues, id_ = session.steering.store.issues, take_id(reading.text)[0]
+    steering, id_ = session.steering, take_id(reading.text)[0]
     if named:
-        return steered_by(session.steering, named[1], int(named[2]))
+        return steering.find_steered(named[1], int(named[2]))
     if id_ and reading.verb == "answer":
-        return issues.load_asker(id_)
+        return steering.find_asker(id_)
     if memo:
-        return issues.load(memo.issue)
+        return steering.find(memo.issue)
     if id_ and reading.verb in (*_CLEARS, "dismiss"):
         found = [snapshot for snapshot in await session.visible("queue") if session.view(snapshot).item(id_)]
         if len(found) == 1:
@@ -88,19 +79,19 @@ async def _meant(
 
 
 def _direct(
-    session: ChatSession, snapshot: Snapshot, reading: Reading, message: Message, memo: Memo | None
+    session: ChatSession, admission: Admission, reading: Reading, message: Message, memo: Memo | None
 ) -> list[Say]:
     if reading.miss:
-        return [session.act(snapshot, reading)]
+        return [session.act(admission, reading)]
     if reading.verb in ("abort", "cancel"):
-        return [session.ask_to_confirm(snapshot, reading)]
+        return [session.ask_to_confirm(admission, reading)]
     if reading.verb not in _CLEARS:
-        return [session.act(snapshot, reading, written_at=message.date)]
+        return [session.act(admission, reading, written_at=message.date)]
     if take_id(reading.text)[0]:
-        return [session.act(snapshot, reading)]
+        return [session.act(admission, reading)]
     if memo and memo.verb == reading.verb:
-        return [session.act(snapshot, _naming(memo.text, reading))]
-    return _clear_what_was_shown(session, snapshot, reading, message)
+        return [session.act(admission, _naming(memo.text, reading))]
+    return _clear_what_was_shown(session, admission, reading, message)
 
 
 def _naming(id_: str, reading: Reading) -> Reading:
@@ -108,15 +99,15 @@ def _naming(id_: str, reading: Reading) -> Reading:
 
 
 def _clear_what_was_shown(
-    session: ChatSession, snapshot: Snapshot, reading: Reading, message: Message
+    session: ChatSession, admission: Admission, reading: Reading, message: Message
 ) -> list[Say]:
     """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
+    snapshot = admission.snapshot
     view, store = session.view(snapshot), session.steering.store
-    run = view.state.run
-    if reading.verb == "resume" and run and run_status(view.state, run) == "closed":
-        return [session.ask_to_confirm(snapshot, reading)]
+    if reading.verb == "resume" and standing(view.state, view.context) == "closed":
+        return [session.ask_to_confirm(admission, reading)]
     sent = store.notices.about(snapshot.key).get(store.chats.destination(session.link), {})
-    items = [item for item in view.items if item.kind in _CLEARS[reading.verb]]
+    items = [item for item in view.items if item.takes(reading.verb)]
     shown = [
         item
         for item in items
@@ -125,16 +116,16 @@ def _clear_what_was_shown(
     if not items:
         raise Answered(f"{title(view, session.settings)}: nothing waits for <code>/{reading.verb}</code>.")
     if reading.verb == "resume" and shown:
-        return [session.act(snapshot, reading, tuple(item.id for item in shown))]
+        return [session.act(admission, reading, tuple(item.id for item in shown))]
     if len(shown) == 1:
-        return [session.act(snapshot, _naming(shown[0].id, reading))]
+        return [session.act(admission, _naming(shown[0].id, reading))]
     return [Say(words.LOOK_FIRST), *(prompt(view, item, session.settings) for item in items[:_PROMPTS_SHOWN])]
 
 
 async def _queue(session: ChatSession) -> list[Say]:
     views = [session.view(snapshot) for snapshot in await session.visible("queue")]
     found = [(view, item) for view in views for item in view.items if session.link.login in item.people]
-    found.sort(key=lambda pair: (queue.urgency(pair[1].kind), pair[1].since))
+    found.sort(key=lambda pair: pair[1].rank)
     summary = messages.queue_summary(len(found), time.time())
     if len(found) > _PROMPTS_SHOWN:
         summary += f" These are the {_PROMPTS_SHOWN} most urgent."
@@ -145,10 +136,11 @@ async def _runs(session: ChatSession) -> list[Say]:
     snapshots, lines = await session.visible("unfinished"), []
     for snapshot in reversed(snapshots[-_RUNS_SHOWN:]):
         view = session.view(snapshot)
-        run, obstacle = view.state.run, own_obstacle(view.state, view.context)
-        standing = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else "running"
+        run, word = view.state.run, standing(view.state, view.context)
+        obstacle = own_obstacle(view.state, view.context) if word == "waiting" else None
+        shown = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else word
         lines.append(
-            f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {standing}"
+            f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {shown}"
         )
     if len(snapshots) > _RUNS_SHOWN:
         lines.append(f"There are {len(snapshots) - _RUNS_SHOWN} older runs.")

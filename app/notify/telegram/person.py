@@ -5,12 +5,13 @@ from dataclasses import replace
 from html import escape
 
 from app.core.model.inputs import Repository
-from app.core.requests.queue import Item
+from app.core.present import Card
+from app.core.present.events import what_became_of
 from app.github.client import GitHub
 from app.github.errors import GitHubError, Throttled
 from app.github.permissions import Permissions
 from app.notify.destinations import Destination, Postponed, patiently
-from app.notify.owed import View, outcome
+from app.notify.owed import View
 from app.notify.telegram.bot import Bot
 from app.notify.telegram.prompts import Say, Shown, prompt
 from app.service.steering import Steering
@@ -24,33 +25,31 @@ _MOST_COPIES = 5
 _EVENTS_READ = 100
 
 
-def what_became_of(steering: Steering, view: View, name: str) -> str:
-    after = max(0, view.state.events - _EVENTS_READ)
-    return escape(
-        outcome(name, view.state, steering.store.issues.events(view.context.key, after, _EVENTS_READ))
-    )
+def ending_of(steering: Steering, view: View, id_: str, kind: str | None = None) -> str:
+    events = steering.events(view.context.key, max(0, view.state.events - _EVENTS_READ), _EVENTS_READ)
+    return escape(what_became_of(id_, kind, view.state, events))
 
 
 class Person(Destination):
     def __init__(self, steering: Steering, bot: Bot, github: GitHub, link: Link) -> None:
         super().__init__(steering, steering.store.chats.destination(link), link.login)
         self._bot, self._github, self._link = bot, github, link
-        self._permissions = Permissions(steering, link)
+        self._permissions = Permissions(steering.settings, steering.store.directory, link)
 
     def covers(self, repository: Repository) -> bool:
         return self._permissions.is_listed(repository)
 
-    async def tell(self, view: View, item: Item, *, reminder: bool) -> None:
+    async def tell(self, view: View, item: Card, *, reminder: bool) -> None:
         if not await self._sees(view):
             raise Postponed(_ASK_AGAIN_AFTER)
         lead = "Reminder. " if reminder else ""
         await self.say(prompt(view, item, self._steering.settings, lead=lead), reminder=reminder)
 
     async def retire(self, view: View, name: str) -> None:
-        issue = view.context.key
+        issue, (kind, _, id_) = view.context.key, name.partition(":")
         if messages := self.recorded(issue, name).messages:
             said = (
-                what_became_of(self._steering, view, name)
+                ending_of(self._steering, view, id_, kind)
                 if await self._sees(view)
                 else "This is not for you."
             )

@@ -2,17 +2,15 @@
 
 import re
 
-from app.core.directives.pause import CLOSING
+from app.core import CLOSING, form_named
 from app.core.model.inputs import Reading
-from app.core.requests.questions import question_named
 from app.notify.owed import View
 from app.notify.telegram import words
 from app.notify.telegram.markup import code
-from app.notify.telegram.person import what_became_of
-from app.notify.telegram.prompts import Press, Say, answer_buttons, how_to_answer, title
+from app.notify.telegram.person import ending_of
+from app.notify.telegram.prompts import Press, Say, answer_buttons, how_to_reply, title
 from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Query
-from app.service.answering import chosen_options
 from app.store.chats import Memo
 
 _CONFIRMATION = re.compile(r"(confirm|leave):([0-9]{1,20})")
@@ -26,35 +24,35 @@ async def pressed(session: ChatSession, query: Query) -> list[Say]:
         press = Press.read(query.data)
     except ValueError:
         raise Answered(words.UNKNOWN_BUTTON) from None
-    snapshot = await session.open(press.issue)
-    view = session.view(snapshot)
+    admission = await session.open(press.issue)
+    view = session.view(admission.snapshot)
     match press.action:
         case "approve" | "resume" | "dismiss":
             reading = Reading(verb=press.action, text=press.id)
         case "yes" | "no":
             reading = Reading(verb="answer", text=f"{press.id} {press.action}")
         case "choose":
-            question = question_named(view.state, press.id)
-            options = question.shape.options if question else ()
-            chosen = chosen_options(options, lambda index: press.chosen >> index & 1)
+            form = form_named(view.state, press.id)
+            chosen = form.choosing(lambda index: press.chosen >> index & 1) if form else ""
             reading = Reading(verb="answer", text=f"{press.id} {chosen}".strip())
         case _:
             return [_prepare(session, view, press, message)]
-    return [session.act(snapshot, reading, (press.id,))]
+    return [session.act(admission, reading, (press.id,))]
 
 
 def _prepare(session: ChatSession, view: View, press: Press, message: int | None) -> Say:
     """The presses that change nothing yet: a tick, or asking for text."""
     about, issue = f"{title(view, session.settings)} {code(press.id)}", view.context.key
-    item, question = view.item(press.id), question_named(view.state, press.id)
-    if item is None or (press.action == "tick" and item.kind != "question"):
-        raise Answered(f"{about}: nothing changed. {what_became_of(session.steering, view, f':{press.id}')}")
-    if question and press.action == "tick":
+    card = view.item(press.id)
+    form = card.body.form if card else None
+    if card is None or (press.action == "tick" and form is None):
+        raise Answered(f"{about}: nothing changed. {ending_of(session.steering, view, press.id)}")
+    if form and press.action == "tick":
         if message is None:
             raise Answered(words.UNKNOWN_BUTTON)
-        return Say("", answer_buttons(issue, question, press.chosen), replaces=message)
-    if question and item.kind == "question":
-        verb, request = "answer", how_to_answer(question)
+        return Say("", answer_buttons(issue, press.id, form, press.chosen), replaces=message)
+    if form:
+        verb, request = "answer", how_to_reply(form)
     elif press.action == "reject":
         verb, request = "reject", "Reply to this message with what is wrong, and it is rejected."
     else:
@@ -68,8 +66,11 @@ async def _confirm(session: ChatSession, asked_in: int, message: int | None, *, 
     if memo is None or memo.verb is None:
         said = Say(words.CONFIRMATION_OVER)
     elif yes:
-        snapshot, reading = await session.open(memo.issue, memo.verb), Reading(verb=memo.verb, text=memo.text)
-        said = session.act(snapshot, reading, (CLOSING,), run=memo.run, key=asked_in)
+        admission, reading = (
+            await session.open(memo.issue, memo.verb),
+            Reading(verb=memo.verb, text=memo.text),
+        )
+        said = session.act(admission, reading, (CLOSING,), run=memo.run, key=asked_in)
     else:
         said = Say(words.KEPT)
     chats.drop_memo(session.link.chat, name)

@@ -6,14 +6,10 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import TypeAdapter
 
-from app.core.answers.types import example_answer
+from app.core import messages
 from app.core.model.inputs import IssueKey
-from app.core.model.state import Question
-from app.core.present import messages
-from app.core.requests import approvals
-from app.core.requests.questions import question_named
-from app.core.requests.queue import Item
-from app.notify.owed import QUIET_KINDS, View, name_of
+from app.core.present import Card, Form
+from app.notify.owed import View, name_of
 from app.notify.telegram.markup import Button, Buttons, anchor, block, code, shortened
 from app.settings import Settings
 from app.store.chats import Memo
@@ -22,13 +18,19 @@ from app.store.chats import Memo
 _WHAT, _REASON, _OPTIONS, _URL = 1400, 300, 1500, 500
 _LABEL = 40
 
-Action = Literal["choose", "yes", "no", "tick", "write", "approve", "reject", "resume", "dismiss"]
+Pressed = Literal["choose", "yes", "no", "tick", "write", "approve", "reject", "resume", "dismiss"]
+_BUTTONS: dict[str, list[tuple[str, Pressed]]] = {
+    "approve": [("Approve", "approve")],
+    "reject": [("Reject", "reject")],
+    "resume": [("Resume", "resume"), ("Resume with a note", "write")],
+    "dismiss": [("Dismiss", "dismiss")],
+}
 
 
 class Press(NamedTuple):
     """What a button stands for, in at most 64 bytes. `chosen` has a bit for each option."""
 
-    action: Action
+    action: Pressed
     repository_id: int
     number: int
     id: str
@@ -73,70 +75,61 @@ def title(view: View, settings: Settings) -> str:
     return anchor(view.context.issue, view.thread(settings))
 
 
-def prompt(view: View, item: Item, settings: Settings, *, lead: str = "") -> Say:
-    issue, run = view.context.key, view.state.run
-    heading = f"<b>{messages.KINDS[item.kind]}</b> {title(view, settings)} {code(item.id)}"
-    lines, memo = [lead + heading, block(item.what, _WHAT)], Memo(issue=issue)
+def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say:
+    issue, body = view.context.key, card.body
+    heading = f"<b>{card.title}</b> {title(view, settings)} {code(card.id)}"
+    lines, memo = [lead + heading, block(card.what, _WHAT)], Memo(issue=issue)
     buttons: Buttons = ()
-
-    def row(**labels: Action) -> Buttons:
-        return [
-            [Press(action, *issue, item.id).button(text.replace("_", " ")) for text, action in labels.items()]
-        ]
-
-    if item.kind == "question" and (question := question_named(view.state, item.id)):
-        lines += _about(question)
-        memo, buttons = Memo(issue=issue, verb="answer", text=item.id), answer_buttons(issue, question)
-    elif run and run.approval and run.approval.id == item.id:
-        evidence = run.finished.get(run.approval.phase) if item.kind == "gate" else None
-        if evidence and evidence.url:
-            lines.append(f"Evidence: {anchor(shortened(evidence.url, _URL), evidence.url)}")
-        surfaces = approvals.gate_of(run.approval, run, view.context).surfaces
-        if "telegram" in surfaces:
-            buttons = row(Approve="approve", Reject="reject")
-        else:
-            lines.append(messages.wrong_surface(item.id, surfaces).replace(f"`{item.id}`", "It"))
-    elif item.kind in QUIET_KINDS:
-        buttons = row(Dismiss="dismiss")
-    elif item.command:
-        buttons = row(Resume="resume", Resume_with_a_note="write")
+    if body.reason:
+        lines.append(f"The agent's reason: {code(body.reason, _REASON)}")
+    if body.evidence and (url := body.evidence.url):
+        lines.append(f"Evidence: {anchor(shortened(url, _URL), url)}")
+    if "telegram" not in card.surfaces:
+        lines.append(messages.wrong_surface("It", card.surfaces))
+    elif body.form:
+        lines += _about(body.form, card.deadline or 0)
+        memo, buttons = (
+            Memo(issue=issue, verb="answer", text=card.id),
+            answer_buttons(issue, card.id, body.form),
+        )
+    elif card.actions:
+        offered = (each for action in card.actions for each in _BUTTONS[action.verb])
+        buttons = [[Press(pressed, *issue, card.id).button(label) for label, pressed in offered]]
     inbox = f" {anchor('Open the inbox', page)}" if (page := view.page(settings)) else ""
-    lines.append(f"Holds up {item.unblocks}.{inbox}")
-    shown = Shown(issue, name_of(item), f"{heading}\n{block(item.what, 300)}")
-    return Say("\n".join(lines), buttons, memo, shown, quietly=item.kind in QUIET_KINDS)
+    lines.append(f"Holds up {card.unblocks}.{inbox}")
+    shown = Shown(issue, name_of(card), f"{heading}\n{block(card.what, 300)}")
+    return Say("\n".join(lines), buttons, memo, shown, quietly=card.blocks == "nothing")
 
 
-def _about(question: Question) -> list[str]:
-    shape = question.shape
-    lines = [f"The agent's reason: {code(question.reason, _REASON)}"] if question.reason else []
-    if shape.options:
+def _about(form: Form, deadline: float) -> list[str]:
+    shape, lines = form.shape, []
+    if any(shortened(option, _LABEL) != option for option in shape.options):
         room = _OPTIONS // len(shape.options) - 5
-        if any(shortened(option, _LABEL) != option for option in shape.options):
-            lines += [f"{number}. {code(option, room)}" for number, option in enumerate(shape.options, 1)]
+        lines += [f"{number}. {code(option, room)}" for number, option in enumerate(shape.options, 1)]
     if shape.type == "multi":
         lines.append("Tick all that apply, then send.")
     elif shape.type in ("text", "number", "object"):
-        lines.append(how_to_answer(question))
-    default = json.dumps(question.default, ensure_ascii=False)
-    fallback = "" if question.default is None else f", then the agent's default is used: {code(default, 100)}"
-    return [*lines, f"Open until {messages.clock(question.deadline)}{fallback}."]
+        lines.append(how_to_reply(form))
+    default = json.dumps(form.default, ensure_ascii=False)
+    fallback = "" if form.default is None else f", then the agent's default is used: {code(default, 100)}"
+    return [*lines, f"Open until {messages.clock(deadline)}{fallback}."]
 
 
-def how_to_answer(question: Question) -> str:
-    if question.shape.type == "object":
-        return f"Reply to this message with JSON like {code(example_answer(question.shape), _OPTIONS)}"
-    return f"Reply to this message with {'a number' if question.shape.type == 'number' else 'your answer'}."
+def how_to_reply(form: Form) -> str:
+    if form.shape.type == "object":
+        return f"Reply to this message with JSON like {code(form.example, _OPTIONS)}"
+    return f"Reply to this message with {'a number' if form.shape.type == 'number' else 'your answer'}."
 
 
-def answer_buttons(issue: IssueKey, question: Question, chosen: int = 0) -> Buttons:
-    def button(label: str, action: Action, bits: int = 0) -> Button:
-        return Press(action, *issue, question.id, bits).button(label)
+def answer_buttons(issue: IssueKey, id_: str, form: Form, chosen: int = 0) -> Buttons:
+    def button(label: str, action: Pressed, bits: int = 0) -> Button:
+        return Press(action, *issue, id_, bits).button(label)
 
     options = [
         (1 << index, f"{index + 1}. {shortened(' '.join(option.split()), _LABEL)}")
-        for index, option in enumerate(question.shape.options)
+        for index, option in enumerate(form.shape.options)
     ]
-    match question.shape.type:
+    match form.shape.type:
         case "boolean":
             return [[button("Yes", "yes"), button("No", "no")]]
         case "choice":

@@ -1,10 +1,9 @@
 """What one linked person can see and do, for the length of one update."""
 
-from app.core.directives.dispatch import Act
+from app.core import Act
 from app.core.model.inputs import IssueKey, Reading
 from app.github.client import GitHub
-from app.github.errors import GitHubError
-from app.github.permissions import NOTE_LEFT_OUT, Permissions, needs_no_answer, unconfirmed
+from app.github.permissions import Admission, Permissions
 from app.notify.owed import View
 from app.notify.telegram import words
 from app.notify.telegram.markup import Button, code, from_markdown
@@ -24,27 +23,22 @@ class Answered(Exception):
 class ChatSession:
     def __init__(self, steering: Steering, github: GitHub, link: Link, update_id: int) -> None:
         self.steering, self.settings, self.link = steering, steering.settings, link
-        self._github, self._permissions, self._update_id = github, Permissions(steering, link), update_id
-        self._confirmed = True
+        self._github, self._permissions, self._update_id = (
+            github,
+            Permissions(steering.settings, steering.store.directory, link),
+            update_id,
+        )
 
     def view(self, snapshot: Snapshot) -> View:
         return View(snapshot.state(), self.steering.context(snapshot))
 
-    async def admit(self, snapshot: Snapshot | None, verb: str = "status") -> Snapshot:
-        """The issue, if GitHub says at this moment that the person has access to it, or cannot say and they stop it."""
-        if snapshot:
-            try:
-                if await self._permissions.sees(self._github, snapshot.repository, verb):
-                    return snapshot
-            except GitHubError:
-                if not needs_no_answer(verb):
-                    raise
-                self._confirmed = False
-                return snapshot
+    async def admit(self, snapshot: Snapshot | None, verb: str = "status") -> Admission:
+        if snapshot and (admission := await self._permissions.admit(self._github, snapshot, verb)):
+            return admission
         raise Answered(words.OUT_OF_SIGHT)
 
-    async def open(self, issue: IssueKey, verb: str = "status") -> Snapshot:
-        return await self.admit(self.steering.store.issues.load(issue), verb)
+    async def open(self, issue: IssueKey, verb: str = "status") -> Admission:
+        return await self.admit(self.steering.find(issue), verb)
 
     async def visible(self, index: Index) -> list[Snapshot]:
         snapshots = [snapshot for _, snapshot in self.steering.store.listings.page(index)[1]]
@@ -53,7 +47,7 @@ class ChatSession:
 
     def act(
         self,
-        snapshot: Snapshot,
+        admission: Admission,
         reading: Reading,
         displayed: tuple[str, ...] = (),
         *,
@@ -61,13 +55,9 @@ class ChatSession:
         written_at: float | None = None,
         key: int | None = None,
     ) -> Say:
-        """`snapshot` has just been admitted."""
-        author, lead = self._permissions.admitted, ""
-        if not self._confirmed:
-            reading, lead = unconfirmed(reading), f"{NOTE_LEFT_OUT}\n" if reading.text else ""
+        snapshot = admission.snapshot
         once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
         act = Act(
-            author=author,
             surface="telegram",
             reading=reading,
             displayed=displayed,
@@ -75,7 +65,7 @@ class ChatSession:
             key=once,
             written_at=written_at,
         )
-        verdict = self.steering.act(snapshot, act)
+        verdict = admission.act(self.steering, act)
         view = self.view(self.steering.load(snapshot.key))
         done = "" if reading.verb == "status" else f": {code(f'/{reading.verb}')} accepted."
         lines = [title(view, self.settings) + (done if verdict.accepted else ": nothing changed.")]
@@ -85,13 +75,14 @@ class ChatSession:
             lines.append(words.NO_RUN_YET)
         stop = {"pause": "paused", "abort": "abort"}.get(reading.verb) if verdict.accepted else None
         if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
-            return prompt(view, item, self.settings, lead=lead)
+            return prompt(view, item, self.settings, lead="".join(f"{line}\n" for line in lines[1:]))
         # A reply to "that is not a number" is another try at the same question.
         again = verdict.reaction == "confused" and reading.verb == "answer" and not reading.miss
         memo = Memo(issue=snapshot.key, verb="answer", text=reading.text.split()[0]) if again else None
-        return Say(lead + "\n".join(lines), memo=memo or Memo(issue=snapshot.key))
+        return Say("\n".join(lines), memo=memo or Memo(issue=snapshot.key))
 
-    def ask_to_confirm(self, snapshot: Snapshot, reading: Reading) -> Say:
+    def ask_to_confirm(self, admission: Admission, reading: Reading) -> Say:
+        snapshot = admission.snapshot
         view, name = self.view(snapshot), f"confirm:{self._update_id}"
         run = view.state.run.number if view.state.run else 0
         memo = Memo(issue=snapshot.key, verb=reading.verb, text=reading.text, run=run)

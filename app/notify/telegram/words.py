@@ -2,8 +2,7 @@
 
 from html import escape
 
-from app.core.directives.dispatch import VERBS
-from app.core.directives.registry import DECLARED
+from app.core import DECLARED, VERBS
 from app.notify.telegram.markup import code
 
 NOT_LINKED = (

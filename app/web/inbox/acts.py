@@ -1,25 +1,20 @@
 """From a form to a directive. The core decides what becomes of it."""
 
 from flask import Response, abort, jsonify, request
-from msgspec.structs import replace
 from werkzeug.datastructures import MultiDict
 
-from app.core.directives.dispatch import Act
-from app.core.model.change import Verdict, accepted, refused
+from app.core import Act, form_named
+from app.core.model.change import Verdict, refused
 from app.core.model.inputs import Reading
 from app.core.model.state import IssueState
-from app.core.requests.questions import question_named
 from app.core.text.tokens import take_id
-from app.github.errors import GitHubError
-from app.github.permissions import NOTE_LEFT_OUT, needs_no_answer, unconfirmed
-from app.service.answering import steered_by
+from app.github.permissions import Admission
 from app.store.snapshots import Snapshot
-from app.web.backend import backend
 from app.web.inbox.answer_forms import answer_text
 from app.web.inbox.rendering import from_script, with_code
 from app.web.inbox.routing import RUN_RULE, STOP_PATH, Trouble, own_path, routes, see_other
 from app.web.inbox.run_page import Refusal, show_run
-from app.web.inbox.viewer import Viewer, no_such_run
+from app.web.inbox.viewer import Viewer
 from steersman.errors import BadInput
 from steersman.issue import Issue
 
@@ -52,8 +47,8 @@ def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Readi
             id_ = form["request"]
             if take_id(id_) != (id_, ""):
                 abort(400)
-            if button == "answer" and (question := question_named(state, id_)):
-                text = answer_text(question.shape, form)
+            if button == "answer" and (asked := form_named(state, id_)):
+                text = answer_text(asked, form)
             text = f"{id_} {text}"
         case "resume" if len(stops) == 1 and take_id(stops[0])[0]:
             # With the id first, a note that opens with something shaped like one stays a note.
@@ -67,56 +62,38 @@ def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Readi
     return Reading(verb=_verb(button), text=text.replace("\r\n", "\n").strip())
 
 
-def _verdict(viewer: Viewer, snapshot: Snapshot, button: str) -> tuple[Verdict, bool]:
-    """With it, whether GitHub confirmed the person's access. Without that they may stop the run, but not see it."""
-    form, repository, verb = request.form, snapshot.repository, _verb(button)
-    author, confirmed, left_out = viewer.permissions.admitted, True, False
-    try:
-        # A stop asks this first, since it learns soonest that GitHub is down.
-        if needs_no_answer(verb) or not repository.private:
-            sees = backend().ask_github(lambda github: viewer.permissions.sees(github, repository, verb))
-            if repository.private and not sees:
-                raise no_such_run()
-            author = replace(author, can_write=sees)
-        viewer.issue(snapshot)
-    except GitHubError:
-        if not needs_no_answer(verb):
-            raise
-        confirmed = False
-    reading = _reading(button, form, snapshot.state())
-    if not confirmed:
-        reading, left_out = unconfirmed(reading), bool(reading.text)
-    if len(reading.text) > LONGEST_TEXT:
-        too_long = f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part."
-        return refused(too_long), confirmed
+def _verdict(viewer: Viewer, admission: Admission, button: str) -> Verdict:
+    form = request.form
+    reading = _reading(button, form, admission.snapshot.state())
+    if admission.confirmed and len(reading.text) > LONGEST_TEXT:
+        return refused(f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part.")
     run = int(shown) if (shown := form.get("run", "")).isdecimal() and len(shown) < 10 else abort(400)
-    act = Act(author=author, surface="web", reading=reading, displayed=tuple(form.getlist("stop")), run=run)
-    verdict = viewer.steering.act(snapshot, act)
-    return accepted(NOTE_LEFT_OUT) if left_out and verdict.accepted else verdict, confirmed
+    act = Act(surface="web", reading=reading, displayed=tuple(form.getlist("stop")), run=run)
+    return admission.act(viewer.steering, act)
 
 
 def _act(viewer: Viewer, found: Snapshot | None, about: str = "") -> Response:
     if (button := request.form["do"]) not in _DONE:
         abort(400)
-    snapshot = viewer.listed_issue(found)
-    verdict, confirmed = _verdict(viewer, snapshot, button)
+    admission = viewer.admit(found, _verb(button))
+    verdict, confirmed = _verdict(viewer, admission, button), admission.confirmed
     said = about + f"{_DONE[button] if verdict.accepted else ''} {verdict.reply or ''}".strip()
     if from_script():
         response = jsonify(message=with_code(said))
         response.status_code = 200 if verdict.accepted else 409
         return response
     if verdict.accepted:
-        viewer.steering.store.sessions.leave_message(viewer.session, said)
+        viewer.leave_message(said)
         return see_other(own_path(request.form.get("back", request.path)) if confirmed else STOP_PATH)
     if not confirmed:
         raise Trouble(409, "Nothing changed", said)
-    return show_run(viewer, viewer.steering.load(snapshot.key), Refusal(said, request.form))
+    return show_run(viewer, viewer.steering.load(admission.snapshot.key), Refusal(said, request.form))
 
 
 @routes.post(RUN_RULE)
 def act(owner: str, repo: str, number: int) -> Response:
     viewer = Viewer()
-    return _act(viewer, viewer.steering.store.issues.load_named(f"{owner}/{repo}", number))
+    return _act(viewer, viewer.steering.find_named(f"{owner}/{repo}", number))
 
 
 @routes.get(STOP_PATH)
@@ -132,5 +109,5 @@ def stop() -> Response:
         issue = Issue(request.form["issue"])
     except BadInput:
         raise Trouble(400, "That is not an issue", "Write it like `acme/api#42`, or paste its URL.") from None
-    found = steered_by(viewer.steering, f"{issue.owner}/{issue.repo}", issue.number)
+    found = viewer.steering.find_steered(f"{issue.owner}/{issue.repo}", issue.number)
     return _act(viewer, found, f"`{issue}`: ")

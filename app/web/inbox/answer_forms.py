@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 from werkzeug.datastructures import MultiDict
 
-from app.core.answers.types import Shape, WrongAnswer, read_answer
-from app.service.answering import chosen_options
+from app.core import Shape, WrongAnswer, read_answer
+from app.core.present import Form
 
 _MOST_FIELDS = 20
 # Anything else in a schema could ask for a key that has no field.
@@ -43,11 +43,11 @@ def fields_of(shape: Shape) -> list[Field]:
     return fields
 
 
-def answer_text(shape: Shape, form: MultiDict[str, str]) -> str:
+def answer_text(asked: Form, form: MultiDict[str, str]) -> str:
     """Nothing is judged here: the core reads this as it would a comment."""
-    if shape.type in ("choice", "multi"):
-        return chosen_options(shape.options, lambda index: str(index) in form.getlist("option"))
-    if fields := fields_of(shape):
+    if asked.shape.options:
+        return asked.choosing(lambda index: str(index) in form.getlist("option"))
+    if fields := fields_of(asked.shape):
         typed = ((field, form.get(f"field-{index}", "").strip()) for index, field in enumerate(fields))
         return json.dumps(
             {field.key: _value(field, text) for field, text in typed if text}, ensure_ascii=False

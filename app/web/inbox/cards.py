@@ -1,15 +1,11 @@
-"""A queue item with what a person needs in order to decide it."""
+"""A request's card, with what a page needs in order to draw it for one person."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from app.core.answers.types import example_answer
+from app.core import messages
 from app.core.model.change import Context
-from app.core.model.pipeline import Evidence
-from app.core.model.state import Approval, IssueState, Question
-from app.core.present import messages
-from app.core.requests import approvals
-from app.core.requests.questions import question_named
-from app.core.requests.queue import Item
+from app.core.model.state import IssueState
+from app.core.present import Card
 from app.web.inbox.answer_forms import Field, fields_of
 
 
@@ -17,39 +13,31 @@ def run_path(context: Context) -> str:
     return f"/runs/{context.repository.name}/{context.number}"
 
 
-@dataclass(slots=True)
-class Card:
-    item: Item
+@dataclass(slots=True, frozen=True)
+class Panel:
+    card: Card
     issue: str
     path: str
     # Of its element and its form. Request ids are distinct only within an issue.
     key: str
     run_number: int
     # Why this person gets no form, as Markdown that uses only code spans.
-    not_here: str | None = None
-    question: Question | None = None
-    fields: list[Field] = field(default_factory=list)
-    example: str = ""
-    approval: Approval | None = None
-    votes_needed: int = 1
-    evidence: Evidence | None = None
-    pushed: str | None = None
+    not_here: str | None
+    fields: list[Field]
 
 
-def card(item: Item, state: IssueState, context: Context, login: str) -> Card:
-    run, key = state.run, f"{item.id}-{context.repository.id}-{context.number}"
-    made = Card(item, context.issue, run_path(context), key, run.number if run else 0)
-    if item.kind == "question" and (question := question_named(state, item.id)):
-        made.question = question
-        if question.shape.type == "object":
-            made.fields, made.example = fields_of(question.shape), example_answer(question.shape)
-    elif run and (approval := run.approval) and approval.id == item.id:
-        gate = approvals.gate_of(approval, run, context)
-        made.approval, made.votes_needed = approval, gate.approvals
-        if approval.kind == "gate":
-            made.evidence, made.pushed = run.finished.get(approval.phase), run.heads.get(approval.phase)
-        if "web" not in gate.surfaces:
-            made.not_here = messages.wrong_surface(item.id, gate.surfaces)
-    if login not in item.people:
-        made.not_here = f"Waiting on {messages.people(item.people)}."
-    return made
+def panel(card: Card, state: IssueState, context: Context, login: str) -> Panel:
+    not_here = None
+    if login not in card.people:
+        not_here = f"Waiting on {messages.people(card.people)}."
+    elif "web" not in card.surfaces:
+        not_here = messages.wrong_surface(f"`{card.id}`", card.surfaces)
+    return Panel(
+        card,
+        context.issue,
+        run_path(context),
+        key=f"{card.id}-{context.repository.id}-{context.number}",
+        run_number=state.run.number if state.run else 0,
+        not_here=not_here,
+        fields=fields_of(card.body.form.shape) if card.body.form else [],
+    )

@@ -36,5 +36,5 @@ def link() -> Response:
 def unlink() -> Response:
     viewer = Viewer()
     links.unlink(viewer.steering, viewer.login)
-    viewer.steering.store.sessions.leave_message(viewer.session, "Telegram is unlinked.")
+    viewer.leave_message("Telegram is unlinked.")
     return see_other("/notices")

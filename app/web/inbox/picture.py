@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from app.core.present.phases import PhaseMark
 from app.core.present.timeline import Span, Timeline
-from app.web.inbox.standing import PhaseMark
 
 _NARROWEST = 1.5
 # A night's wait would squeeze every step to a sliver, so longer stretches are drawn at this many steps' length.

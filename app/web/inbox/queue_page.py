@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 from flask import Response, current_app, request
 
+from app.core import messages
 from app.core.model.change import Context
 from app.core.model.inputs import Repository
 from app.core.model.state import IssueState
-from app.core.present import messages
-from app.core.requests import queue
+from app.core.present import URGENCY, Card, cards, gates_ahead
 from app.service.steering import Steering
 from app.store.listings import Listed, Listing
-from app.web.inbox.cards import Card, card
+from app.web.inbox.cards import Panel, panel
 from app.web.inbox.routing import routes
 from app.web.inbox.viewer import Viewer
 
 PAGE = 25
 _ASIDES_SHOWN = 10
-_AHEAD = queue.urgency("gate_ahead")
+_AHEAD = URGENCY["gate_ahead"]
 
 
 class _Place(NamedTuple):
@@ -35,8 +35,8 @@ class _Place(NamedTuple):
 _Known = dict[str, tuple[str, Repository, list[_Place]]]
 
 
-def _items(state: IssueState, context: Context) -> list[queue.Item]:
-    return [*queue.items(state, context), *queue.gates_ahead(state, context)]
+def _items(state: IssueState, context: Context) -> list[Card]:
+    return [*cards(state, context), *gates_ahead(state, context)]
 
 
 def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Place]:
@@ -52,7 +52,7 @@ def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Pl
             changed.append(listed)
     for issue, snapshot in steering.store.listings.load(listed.issue for listed in changed).items():
         items = _items(snapshot.state(), steering.context(snapshot))
-        places = [_Place(queue.urgency(item.kind), item.since, issue, item.id, item.people) for item in items]
+        places = [_Place(*item.rank, issue, item.id, item.people) for item in items]
         known[issue] = (str(snapshot.version), snapshot.repository, places)
     current_app.extensions["inbox.places"] = known
     return sorted(
@@ -60,14 +60,14 @@ def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Pl
     )
 
 
-def _cards(viewer: Viewer, places: list[_Place]) -> Iterator[Card]:
+def _panels(viewer: Viewer, places: list[_Place]) -> Iterator[Panel]:
     """What is shown is always read afresh."""
     snapshots = viewer.steering.store.listings.load(place.issue for place in places)
     for place in places:
         if snapshot := snapshots.get(place.issue):
             state, context = snapshot.state(), viewer.steering.context(snapshot)
             items = (item for item in _items(state, context) if item.id == place.id)
-            yield from (card(item, state, context, viewer.login) for item in items)
+            yield from (panel(item, state, context, viewer.login) for item in items)
 
 
 @routes.get("/")
@@ -89,10 +89,11 @@ def waiting_on_you() -> Response:
         "queue.html",
         server=listing.server,
         count=len(yours),
-        summary=messages.queue_summary(len(yours), time.time()),
-        cards=list(_cards(viewer, yours[(number - 1) * PAGE : number * PAGE])),
+        summary=messages.items_waiting(len(yours)),
+        as_of=messages.clock(time.time()),
+        panels=list(_panels(viewer, yours[(number - 1) * PAGE : number * PAGE])),
         asides=[
-            (title, len(places), list(_cards(viewer, places[:_ASIDES_SHOWN])))
+            (title, len(places), list(_panels(viewer, places[:_ASIDES_SHOWN])))
             for title, places in (("Waiting on others", others), ("Gates ahead", ahead))
             if places
         ],

@@ -9,7 +9,7 @@ from flask import Response, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from app.core.present import messages
+from app.core import messages
 from app.core.text.escape import printable
 
 _CODE_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
@@ -71,9 +71,7 @@ def _templates() -> Environment:
         duration=duration,
         plain=plain,
     )
-    templates.globals.update(
-        KINDS=messages.KINDS, SURFACES=messages.SURFACES, viewer=None, message=None, refusal=None
-    )
+    templates.globals.update(SURFACES=messages.SURFACES, viewer=None, message=None, refusal=None)
     return templates
 
 

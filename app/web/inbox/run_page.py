@@ -5,18 +5,15 @@ from typing import NamedTuple
 from flask import Response, request
 from werkzeug.datastructures import MultiDict
 
-from app.core.directives.pause import CLOSING
-from app.core.model.ids import stop_id
-from app.core.model.state import IssueState
+from app.core import CLOSING, is_unfinished
+from app.core.present import cards, open_stops, standing
+from app.core.present.events import sentence
+from app.core.present.phases import phase_marks
 from app.core.present.timeline import timeline
-from app.core.requests import queue
-from app.core.runs.status import is_over, run_status
 from app.store.snapshots import Snapshot
-from app.web.inbox.cards import card, run_path
+from app.web.inbox.cards import panel, run_path
 from app.web.inbox.picture import picture
 from app.web.inbox.routing import RUN_RULE, routes
-from app.web.inbox.standing import phase_marks, standing
-from app.web.inbox.trail import sentence
 from app.web.inbox.viewer import Viewer
 
 TRAIL_PAGE = 20
@@ -35,18 +32,9 @@ class Refusal(NamedTuple):
         )
 
 
-def _stops(state: IssueState) -> dict[str, str]:
-    """What the Resume button lifts, by id."""
-    marks = (("Aborted", state.abort), ("Paused", state.pause))
-    stops = {stop_id(mark): f"{done} by {mark.by}." for done, mark in marks if mark and state.holds(mark)}
-    if state.run and run_status(state, state.run) == "closed":
-        stops[CLOSING] = "Stopped, because the issue was closed."
-    return stops
-
-
 def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None) -> Response:
     state, context = snapshot.state(), viewer.steering.context(snapshot)
-    run, events = state.run, viewer.steering.store.issues.events
+    run, events = state.run, viewer.steering.events
     recent = events(snapshot.key, max(0, state.events - _EVENTS_PICTURED), _EVENTS_PICTURED)
     recent = [event for event in recent if event.seq <= state.events]
     newest = min(max(1, request.args.get("until", state.events, type=int)), state.events)
@@ -54,7 +42,11 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         each for each in events(snapshot.key, max(0, newest - TRAIL_PAGE), TRAIL_PAGE) if each.seq <= newest
     ]
     phases = phase_marks(state, context)
-    items = [item for item in queue.items(state, context) if item.kind not in ("paused", "abort")]
+    waiting, word = cards(state, context), standing(state, context)
+    # What the Resume button lifts, by id.
+    stops = {stop.id: stop.what() for stop in open_stops(state)}
+    if word == "closed":
+        stops[CLOSING] = "Stopped, because the issue was closed."
     return viewer.page(
         "run.html",
         409 if refusal else 200,
@@ -66,10 +58,10 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         state=state,
         run=run,
         run_number=run.number if run else 0,
-        standing=standing(state, context),
-        over=run is not None and is_over(state, run),
-        stops=_stops(state),
-        cards=[card(item, state, context, viewer.login) for item in items],
+        standing=word,
+        over=run is not None and not is_unfinished(state),
+        stops=stops,
+        panels=[panel(card, state, context, viewer.login) for card in waiting if not card.stops_the_issue],
         phases=phases,
         picture=picture(timeline(state, run, recent, context.now), phases) if run else None,
         trail=[(event, sentence(event)) for event in reversed(trail)],
@@ -81,5 +73,5 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
 @routes.get(RUN_RULE)
 def one_run(owner: str, repo: str, number: int) -> Response:
     viewer = Viewer()
-    snapshot = viewer.steering.store.issues.load_named(f"{owner}/{repo}", number)
+    snapshot = viewer.steering.find_named(f"{owner}/{repo}", number)
     return show_run(viewer, viewer.issue(snapshot))

@@ -4,21 +4,23 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 from urllib.parse import urlencode
 
 from flask import Response, request
 
 from app.core.model.state import Run
+from app.core.present import Standing, standing
+from app.core.present.phases import PhaseMark, phase_marks
 from app.store.listings import Listed
 from app.web.inbox.cards import run_path
 from app.web.inbox.routing import routes
-from app.web.inbox.standing import STANDINGS, PhaseMark, phase_marks, standing
 from app.web.inbox.viewer import Viewer, no_such_run
 from steersman.errors import BadInput
 from steersman.issue import Issue
 
 PAGE = 25
+STANDINGS = [word for word in get_args(Standing) if word != "not started"]
 # Counts only the person's own runs, so that where a page ends says nothing of anyone else's.
 _MOST_EXAMINED = 1000
 _FIRST_LOOK, _LATER_LOOKS = 100, 2000

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlencode
 
 from flask import Response, request
 
+from app.core import messages
 from app.core.model.inputs import Author
-from app.core.present import messages
 from app.core.text.escape import inline
 from app.github.errors import Refused, Unavailable
 from app.web.backend import backend

@@ -2,14 +2,14 @@
 
 import hmac
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from flask import Response, request
 
+from app.core import messages
 from app.core.model.inputs import Repository
-from app.core.present import messages
 from app.github.errors import GitHubError, Refused, Unavailable
-from app.github.permissions import Permissions
+from app.github.permissions import Admission, Permissions
 from app.store.sessions import Access, Session
 from app.store.snapshots import Server, Snapshot
 from app.web.backend import backend
@@ -51,18 +51,19 @@ class Viewer:
             raise signed_out()
         if request.method == "POST":
             check_form(session)
+        self._sessions = backend().steering.store.sessions
         self.session, self.login = session, session.login
-        self.permissions = Permissions(steering, session)
+        self.permissions = Permissions(steering.settings, backend().steering.store.directory, session)
         self.author = author = self.permissions.author
         if author.login not in steering.settings.everyone_listed or author.known_id not in (None, author.id):
-            steering.store.sessions.end(session.cookie)
+            self._sessions.end(session.cookie)
             raise Trouble(403, "You are signed out", messages.not_listed(self.author), sign_in=True)
         self._access, self._just_listed = session.access, False
 
     def page(
         self, template: str, status: int = 200, server: Server | None = None, **values: object
     ) -> Response:
-        message = None if from_script() else self.steering.store.sessions.take_message(self.session)
+        message = None if from_script() else self._sessions.take_message(self.session)
         return page(template, status, viewer=self, message=message, warning=self._warning(server), **values)
 
     def _warning(self, server: Server | None) -> str | None:
@@ -74,7 +75,7 @@ class Viewer:
             return "Catching up with GitHub. No step starts until every comment has been read."
         return None
 
-    def listed_issue(self, snapshot: Snapshot | None) -> Snapshot:
+    def _listed(self, snapshot: Snapshot | None) -> Snapshot:
         """The issue, if the allowlist admits the person. GitHub is not asked, so nothing of it may be shown yet."""
         # An untouched issue has no page, so that nobody pauses a mistyped number and believes the agent stopped.
         if snapshot is None or not snapshot.version or not self.permissions.is_listed(snapshot.repository):
@@ -82,10 +83,25 @@ class Viewer:
         return snapshot
 
     def issue(self, snapshot: Snapshot | None) -> Snapshot:
-        snapshot = self.listed_issue(snapshot)
+        snapshot = self._listed(snapshot)
         if not self.visible([snapshot.repository]):
             raise no_such_run()
         return snapshot
+
+    def admit(self, snapshot: Snapshot | None, verb: str) -> Admission:
+        listed = self._listed(snapshot)
+        admission = backend().ask_github(lambda github: self.permissions.admit(github, listed, verb))
+        if admission is None:
+            raise no_such_run()
+        if admission.confirmed:
+            # This sign-in must still be honoured too, unless GitHub cannot say.
+            with suppress(GitHubError):
+                self.issue(listed)
+        return admission
+
+    def leave_message(self, message: str) -> None:
+        """For the next page that the person opens."""
+        self._sessions.leave_message(self.session, message)
 
     def visible(self, repositories: Iterable[Repository]) -> set[int]:
         """The ids of those that the person may steer and can read."""
@@ -101,7 +117,7 @@ class Viewer:
 
     def _known_of(self, repositories: list[Repository]) -> Access:
         """GitHub is asked when its answers have expired, and about a repository that it was not asked about."""
-        sessions, before = self.steering.store.sessions, self._access
+        sessions, before = self._sessions, self._access
         if before and all(_is_answered(before, each) for each in repositories):
             return before
         if before and before.failure:
@@ -139,7 +155,7 @@ class Viewer:
             with closing(User(self.steering.settings, self.session.github_token)) as user:
                 user.identity()
         except Refused:
-            self.steering.store.sessions.end(self.session.cookie)
+            self._sessions.end(self.session.cookie)
             raise signed_out() from None
 
 

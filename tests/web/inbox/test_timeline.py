@@ -5,9 +5,9 @@ from app.core.model.change import Event
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Declaration
 from app.core.model.state import IssueState, Mark, Run
+from app.core.present.phases import PhaseMark
 from app.core.present.timeline import Span, Timeline, timeline
 from app.web.inbox.picture import picture
-from app.web.inbox.standing import PhaseMark
 
 PLAN = [PhaseMark("plan", "current", False)]
 

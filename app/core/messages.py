@@ -1,33 +1,17 @@
 """What we say to people, on every surface. People's and agents' words enter only through `inline` and `block`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
-from app.core.directives.registry import Declared
+from app.core.model.change import MENTION
 from app.core.model.inputs import Author, Reading
-from app.core.model.state import Approval, Decided, Question, Run, Step
-from app.core.runs.status import Obstacle
+from app.core.model.state import Decided, Question, Step
 from app.core.text.escape import block, inline
 
-KINDS = {
-    "paused": "Paused",
-    "abort": "Aborted",
-    "budget": "Budget used up",
-    "step_approval": "Step to approve",
-    "timed_out": "Question timed out",
-    "silent_runner": "Silent runner",
-    "escalation": "Escalation",
-    "question": "Question",
-    "gate": "Gate",
-    "declared_wait": "Sleeping",
-    "flag": "Flag",
-    "skipped": "Skipped phase",
-    "gate_ahead": "Gate ahead",
-}
 SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
 
-NO_GUIDANCE = "Say what the guidance is, as in `/steer keep the old API`. To clear it, use `/unsteer`."
-NO_RUN_TO_CANCEL = "There is no run to cancel. To keep one from starting, use `/abort`."
+NO_GUIDANCE = f"Say what the guidance is, as in `{MENTION}/steer keep the old API`. To clear it, use `{MENTION}/unsteer`."
+NO_RUN_TO_CANCEL = f"There is no run to cancel. To keep one from starting, use `{MENTION}/abort`."
 NO_ACTIVE_RUN = "There is no run in progress."
 NO_OPEN_QUESTION = "No question is open."
 NO_OPEN_APPROVAL = "Nothing is waiting for approval."
@@ -64,13 +48,13 @@ def clock(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def directive_list(declared: Iterable[Declared]) -> str:
-    lines = [f"- `{each.usage}` {each.summary}" for each in sorted(declared, key=lambda each: each.usage)]
+def directive_list(summaries: Mapping[str, str]) -> str:
+    lines = [f"- `{MENTION}{usage}` {summary}" for usage, summary in sorted(summaries.items())]
     return "\n".join(["Open a comment with one of these:", "", *lines])
 
 
 def near_miss(miss: str, usage: str) -> str:
-    return f"{_MISSES[miss]}, so nothing changed. To act, open a new comment with `{usage}`."
+    return f"{_MISSES[miss]}, so nothing changed. To act, open a new comment with `{MENTION}{usage}`."
 
 
 def not_listed(author: Author) -> str:
@@ -101,12 +85,14 @@ def overtaken(verb: str, by: str) -> str:
 
 
 def guidance_full(additions: int, characters: int) -> str:
-    return f"Guidance holds {additions} additions and {characters:,} characters. Restate it with `/steer <text>`."
+    full = f"Guidance holds {additions} additions and {characters:,} characters."
+    return f"{full} Restate it with `{MENTION}/steer <text>`."
 
 
 def guidance_replaced(others: Sequence[str], unreceived: bool) -> str:
     whose = f"guidance from {people(others)}" if others else "your earlier guidance"
-    return f"That replaces {whose}{' that no step had received' if unreceived else ''}. `/steer + <text>` adds instead."
+    unused = " that no step had received" if unreceived else ""
+    return f"That replaces {whose}{unused}. `{MENTION}/steer + <text>` adds instead."
 
 
 def note_dropped(by: str, limit: int) -> str:
@@ -116,9 +102,9 @@ def note_dropped(by: str, limit: int) -> str:
 def unknown_phase(verb: str, word: str, guess: str | None, phases: Sequence[str]) -> str:
     opening = f"No phase is called {inline(word)}." if word else "Name the phase."
     return (
-        f"{opening} Try `/{verb} {guess}`."
+        f"{opening} Try `{MENTION}/{verb} {guess}`."
         if guess
-        else f"{opening} Try `/{verb} <phase>` with one of {spans(phases)}."
+        else f"{opening} Try `{MENTION}/{verb} <phase>` with one of {spans(phases)}."
     )
 
 
@@ -152,43 +138,42 @@ def nothing_to_resume(named: str | None) -> str:
     return "What you were shown has been lifted or replaced since. Look again."
 
 
-def still_waiting(found: Obstacle, id_: str | None = None) -> str:
-    if found.reason == "cancelled":
+def still_waiting(reason: str, command: str | None) -> str:
+    if reason == "cancelled":
         return RUN_CANCELLED
-    if found.reason == "declared_wait":
+    if command is None:
         return "The run is still sleeping, and wakes by itself."
-    what = found.reason.replace("_", " ").replace("-", " ")
-    command = f"/resume {id_}" if id_ else found.clears[found.clears.index("/") :]
-    return f"The run still waits ({what}). That takes `{command}`."
+    return f"The run still waits ({reason.replace('_', ' ').replace('-', ' ')}). That takes `{MENTION}{command}`."
 
 
 def no_such_request(named: str, what: str, current: str | None = None) -> str:
-    advice = f"The open one takes `{current}`." if current else "`/status` shows what is."
+    advice = f"The open one takes `{MENTION}{current}`." if current else f"`{MENTION}/status` shows what is."
     return f"`{named}` is not an open {what} here. {advice}"
 
 
 def written_before(command: str) -> str:
-    return f"That was written before the open request was posted. Read it, then comment `{command}`."
+    return f"That was written before the open request was posted. Read it, then comment `{MENTION}{command}`."
 
 
 def not_yours(id_: str, logins: Iterable[str]) -> str:
     return f"`{id_}` is for {people(logins)}."
 
 
-def wrong_surface(id_: str, surfaces: Iterable[str]) -> str:
-    return f"`{id_}` can only be decided from {' or '.join(SURFACES[surface] for surface in surfaces)}."
+def wrong_surface(request: str, surfaces: Iterable[str]) -> str:
+    return f"{request} can only be decided from {' or '.join(SURFACES[surface] for surface in surfaces)}."
 
 
 def which_question(commands: Sequence[str]) -> str:
-    return f"Several questions are open, so name one: {spans(commands)}."
+    return f"Several questions are open, so name one: {spans(MENTION + command for command in commands)}."
 
 
 def wrong_answer(why: str, id_: str, example: str) -> str:
-    return f"{why} The question is still open. For example: {inline(f'/answer {id_} {example}', 4000)}"
+    command = inline(f"/answer {id_} {example}", 4000).replace("/", f"{MENTION}/", 1)
+    return f"{why} The question is still open. For example: {command}"
 
 
 def answer_too_late(id_: str) -> str:
-    return f"The deadline of `{id_}` had passed. To tell the agent anyway, use `/steer + <text>`."
+    return f"The deadline of `{id_}` had passed. To tell the agent anyway, use `{MENTION}/steer + <text>`."
 
 
 def question_closed(question: Question) -> str:
@@ -198,14 +183,14 @@ def question_closed(question: Question) -> str:
     if answer:
         return f"Nobody answered `{question.id}` by its deadline, so the agent's default was used."
     if question.state == "timed_out":
-        return f"`{question.id}` timed out. To go on and tell the agent, use `/resume <note>`."
+        return f"`{question.id}` timed out. To go on and tell the agent, use `{MENTION}/resume <note>`."
     return f"`{question.id}` was abandoned when the run was stopped."
 
 
 def already_decided(decided: Decided) -> str:
     if decided.rejected:
         return f"{people(decided.by)} already rejected `{decided.id}`."
-    way_back = f"`/redo {decided.phase} <note>`" if decided.kind == "gate" else "`/pause`"
+    way_back = f"`{MENTION}/redo {decided.phase} <note>`" if decided.kind == "gate" else f"`{MENTION}/pause`"
     return f"{people(decided.by)} already approved `{decided.id}`. If you disagree, use {way_back}."
 
 
@@ -218,12 +203,12 @@ def more_votes_needed(id_: str, missing: int) -> str:
 
 
 def reject_needs_a_note(id_: str) -> str:
-    return f"Say what is wrong, as in `/reject {id_} the migration drops a column`."
+    return f"Say what is wrong, as in `{MENTION}/reject {id_} the migration drops a column`."
 
 
 def dismiss_which(ids: Sequence[str]) -> str:
     return (
-        f"Name what you reviewed: {spans(f'/dismiss {id_}' for id_ in ids)}."
+        f"Name what you reviewed: {spans(f'{MENTION}/dismiss {id_}' for id_ in ids)}."
         if ids
         else "Nothing is flagged or skipped."
     )
@@ -245,26 +230,19 @@ def held_up(phase: str | None) -> str:
     return f"the {phase} phase" if phase else "the end of the run"
 
 
-def what_to_approve(approval: Approval, run: Run, quote: Callable[[str], str] = str) -> str:
-    if approval.kind == "budget":
-        return f"The run has spent {run.spent:g}. Approving grants {run.declaration.budget:g} more."
-    if approval.kind == "step_approval":
-        return f"Approving lets one step of {quote(approval.phase)} run."
-    evidence = run.finished.get(approval.phase)
-    shown = f" {evidence.summary}" if evidence and evidence.summary else ""
-    return f"{approval.phase} has finished and needs approval.{shown}"
-
-
-def runner_silent(step: Step) -> str:
-    runner = step.lease.runner if step.lease else ""
-    return f"The runner {runner} went silent during {step.phase}. Start a runner, and it takes the step over."
+def runner_silent(runner: str, phase: str) -> str:
+    return f"The runner {runner} went silent during {phase}. Start a runner, and it takes the step over."
 
 
 def keeps_losing_runners(step: Step) -> str:
     return f"{step.phase} has lost its runner {step.runners_lost} times. Check the workflow's log and its timeout."
 
 
+def items_waiting(count: int) -> str:
+    return (
+        "Nothing is waiting" if count == 0 else f"{count} {'item is' if count == 1 else 'items are'} waiting"
+    )
+
+
 def queue_summary(count: int, now: float) -> str:
-    if count == 0:
-        return f"Nothing is waiting as of {clock(now)}."
-    return f"{count} {'item is' if count == 1 else 'items are'} waiting as of {clock(now)}."
+    return f"{items_waiting(count)} as of {clock(now)}."

@@ -1,0 +1,114 @@
+"""An open request as people are shown it. GitHub, the inbox and Telegram each draw a card, and decide nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from pydantic import JsonValue
+
+from app.core.answers.choices import way_to_choose
+from app.core.answers.types import Shape, example_answer, how_to_answer
+from app.core.model.pipeline import Evidence
+from app.core.model.policy import SURFACES, Surface
+
+# Most urgent first.
+Kind = Literal[
+    "paused",
+    "abort",
+    "budget",
+    "step_approval",
+    "timed_out",
+    "silent_runner",
+    "escalation",
+    "question",
+    "gate",
+    "declared_wait",
+    "flag",
+    "skipped",
+    "gate_ahead",
+]
+URGENCY = {kind: rank for rank, kind in enumerate(get_args(Kind))}
+
+# `agent` holds a running step at its next checkpoint too; `steps` only keeps the next from starting.
+Blocks = Literal["agent", "steps", "nothing"]
+
+
+class Action(NamedTuple):
+    verb: str
+    # As it is typed, with a placeholder for whatever the person must add.
+    command: str
+    # Completes a sentence that opens with the command.
+    effect: str
+    # The label of the note's field, if a form should have one.
+    note: str | None = None
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Form:
+    """The answer that a request takes."""
+
+    shape: Shape
+    default: JsonValue
+
+    @property
+    def instruction(self) -> str:
+        return how_to_answer(self.shape)
+
+    def choosing(self, is_ticked: Callable[[int], object]) -> str:
+        """The text that picks the options whose indexes are ticked."""
+        options = self.shape.options
+        return ", ".join(way_to_choose(options, index) for index in range(len(options)) if is_ticked(index))
+
+    @property
+    def example(self) -> str:
+        return example_answer(self.shape)
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Body:
+    # Our own words, as Markdown that uses only code spans.
+    headline: str
+    explanation: str | None = None
+    # The agent's words.
+    text: str | None = None
+    reason: str | None = None
+    form: Form | None = None
+    evidence: Evidence | None = None
+    # The commit that has replaced the evidence's.
+    pushed: str | None = None
+    votes: tuple[str, ...] = ()
+    votes_needed: int = 1
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Card:
+    id: str
+    kind: Kind
+    title: str
+    # The gist as plain text, for lists and notices. It may hold an agent's words.
+    what: str
+    body: Body
+    blocks: Blocks
+    unblocks: str
+    since: float
+    people: frozenset[str]
+    surfaces: tuple[Surface, ...] = SURFACES
+    actions: tuple[Action, ...] = ()
+    deadline: float | None = None
+    # The person who brought it about, and so need not be told of it.
+    by: str | None = None
+    needs_a_person: bool = True
+    # A pause or an abort, which a person gave, as opposed to something that the run asks.
+    stops_the_issue: bool = False
+
+    @property
+    def command(self) -> str:
+        return self.actions[0].command if self.actions else ""
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Its place in the queue: the most urgent first, and then the oldest."""
+        return URGENCY[self.kind], self.since
+
+    def takes(self, verb: str) -> bool:
+        return any(action.verb == verb for action in self.actions)

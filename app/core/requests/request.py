@@ -1,0 +1,116 @@
+"""What every kind of request declares: what it blocks, who may act, its actions and its deadline."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from app.core import messages
+from app.core.model.change import Change, Context
+from app.core.model.inputs import Directive
+from app.core.model.policy import SURFACES, Surface
+from app.core.model.state import IssueState, Request, Run
+from app.core.requests.card import Action, Blocks, Body, Card, Kind
+from app.core.runs.status import next_target
+
+R = TypeVar("R", bound=Request)
+
+
+class OpenRequest(ABC):
+    """A view of the state, made anew at each read."""
+
+    kind: ClassVar[Kind]
+    title: ClassVar[str]
+    blocks: ClassVar[Blocks]
+    # It still wants its look once the run is done.
+    outlives_the_run: ClassVar[bool] = False
+    needs_a_person: ClassVar[bool] = True
+    stops_the_issue: ClassVar[bool] = False
+
+    state: IssueState
+    id: str
+    # The record that follows its comment on the issue, if it gets one.
+    posting: Request | None = None
+    by: str | None = None
+    deadline: float | None = None
+
+    @abstractmethod
+    def since(self, context: Context) -> float: ...
+
+    @abstractmethod
+    def what(self) -> str: ...
+
+    def body(self, context: Context) -> Body:
+        return Body(headline=f"{self.title}.", text=self.what())
+
+    def actions(self) -> tuple[Action, ...]:
+        return ()
+
+    def eligible(self, context: Context) -> frozenset[str]:
+        return context.policy.authorized_users
+
+    def awaited(self, context: Context) -> frozenset[str]:
+        """Those of the eligible who have yet to act."""
+        return self.eligible(context)
+
+    def surfaces(self, context: Context) -> tuple[Surface, ...]:
+        return SURFACES
+
+    def in_force(self, context: Context) -> bool:
+        return self.blocks != "nothing"
+
+    def expire(self, change: Change) -> None:
+        """Its deadline has passed."""
+        raise NotImplementedError
+
+    def clear(self, change: Change, by: str) -> None:
+        """Someone has resumed or dismissed it."""
+        raise NotImplementedError
+
+    def takes(self, verb: str) -> bool:
+        return any(action.verb == verb for action in self.actions())
+
+    def refusal(self, given: Directive, context: Context) -> str | None:
+        """Why this person may not act on it from where they are."""
+        if given.author.login not in (people := self.eligible(context)):
+            return messages.not_yours(self.id, people)
+        if given.surface not in (surfaces := self.surfaces(context)):
+            return messages.wrong_surface(f"`{self.id}`", surfaces)
+        return None
+
+    def unblocks(self) -> str:
+        if self.blocks == "nothing":
+            return "nothing: the run goes on"
+        run = self.state.run
+        return messages.held_up(next_target(self.state, run).phase) if run else "the first run"
+
+    def card(self, context: Context) -> Card:
+        return Card(
+            id=self.id,
+            kind=self.kind,
+            title=self.title,
+            what=self.what(),
+            body=self.body(context),
+            blocks=self.blocks,
+            unblocks=self.unblocks(),
+            since=self.since(context),
+            people=self.awaited(context),
+            surfaces=self.surfaces(context),
+            actions=tuple(each._replace(command=context.command(each.command)) for each in self.actions()),
+            deadline=self.deadline,
+            by=self.by,
+            needs_a_person=self.needs_a_person,
+            stops_the_issue=self.stops_the_issue,
+        )
+
+
+class RecordedRequest(OpenRequest, Generic[R]):
+    """One that the run made, and keeps a record of."""
+
+    # It gets a comment on the issue.
+    posted: ClassVar[bool] = True
+
+    def __init__(self, state: IssueState, run: Run, record: R) -> None:
+        self.state, self.run, self.record, self.id = state, run, record, record.id
+        self.posting = record if self.posted else None
+
+    def since(self, context: Context) -> float:
+        return self.record.opened_at

@@ -1,0 +1,64 @@
+"""What holds a run without its having asked: a pause, an abort, or a runner that went silent."""
+
+from typing import ClassVar
+
+from app.core import messages
+from app.core.model.change import Change, Context
+from app.core.model.ids import derived_id, stop_id
+from app.core.model.state import IssueState, Lease, Mark, Step
+from app.core.requests.card import Action, Kind
+from app.core.requests.request import OpenRequest
+
+OPTIONAL_NOTE = "Note for the agent (optional)"
+
+
+class Paused(OpenRequest):
+    kind: ClassVar[Kind] = "paused"
+    title = "Paused"
+    blocks = "agent"
+    stops_the_issue = True
+
+    def __init__(self, state: IssueState, mark: Mark) -> None:
+        self.state, self.mark, self.id, self.by = state, mark, stop_id(mark), mark.by
+
+    def since(self, context: Context) -> float:
+        return self.mark.position.at - context.clock_offset
+
+    def what(self) -> str:
+        return f"{self.title} by {self.by}."
+
+    def actions(self) -> tuple[Action, ...]:
+        return (Action("resume", "/resume", "lets the run go on", OPTIONAL_NOTE),)
+
+    def clear(self, change: Change, by: str) -> None:
+        self.mark.lifted_by = by
+
+
+class Aborted(Paused):
+    kind = "abort"
+    title = "Aborted"
+
+
+def open_stops(state: IssueState) -> list[Paused]:
+    marks = ((Aborted, state.abort), (Paused, state.pause))
+    return [kind(state, mark) for kind, mark in marks if mark and state.holds(mark)]
+
+
+class SilentRunner(OpenRequest):
+    kind = "silent_runner"
+    title = "Silent runner"
+    blocks = "steps"
+
+    def __init__(self, state: IssueState, step: Step, lease: Lease) -> None:
+        self.state, self.step, self.lease = state, step, lease
+        self.id = derived_id("r", step.number, lease.until)
+
+    def since(self, context: Context) -> float:
+        return self.lease.until
+
+    def what(self) -> str:
+        return messages.runner_silent(self.lease.runner, self.step.phase)
+
+    def in_force(self, context: Context) -> bool:
+        """Any runner that asks may take the step over."""
+        return False
