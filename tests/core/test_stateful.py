@@ -147,7 +147,7 @@ class Pipeline(RuleBasedStateMachine):
     def whatever_stops_the_run_is_in_the_queue(self):
         world = self.world
         found = own_obstacle(world.state, world.context)
-        assert queued(world.state) == bool(world.queue)
+        assert bool(queued(world.state)) == bool(world.queue)
         assert found is None or world.queue
 
 

@@ -54,9 +54,7 @@ class Opened:
         shown = tuple(item["id"] for item in self.call("GET", "/v1/queue")["items"])
         author = Author(login=by, id=self.facts["people"][by])
         reading = read_comment(text, frozenset(DECLARED))
-        verdict = self.steering.act(
-            snapshot, Act(author=author, surface="web", reading=reading, displayed=shown)
-        )
+        verdict = self.steering.act(snapshot, author, Act(surface="web", reading=reading, displayed=shown))
         assert verdict.accepted, verdict
 
     def clear(self, name, reason, by="maya", text=""):

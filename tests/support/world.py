@@ -169,3 +169,8 @@ def name_of(decision):
 
 def gated(name, **gate):
     return {"name": name, "gate": gate or True}
+
+
+def postings(world):
+    """The open requests that get a comment."""
+    return [request.posting for request in queue.open_requests(world.state) if request.posting]

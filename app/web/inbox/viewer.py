@@ -91,8 +91,11 @@ class Viewer:
     def admit(self, snapshot: Snapshot | None, verb: str) -> Admission:
         listed = self._listed(snapshot)
         admission = backend().ask_github(lambda github: self.permissions.admit(github, listed, verb))
-        if admission is None:
+        if admission is None and listed.repository.private:
             raise no_such_run()
+        if admission is None:
+            self.issue(listed)
+            raise Trouble(409, "Nothing changed", messages.NEEDS_WRITE_PERMISSION)
         if admission.confirmed:
             # This sign-in must still be honoured too, unless GitHub cannot say.
             with suppress(GitHubError):

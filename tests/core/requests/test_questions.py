@@ -20,6 +20,52 @@ def value(world, id_):
     return answer and answer.value
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"question": "\x1b" * 2500 + "?", "reason": "\x1b" * 2500 + "!", "default": "x" * 20_000},
+        {"question": "Which?", "type": "choice", "options": ["a" * 25_000, "b" * 25_000]},
+        {"question": "Which?", "type": "object", "schema": {"description": "x" * 46_000}},
+    ],
+)
+def test_every_part_of_a_question_counts_towards_the_size_of_its_comment(asked):
+    with pytest.raises(Invalid, match="fit one comment"):
+        World().ask(**asked)
+
+
+def test_a_questions_hash_covers_its_words_its_deadline_and_its_issue():
+    hashes = []
+    for number, asked in ((42, {}), (43, {}), (42, {"reason": "why"}), (42, {"ttl": 5})):
+        world = World()
+        world.context.number = number
+        question = world.question(world.ask("Which?", **asked))
+        assert question.reason == asked.get("reason")
+        hashes.append(question.hash)
+    assert len(set(hashes)) == 4
+
+
+def test_a_question_that_was_never_asked_is_not_found():
+    assert (World().question("q-2222"), World().start().question("q-2222")) == (None, None)
+
+
+def test_each_question_meets_its_own_deadline():
+    world = World()
+    ids = [world.ask("Later?", ttl=60), world.ask("Sooner?", ttl=5)]
+    assert world.outcome.due == world.now + 5
+    world.wait(5)
+    assert [world.question(id_).state for id_ in ids] == ["pending", "timed_out"]
+    assert world.outcome.due == world.now + 55
+
+
+def test_an_answer_in_the_last_second_counts_and_asking_again_delivers_it():
+    world = World()
+    id_ = world.ask("Which?", ttl=5)
+    world.context.now += 5
+    world.say("/answer postgres")
+    assert world.ask("Which?") == id_
+    assert world.reactions(world.last) == ["+1", "rocket"]
+
+
 def test_an_answer_releases_the_run_and_reaches_every_later_step(world):
     id_ = world.ask("Which database?", type="choice", options=["postgres", "sqlite"])
     assert world.next() == "question"

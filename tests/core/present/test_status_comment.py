@@ -1,10 +1,10 @@
-"""What the status comment, the API's state and the timeline say about a run."""
+import re
 
 import pytest
 
 from app.core.present.status_comment import summary
-from app.core.present.timeline import timeline
-from tests.support.world import EPOCH, World, gated
+from app.core.text.escape import printable
+from tests.support.world import World, gated
 
 
 def status(world):
@@ -62,40 +62,18 @@ def test_the_state_names_the_step_and_what_it_waits_for():
     assert (waiting.reason, waiting.clears) == ("paused", "/resume")
 
 
-def lived(world, *moves):
-    """The timeline after one move a second, each a comment or else a transition."""
-    for move in moves:
-        world.wait(1)
-        world.say(move) if move.startswith("/") else world.again()
-    world.wait(100)
-    return timeline(world.state, world.state.run, world.events, world.now)
+@pytest.mark.parametrize("words", ["`/v1/users`", "`/pause` it", "/v1/users", "\x02/pause"])
+def test_the_apps_mention_goes_before_our_commands_and_never_into_anyones_words(words):
+    world = World(require_mention=True).start("plan", "build")
+    world.next()
+    flag = world.flag(words)
+    world.say(f"@steersman /steer keep {words}")
 
+    world.say("@steersman /status")
+    world.say("@steersman /redo /v1/users")
 
-def stretches(line):
-    return [(span.kind, span.start - EPOCH, span.end and span.end - EPOCH) for span in line.spans]
-
-
-def test_on_the_timeline_an_abort_takes_over_from_a_pause_and_a_pause_never_from_an_abort():
-    line = lived(World().start("plan"), "/pause", "/pause", "/abort", "/pause", "/status", "/resume")
-    assert stretches(line) == [("paused", 1, 3), ("abort", 3, 6)]
-    assert (line.start, line.end, line.over, len(line.directives)) == (EPOCH, EPOCH + 106, False, 5)
-
-
-def test_on_the_timeline_a_rejected_step_is_a_pause():
-    line = lived(World().start("plan", approve_each_step=True), "step", "/reject no", "/status")
-    assert stretches(line) == [("approval", 1, 2), ("paused", 2, None)]
-
-
-def test_the_timeline_ends_at_a_cancel_and_marks_the_step_that_a_redo_cut_short():
-    line = lived(World().start("plan"), "step", "/redo plan", "step", "/cancel", "/steer later")
-    assert stretches(line) == [("step", 1, 3), ("redo", 3, 4)]
-    assert [(span.phase, span.abandoned) for span in line.spans] == [("plan", True), ("plan", False)]
-    assert (line.end, line.over, len(line.directives)) == (EPOCH + 4, True, 2)
-
-
-def test_a_stop_older_than_the_kept_events_still_shows_on_the_timeline():
-    world = World().start("plan")
-    world.say("/pause")
-    world.events.clear()
-    assert stretches(lived(world)) == [("paused", 0, None)]
-    assert stretches(lived(world, "/status")) == [("paused", 101, None)]
+    status, refusal = world.replies
+    assert re.findall(r"@steersman [^`]*", status) == [f"@steersman /dismiss {flag.id}"]
+    assert f"keep {printable(words)}" in status
+    assert refusal.startswith("No phase is called `/v1/users`. Try `@steersman /redo <phase>`")
+    assert "`/redo <phase>`" in world.act("/redo nothing").reply

@@ -2,8 +2,9 @@
 
 import pytest
 
+from app.core.model.inputs import Closed
 from app.core.requests import queue
-from tests.support.world import EPOCH, PEOPLE, World, gated
+from tests.support.world import EPOCH, PEOPLE, World, gated, postings
 
 ANYONE, PLAN, NOTHING = set(PEOPLE), "the plan phase", "nothing: the run goes on"
 
@@ -16,6 +17,12 @@ def time_out(world):
 def lose_runner(world):
     world.next(runner="one", lease=5)
     world.wait(5)
+
+
+def running(*phases, **declaration):
+    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
+    world.next()
+    return world
 
 
 @pytest.mark.parametrize(
@@ -87,3 +94,30 @@ def test_a_stop_before_any_run_is_listed_and_counts_as_unfinished():
 def test_a_run_is_unfinished_until_it_is_done():
     world = World().start("plan")
     assert [(world.next(), world.outcome.unfinished) for _ in range(2)] == [("plan", True), ("done", False)]
+
+
+def test_flags_and_skips_wait_for_their_look_after_the_run_is_done():
+    world = running("plan", "build")
+    world.announces = False
+    flag = world.flag()
+    world.say("/skip build")
+    assert world.next() == "done"
+    assert [request.id for request in postings(world)] == [flag.id]
+
+    world.say("/pause")
+    assert ([item.kind for item in world.queue], world.outcome.in_queue) == (["flag", "skipped"], True)
+    assert [world.say(item.command) for item in world.queue] == ["+1", "+1"]
+    assert not world.outcome.in_queue
+
+
+@pytest.mark.parametrize("end", ["cancel", "close", "expiry"])
+def test_ending_the_work_takes_a_finished_runs_flags_off_the_queue(end):
+    world = running("plan")
+    world.flag()
+    world.next()
+    assert world.outcome.in_queue
+    if end == "expiry":
+        world.wait(91 * 86_400)
+    else:
+        world.deliver(world.write("/cancel") if end == "cancel" else Closed(at=int(world.now)))
+    assert not world.outcome.in_queue

@@ -2,8 +2,6 @@ import pytest
 
 from app.core.directives.redo import MOST_PENDING
 from app.core.model.change import Conflict
-from app.core.model.inputs import Author, Labelled
-from app.core.model.pipeline import DEFAULT_PHASES
 from tests.support.world import World
 
 
@@ -18,8 +16,10 @@ def rest(world):
     return list(iter(world.next, "done"))
 
 
-def test_a_transition_without_a_run_starts_the_default_phases():
-    assert rest(World()) == list(DEFAULT_PHASES)
+def test_a_finished_run_has_nothing_to_skip():
+    world = World().start("plan", "build")
+    world.say("/cancel")
+    assert world.say("/skip build") == "-1"
 
 
 def test_several_redos_go_back_to_the_earliest_and_each_note_reaches_its_own_phase():
@@ -97,55 +97,6 @@ def test_pending_redos_are_bounded():
     world = at("plan")
     world.deliver(*(world.write("/redo plan") for _ in range(MOST_PENDING)))
     assert world.say("/redo plan") == "-1"
-
-
-def test_next_is_checked_and_a_wrong_one_records_nothing():
-    world = at("plan")
-    with pytest.raises(Conflict, match="no phase 'nowhere'"):
-        world.next(next="nowhere", cost=1)
-    assert (world.again(), world.shown.run.spent) == ("plan", 0)
-
-
-def test_the_first_transition_may_choose_where_to_begin():
-    assert World().start("plan", "build").again(next="BUILD") == "build"
-
-
-def test_finishing_a_step_of_an_unknown_run_starts_nothing():
-    with pytest.raises(Conflict, match="no step is open"):
-        World().transition(3)
-
-
-def test_attaching_takes_the_same_declaration_or_none():
-    world = World().start("plan", "build")
-    world.start("plan", "build").start().start("plan", "build", fresh=True)
-    assert world.shown.run.number == 1
-    for other in ({"phases": ["plan"]}, {"phases": ["plan", "build"], "budget": 1}):
-        with pytest.raises(Conflict, match="declared differently"):
-            world.start(**other)
-
-
-def test_a_run_that_only_a_question_started_takes_the_first_declaration():
-    world = World()
-    world.ask("Which?")
-    assert world.start("only").shown.run.phases == ["only"]
-
-
-def test_no_fresh_run_starts_past_an_unread_comment():
-    world = at("done")
-    world.context.unprocessed = True
-    with pytest.raises(Conflict, match="still unread"):
-        world.start(fresh=True)
-
-
-def test_a_start_label_starts_one_run_however_many_runners_saw_it():
-    world = at("done")
-    world.deliver(
-        Labelled(label="steersman", author=Author(login="maya", id=1), at=int(world.now), private=True)
-    )
-    assert world.outcome.in_feed
-    for _ in range(2):
-        rest(world.start(fresh="requested"))
-    assert (world.shown.run.number, world.outcome.in_feed) == (2, False)
 
 
 def test_a_redo_from_before_the_run_follows_the_runs_aliases():

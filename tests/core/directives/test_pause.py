@@ -2,9 +2,8 @@ import pytest
 
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.change import Conflict
-from app.core.model.effects import SetLabel
 from app.core.model.inputs import Closed
-from tests.support.world import World, replace
+from tests.support.world import World, gated, replace
 
 
 @pytest.fixture
@@ -14,8 +13,43 @@ def world():
     return world
 
 
-def labels(world):
-    return [effect.present for effect in world.effects_of(SetLabel)]
+def running(*phases, **declaration):
+    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
+    world.next()
+    return world
+
+
+def skewed(comment, seconds):
+    return replace(comment, position=comment.position._replace(at=comment.position.at + seconds))
+
+
+def test_the_cancel_that_ended_a_run_does_not_end_the_next_when_it_is_delivered_again():
+    world = World().start("plan")
+    world.say("/cancel")
+    world.start(fresh=True).deliver(world.last)
+    assert world.next() == "plan"
+
+
+def test_a_resume_with_an_id_settles_that_escalation_and_not_its_neighbour():
+    world = World()
+    first, second = world.escalate("one").id, world.escalate("two").id
+    world.say(f"/resume {first}")
+    assert [item.id for item in world.queue] == [second]
+
+
+def test_a_resume_that_names_nothing_open_is_refused_on_a_closed_issue_too():
+    world = World().start("plan")
+    world.deliver(Closed(at=int(world.now)))
+    assert world.say("/resume e-2222") == "-1"
+
+
+def test_last_applied_counts_a_redo_but_not_a_rejection():
+    world = World().start(gated("plan"))
+    for body, applied in (("/reject no", None), ("/redo plan", int(world.now))):
+        while world.next() != "gate":
+            pass
+        world.say(body)
+        assert (world.next(), world.state.last_applied) == ("plan", applied)
 
 
 def test_a_pause_lets_the_running_step_finish_and_starts_no_other(world):
@@ -39,18 +73,6 @@ def test_a_pause_only_suspends_the_open_step(world):
     assert world.again() == "plan"
     assert world.decision.step.number == 1
     assert "try the other table" in world.decision.guidance
-
-
-def test_an_abort_beats_a_pause_and_holds_a_redo_until_the_resume(world):
-    for body in ("/pause", "/abort", "/redo plan"):
-        assert world.say(body) == "+1"
-    assert world.next() == "operator-abort"
-    assert labels(world) == [True]
-
-    world.say("/resume")
-
-    assert labels(world) == [True, False]
-    assert (world.next(), world.decision.step.redo) == ("plan", True)
 
 
 def test_last_applied_is_the_newest_redo_or_abort_that_was_received(world):
@@ -182,49 +204,39 @@ def test_a_closing_from_before_a_fresh_run_does_not_stop_it(world):
     assert world.start(fresh=True).next() == "plan"
 
 
-def test_only_runs_that_wait_on_nobody_expire(world):
-    days = 86_400
-    world.say("/pause")
-    world.wait(1000 * days)
-    assert (world.outcome.expired, world.outcome.due) == (False, None)
-    world.say("/cancel")
-    assert world.outcome.due == world.now + 90 * days
-    world.wait(90 * days - 1)
-    assert not world.outcome.expired
+@pytest.mark.parametrize("verb", ["/pause", "/abort"])
+def test_a_stop_that_no_longer_stands_gets_no_thumbs_up(verb):
+    world = running()
+    late = world.write(verb)
+    world.act(verb, by="sam")
+    world.act("/resume", by="noor", displayed=(world.queue[0].id,))
+    world.deliver(late)
+    assert (world.shown.flow, world.reaction(late)) == ("running", "-1")
+    assert world.replies[-1] == "A newer `/resume` from `noor` stands."
+
+
+@pytest.mark.parametrize("stop", ["escalation", "timed_out"])
+def test_a_resume_that_we_had_before_the_stop_never_settles_it_whatever_its_time_says(stop):
+    world = running()
+    world.deliver(skewed(world.write("/resume"), 5))
+    world.escalate() if stop == "escalation" else world.ask("Which?", ttl=1)
     world.wait(1)
-    assert world.outcome.expired
+    assert world.again() == stop
+    world.wait(5)
+    world.say("/resume")
+    assert world.again() == "plan"
 
 
-@pytest.mark.parametrize(
-    ("body", "expires"), [("/help", True), ("/pause", False), ("/steer x", False), ("/redo plan", False)]
-)
-def test_an_issue_without_a_run_is_kept_while_it_holds_something(body, expires):
-    world = World()
-    world.say(body)
-    world.wait(91 * 86_400)
-    assert world.outcome.expired is expires
+def test_a_resume_that_came_too_early_is_told_which_stop_is_left():
+    world = running()
+    early = world.write("/resume")
+    stop = world.escalate()
+    world.deliver(early)
+    assert world.replies == [f"The run still waits (escalation). That takes `/resume {stop.id}`."]
 
 
-@pytest.mark.parametrize(
-    ("flag", "reason"), [("catching_up", "syncing"), ("unprocessed", "syncing"), ("on_hold", "hold")]
-)
-def test_no_step_starts_while_the_server_is_unsure_and_the_report_is_kept(world, flag, reason):
-    setattr(world.context, flag, True)
-    assert world.next(cost=2, next="review") == reason
-    setattr(world.context, flag, False)
-    assert world.again(finished=1, cost=2, next="review") == "review"
-    assert world.shown.run.spent == 2
-
-
-def test_status_says_when_the_server_holds_the_run(world):
-    world.context.on_hold = True
-    world.say("/status")
-    assert "holding runs" in world.replies[0]
-
-
-def test_a_hold_hides_neither_an_abort_nor_the_end(world):
-    world.context.on_hold = True
-    world.say("/abort")
-    assert world.next() == "operator-abort"
-    world.say("/cancel")
-    assert world.next() == "cancelled"
+def test_a_resume_is_not_told_that_the_run_waits_while_it_may_yet_count():
+    world = running()
+    world.announces = False
+    world.escalate()
+    assert (world.say("/resume"), world.replies) == ("+1", [])

@@ -7,11 +7,12 @@ import pytest
 from app.core.steps.fence import Passage, fence
 from tests.support.world import World
 
-OPTIONS = ["api", "café", "web"]
-
 
 def passages(guidance):
     return re.findall(r"(?m)^\[BEGIN [\w-]+: (.*)\]\n(.*)\n\[END ", guidance)
+
+
+OPTIONS = ["api", "café", "web"]
 
 
 def test_guidance_and_notes_name_their_author_and_their_directive():

@@ -6,7 +6,7 @@ from app.core import receive
 from app.core.model.effects import Announce, CheckPermission
 from app.core.model.inputs import Arrived, Author, Closed, IssueKey, Labelled, Pushed, Tampered, Transferred
 from app.core.model.state import encode
-from tests.support.world import PEOPLE, World, gated
+from tests.support.world import PEOPLE, World, gated, postings
 
 
 def label(world, by="maya", *, name="steersman", ago=0, **more):
@@ -20,6 +20,12 @@ def github_says(world, check, can_write):
 
 def arrival(moved):
     return Arrived(state=encode(moved.state).decode())
+
+
+def running(*phases, **declaration):
+    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
+    world.next()
+    return world
 
 
 def test_a_start_label_puts_the_issue_in_the_feed():
@@ -88,7 +94,7 @@ def test_on_a_public_repository_a_directive_waits_for_its_own_look_up(can_write,
 def test_a_request_whose_comment_was_edited_is_posted_again(opens):
     world = World().start("plan")
     opens(world, "Which?")
-    [request] = receive.open_requests(world.state)
+    [request] = postings(world)
     for comment_id in (5, request.comment_id, request.comment_id):
         world.deliver(Tampered(comment_id=comment_id, at=None))
     assert [(e.id, e.posting) for e in world.effects_of(Announce)] == [(request.id, 1), (request.id, 2)]
@@ -190,3 +196,20 @@ def test_late_news_of_our_comments_changes_nothing_where_there_is_no_run():
     world.apply(lambda change: receive.announced(change, "e-2222", 1, None))
     world.deliver(Tampered(comment_id=5, at=None))
     assert world.events == world.effects == []
+
+
+def test_a_transfer_keeps_a_closing_and_a_deletion_that_reached_the_new_address_first():
+    old, new = running(), World()
+    old.say("/steer drop the table")
+    new.deliver(Closed(at=int(new.now)))
+    new.delete(old.last)
+    new.deliver(Arrived(state=encode(old.state).decode()))
+    assert (new.again(), new.shown.guidance) == ("issue-closed", None)
+
+
+def test_a_finished_runs_flag_is_posted_again_if_someone_edits_it():
+    world = running("plan")
+    world.flag()
+    world.next()
+    world.deliver(Tampered(comment_id=world.state.run.stops[0].comment_id, at=int(world.now)))
+    assert world.state.run.stops[0].posting == 2

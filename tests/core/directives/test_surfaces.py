@@ -1,8 +1,29 @@
 """The web and chats go through the same rules as a comment, with no comment id to order them by."""
 
+import pytest
+
+from app.core.comments.parse import read_comment
+from app.core.directives import dispatch
 from app.core.directives.pause import CLOSING
-from app.core.model.inputs import Closed
+from app.core.model.effects import Reply
+from app.core.model.inputs import Author, Closed
 from tests.support.world import World
+
+
+@pytest.mark.parametrize(("can_write", "flow"), [(True, "paused"), (False, "running"), (None, "running")])
+def test_from_another_surface_unknown_write_permission_is_none(can_write, flow):
+    world = World(private=False)
+    author = Author(login="maya", id=1, can_write=can_write)
+    act = dispatch.Act(surface="web", reading=read_comment("/pause", dispatch.VERBS))
+    verdict = world.apply(lambda change: dispatch.obey_person(change, author, act))
+    assert (world.shown.flow, "write permission" in (verdict.reply or "")) == (flow, not can_write)
+
+
+def test_another_surface_leaves_a_record_of_each_change_and_of_nothing_else():
+    world = World()
+    for body in ("/status", "/help", "/cancel", "/steer a", "/steer b"):
+        world.act(body, run=0)
+    assert len({reply.key for reply in world.effects_of(Reply)}) == len(world.replies) == 2
 
 
 def test_a_stop_from_another_surface_outranks_comments_still_on_their_way():

@@ -5,11 +5,19 @@ from app.core.model.inputs import Pushed, Tampered
 from app.core.requests import queue
 from tests.support.world import World, gated
 
-A, B, C = ("a" * 40, "b" * 40, "c" * 40)
-
 
 def parked(evidence=None, **gate):
     world = World().start(gated("plan", **gate), "build", gated("review"))
+    world.next()
+    assert world.next(evidence=evidence) == "gate"
+    return world
+
+
+A, B, C = ("a" * 40, "b" * 40, "c" * 40)
+
+
+def at_first_gate(*, announces=True, **evidence):
+    world = World(announces=announces).start(gated("plan"), "build")
     world.next()
     assert world.next(evidence=evidence) == "gate"
     return world
@@ -52,50 +60,6 @@ def test_an_approval_never_answers_a_question():
     assert world.say("/approve") == world.say(f"/approve {id_}") == "-1"
 
 
-def test_an_approval_written_before_the_request_does_not_count():
-    world = World().start(gated("plan"))
-    world.next()
-    early = world.write("/approve")
-    world.next()
-    world.deliver(early)
-    assert (world.reaction(early), world.next()) == ("-1", "gate")
-
-
-def test_a_rejection_runs_the_phase_again_with_its_note():
-    world = parked()
-    first = world.queue[0].id
-    assert world.say("/reject") == "confused"
-    assert world.say("/reject wrong table") == "+1"
-    assert world.say("/approve", by="sam") == "-1"
-    assert world.replies[-1] == f"`maya` already rejected `{first}`."
-    world.delete(world.last)
-
-    assert world.next() == "plan" and "wrong table" in world.decision.guidance
-    assert world.next() == "gate"
-    assert world.say(f"/approve {first}") == "-1"
-
-
-def test_a_gate_may_need_several_different_people():
-    world = parked(approvals=2, exclude=["noor"])
-    assert [world.say("/approve", by=login) for login in ("maya", "maya", "noor")] == ["+1", "-1", "-1"]
-    assert (world.next(), world.queue[0].people) == ("gate", {"sam"})
-    world.say("/approve", by="sam")
-    assert world.next() == "build"
-
-
-def test_a_gate_may_name_its_approvers_and_surfaces():
-    world = parked(approvers=["sam"], surfaces=["web"])
-    command = world.queue[0].command
-    assert (
-        world.say(command, by="sam")
-        == world.act(command).reaction
-        == world.act("/approve", by="sam").reaction
-        == "-1"
-    )
-    assert world.act(command, by="sam").accepted
-    assert world.next() == "build"
-
-
 def test_a_gate_that_nobody_could_pass_is_refused():
     with pytest.raises(Invalid, match="Nobody could pass"):
         World().start(gated("plan", approvals=2, approvers=["maya", "mallory"]))
@@ -114,15 +78,6 @@ def test_next_cannot_jump_over_a_gate_but_may_loop_back_from_one():
     ]
 
 
-def test_handing_out_a_phase_voids_its_approval_and_all_later_ones():
-    world = parked()
-    for expected in (["build", "review", "gate"], ["done"]):
-        world.say("/approve")
-        assert [world.next() for _ in expected] == expected
-    world.say("/redo build")
-    assert [world.next() for _ in range(3)] == ["build", "review", "gate"]
-
-
 def test_forced_gates_hold_whatever_the_run_declares():
     forced = {"gates": {"implement": {"approvals": 2}}}
     with pytest.raises(Conflict, match="force a gate on 'implement'"):
@@ -134,35 +89,12 @@ def test_forced_gates_hold_whatever_the_run_declares():
     assert world.next() == "gate"
 
 
-def test_changed_evidence_makes_a_new_request_and_voids_the_votes():
-    world = parked({"digest": "d1"}, approvals=2)
-    first = world.queue[0].id
-    world.say("/approve")
-    world.again(finished=1, evidence={"digest": "d1", "summary": "reworded"})
-    assert world.queue[0].id == first
-
-    world.again(finished=1, evidence={"digest": "d2"})
-
-    assert world.say(f"/approve {first}", by="sam") == "-1"
-    world.say("/approve", by="sam")
-    assert world.next() == "gate"
-
-
 def test_someone_editing_our_comment_makes_a_new_request():
     world = parked(approvals=2)
     first = world.state.run.approval
     world.say("/approve")
     world.deliver(Tampered(comment_id=first.comment_id, at=int(world.now)))
     assert world.state.run.approval.id != first.id and world.state.run.approval.votes == []
-
-
-@pytest.mark.parametrize(("edited_after", "outcome"), [(0, "gate"), (5, "build")])
-def test_an_edit_delivered_late_voids_the_votes_that_it_could_have_misled(edited_after, outcome):
-    world = parked()
-    comment_id = world.state.run.approval.comment_id
-    world.say("/approve")
-    world.deliver(Tampered(comment_id=comment_id, at=int(world.now) + edited_after))
-    assert world.next() == outcome
 
 
 @pytest.mark.parametrize("evidence", [{"commit": A}, {"digest": A}, {"commit": A[:7]}])
@@ -183,14 +115,6 @@ def test_a_push_after_a_force_push_back_still_voids():
     world.say("/approve")
     world.deliver(Pushed(before=A, after=C))
     assert (world.next(), world.state.run.heads) == ("gate", {"plan": C})
-
-
-def test_evidence_that_a_push_has_already_replaced_asks_about_the_new_commit():
-    world = World().start(gated("plan"))
-    world.next()
-    world.deliver(Pushed(before=A, after=B))
-    world.next(evidence={"commit": A})
-    assert world.state.run.heads == {"plan": B}
 
 
 def test_a_push_leaves_other_approvals_alone():
@@ -233,13 +157,92 @@ def test_a_budget_grants_one_more_window_and_never_resets_the_total():
     assert world.shown.run.spent == pytest.approx(13.9)
 
 
-def test_rejecting_a_step_pauses_even_past_a_newer_resume_and_asks_again_afterwards():
-    world = World().start("plan", approve_each_step=True)
+def test_the_digest_covers_all_that_was_shown_and_the_commit_that_replaced_it():
+    shown = [{}, {"summary": "x"}, {"url": "https://example.com"}, {"commit": A}, {"commit": C}]
+    digests = [at_first_gate(**evidence).state.run.approval.digest for evidence in shown]
+    for summary, after in (("x", B), ("x", C), ("y", B)):
+        world = at_first_gate(summary=summary, commit=A)
+        world.deliver(Pushed(before=A, after=after))
+        digests.append(world.state.run.approval.digest)
+    assert len(set(digests)) == len(digests)
+    assert at_first_gate(digest="mine").state.run.approval.digest == "mine"
+
+
+def test_new_evidence_is_followed_from_its_own_commit():
+    world = at_first_gate(commit=A)
+    world.deliver(Pushed(before=A, after=B))
+    world.transition(1, evidence={"commit": C})
+    world.say("/approve")
+    world.deliver(Pushed(before=C, after="d" * 40))
+    assert world.again() == "gate"
+
+
+def test_evidence_that_names_a_replaced_commit_again_still_follows_the_pushes():
+    world = at_first_gate(commit=A)
+    world.deliver(Pushed(before=A, after=B))
+    world.transition(1, evidence={"commit": A, "summary": "reworded"})
+    world.say("/approve")
+    world.deliver(Pushed(before=B, after=C))
+    assert world.again() == "gate"
+
+
+def test_a_push_to_an_issue_with_no_run_in_progress_changes_nothing():
+    done = at_first_gate(commit=A)
+    done.say("/approve")
+    assert (done.next(), done.next()) == ("build", "done")
+    for world in (World(), done):
+        world.deliver(Pushed(before=A, after=B))
+        assert world.outcome.events == []
+
+
+def test_a_phase_that_runs_again_needs_approval_again_even_with_the_same_evidence():
+    world = at_first_gate(digest="same")
+    world.say("/approve")
+    world.say("/redo plan")
+    assert (world.next(), world.next(evidence={"digest": "same"})) == ("plan", "gate")
+
+
+@pytest.mark.parametrize(("stop", "kinds"), [("/pause", ["paused", "gate"]), ("/abort", ["abort"])])
+def test_a_gate_is_opened_during_a_pause_but_not_during_an_abort(stop, kinds):
+    world = World().start(gated("plan"), "build")
     world.next()
-    reject = world.write("/reject not tonight")
-    world.say("/resume")
-    world.deliver(reject)
-    assert (world.next(), [item.kind for item in world.queue]) == ("paused", ["paused"])
-    world.wait(1)
-    world.say("/resume")
-    assert world.next() == "step_approval"
+    world.say(stop)
+    world.next()
+    assert [item.kind for item in world.queue] == kinds
+
+
+def test_approving_a_step_of_a_gated_phase_is_not_held_to_the_gates_rules():
+    world = World().start(gated("plan", approvers=["sam"]), approve_each_step=True)
+    assert (world.next(), world.say("/approve", "maya"), world.next()) == ("step_approval", "+1", "plan")
+
+
+def test_next_may_name_a_gated_phase():
+    assert World().start("plan", gated("build")).next(next="build") == "build"
+
+
+def test_a_forced_gate_and_a_declared_one_both_hold():
+    forced = {"plan": {"approvers": ["maya", "sam"], "surfaces": ["github", "telegram"]}, "build": True}
+    declared = gated("plan", approvers=["sam", "noor"], surfaces=["github", "web"])
+    world = World(gates=forced).start(declared, "build")
+    assert (world.next(), world.next()) == ("plan", "gate")
+    approve = f"/approve {world.state.run.approval.id}"
+    assert [world.say(approve, by) for by in ("maya", "noor")] == ["-1", "-1"]
+    for surface in ("web", "telegram"):
+        assert "only be decided from GitHub." in world.act(approve, "sam", surface).reply
+    assert (world.say(approve, "sam"), world.next(), world.next()) == ("+1", "build", "gate")
+
+
+def test_a_gate_set_to_false_is_no_gate():
+    world = World().start({"name": "plan", "gate": False})
+    assert (world.next(), world.next()) == ("plan", "done")
+
+
+def test_each_step_to_approve_has_a_digest_of_its_own():
+    world, digests = World().start("plan", approve_each_step=True), set()
+    for _ in range(2):
+        assert world.next() == "step_approval"
+        digests.add(world.state.run.approval.digest)
+        world.say("/approve")
+        world.next()
+        world.say("/redo plan")
+    assert len(digests) == 2

@@ -1,0 +1,98 @@
+import pytest
+
+from app.core.directives import dispatch
+from tests.support.world import World, gated
+
+
+@pytest.mark.parametrize(
+    ("body", "reaction", "told"),
+    [
+        ("/cancel", "-1", "no run to cancel"),
+        ("/skip plan", "-1", "no run in progress"),
+        ("/answer yes", "-1", "No question is open"),
+        ("/approve", "-1", "Nothing is waiting for approval"),
+        ("/approve a-2222", "-1", "`a-2222` is not an open approval"),
+        ("/resume e-2222", "-1", "`e-2222` is not an open escalation"),
+        ("/dismiss f-2222", "-1", "`f-2222` is not an open flag"),
+        ("/dismiss", "confused", "Nothing is flagged"),
+        ("/steer", "confused", "Say what the guidance is"),
+        ("/redo plna", "confused", "`plna`. Try `/redo plan`"),
+        ("/puase", "confused", "typo, so nothing changed. To act, open a new comment with `/pause`"),
+        ("/status", "+1", "run"),
+        ("/help", "+1", "`/pause`"),
+    ],
+)
+def test_before_any_run_a_directive_is_told_where_things_stand(body, reaction, told):
+    world = World()
+    assert (world.say(body), told in world.replies[-1]) == (reaction, True)
+
+
+def test_at_a_gate_each_reply_names_the_request_and_the_way_on():
+    world = World().start(gated("plan", approvals=2, exclude=["noor"]), "build")
+    world.next()
+    early = world.write("/approve")
+    world.next()
+    id_ = world.state.run.approval.id
+    world.deliver(early)
+    assert f"comment `/approve {id_}`" in world.replies[-1]
+    for body, by, told in (
+        ("/approve a-2222", "maya", f"open one takes `/approve {id_}`"),
+        ("/approve", "noor", f"`{id_}` is for `maya`, `sam`"),
+        ("/reject", "maya", f"`/reject {id_} "),
+        ("/skip plan", "maya", "`plan` cannot be skipped: it has a gate"),
+        ("/approve", "maya", f"`{id_}` needs 1 more"),
+        ("/approve", "maya", f"You have already approved `{id_}`"),
+    ):
+        world.say(body, by)
+        assert told in world.replies[-1]
+    world.say("/approve", "sam")
+    for body, told in ((f"/approve {id_}", "already approved"), ("/approve a-2222", "not an open approval")):
+        world.say(body)
+        assert told in world.replies[-1]
+
+
+def test_a_reply_about_a_question_names_the_one_that_is_meant():
+    world = World()
+    early = world.write("/answer yes")
+    first = world.ask("First?", respondents=["sam"])
+    world.deliver(early)
+    assert f"comment `/answer {first} " in world.replies[-1]
+    second = world.ask("Second?")
+    for body, told in (
+        ("/answer yes", f"`/answer {second} "),
+        ("/answer q-2222 yes", "`q-2222` is not an open question"),
+        (f"/answer {first} yes", f"`{first}` is for `sam`"),
+    ):
+        world.say(body)
+        assert told in world.replies[-1]
+    for body in (f"/answer {first} yes", f"/answer {second} yes", "/answer no"):
+        world.say(body, "sam")
+    assert f"already answered `{second}`" in world.replies[-1]
+    assert (world.state.run.answers_accepted, world.state.run.answers_rejected) == (2, 5)
+
+
+@pytest.mark.parametrize("body", ["/abort", "/unsteer", "/skip build", "/cancel"])
+def test_a_note_reaches_the_next_step_whichever_directive_carried_it(body):
+    world = World().start("plan", "build")
+    world.say(f"{body} mind the index")
+    world.say("/resume")
+    world.start(fresh=body == "/cancel")
+    assert "mind the index" in world.transition().guidance
+
+
+def test_a_comment_from_before_the_first_run_applies_to_it():
+    world = World()
+    cancel = world.write("/cancel")
+    world.wait(5)
+    world.start("plan").deliver(cancel)
+    assert (world.next(), world.shown.run.status) == ("cancelled", "cancelled")
+
+
+def test_only_so_many_directives_wait_for_github_but_a_stop_always_may(monkeypatch):
+    monkeypatch.setattr(dispatch, "MOST_UNDECIDED", 2)
+    world = World(private=False)
+    assert [world.say(body) for body in ("/steer a", "/steer b", "/steer c")] == [None, None, "-1"]
+    assert "Too many" in world.replies[0]
+    stop = world.write("/pause")
+    world.deliver(stop)
+    assert (world.reaction(stop), len(world.state.undecided)) == (None, 3)

@@ -1,0 +1,67 @@
+import pytest
+
+from app.core.model.effects import SetLabel
+from tests.support.world import World
+
+
+@pytest.fixture
+def world():
+    world = World().start("plan", "build", "review")
+    assert world.next() == "plan"
+    return world
+
+
+def labels(world):
+    return [effect.present for effect in world.effects_of(SetLabel)]
+
+
+def test_a_hold_does_not_hide_the_end_of_a_run():
+    world = World().start("plan")
+    assert (world.next(), world.next()) == ("plan", "done")
+    world.context.on_hold = True
+    assert world.next() == "done"
+
+
+@pytest.mark.parametrize("stop", [World.escalate, lambda world: world.ask("Which?", ttl=1)])
+def test_an_escalation_or_a_timeout_says_that_a_resume_clears_it(stop):
+    world = World()
+    stop(world)
+    world.wait(1)
+    assert world.transition().clears.split()[0] == "/resume"
+
+
+def test_an_abort_beats_a_pause_and_holds_a_redo_until_the_resume(world):
+    for body in ("/pause", "/abort", "/redo plan"):
+        assert world.say(body) == "+1"
+    assert world.next() == "operator-abort"
+    assert labels(world) == [True]
+
+    world.say("/resume")
+
+    assert labels(world) == [True, False]
+    assert (world.next(), world.decision.step.redo) == ("plan", True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "reason"), [("catching_up", "syncing"), ("unprocessed", "syncing"), ("on_hold", "hold")]
+)
+def test_no_step_starts_while_the_server_is_unsure_and_the_report_is_kept(world, flag, reason):
+    setattr(world.context, flag, True)
+    assert world.next(cost=2, next="review") == reason
+    setattr(world.context, flag, False)
+    assert world.again(finished=1, cost=2, next="review") == "review"
+    assert world.shown.run.spent == 2
+
+
+def test_status_says_when_the_server_holds_the_run(world):
+    world.context.on_hold = True
+    world.say("/status")
+    assert "holding runs" in world.replies[0]
+
+
+def test_a_hold_hides_neither_an_abort_nor_the_end(world):
+    world.context.on_hold = True
+    world.say("/abort")
+    assert world.next() == "operator-abort"
+    world.say("/cancel")
+    assert world.next() == "cancelled"
