@@ -10,6 +10,7 @@ from app.settings import Settings
 from app.store.connection import FORMAT
 from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness, examine
+from app.store.migration import migrate
 from app.store.store import Store
 
 log = structlog.get_logger()
@@ -62,6 +63,8 @@ def _prepare(settings: Settings) -> None:
             raise StoreUnfit(
                 f"The store has format {progress.format}, and this version reads up to {FORMAT}. Upgrade Steersman."
             )
+        if migrate(store.connection):
+            log.info(f"The store was migrated to format {FORMAT}.")
         store.server.note_forgetful(not fitness.durable)
     except STORE_IS_AWAY:
         raise

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import DecodeError
+from msgspec import json
 
-from app.core.model.state import decode, encode
-from app.store import keys
+from app.store import keys, texts
 from app.store.backup_file import Backup, Record
 from app.store.connection import Connection
+from app.store.migration import migrate
 
 _BULKY = (keys.ISSUE, keys.EVENTS, keys.SEEN)
 # What describes running processes, and what must stay ended once it is ended: sign-ins and single-use codes.
@@ -64,7 +64,7 @@ def _text(stored: bytes) -> str:
 
 
 def restore(url: str, backup: Backup, *, replace: bool) -> None:
-    """Put a backup in the store's place, on hold, in one step."""
+    """Put a backup in the store's place, on hold, in one step. One of an earlier format is then migrated."""
     with _patient_connection(url) as connection:
         present = {_text(name): _text(value) for name, value in connection.redis.hgetall(keys.META).items()}
     # Nothing is numbered faster than once a second for long, so this clears whatever was used since.
@@ -82,6 +82,8 @@ def restore(url: str, backup: Backup, *, replace: bool) -> None:
     }
     unchanged = (record for key, record in backup.records.items() if key not in changed)
     write_records(url, [*changed.values(), *unchanged], replace=replace)
+    with _patient_connection(url) as connection:
+        migrate(connection)
 
 
 def _held(meta: dict[str, str], present: dict[str, str], skip: int) -> dict[str, str]:
@@ -107,10 +109,14 @@ def _held(meta: dict[str, str], present: dict[str, str], skip: int) -> dict[str,
 def _renumbered(issue: dict[str, str], skip: int) -> dict[str, str]:
     # A new version, so that nothing decided on the replaced store can be committed to this one.
     issue["version"] = str(time.time_ns() // 1000)
-    with contextlib.suppress(KeyError, DecodeError):  # An unreadable state is restored as it is.
-        state = decode(issue["state"].encode(errors="surrogateescape"))
-        state.steps += skip
-        issue["state"] = encode(state).decode()
+    with contextlib.suppress(
+        KeyError, ValueError, TypeError, AttributeError
+    ):  # An unreadable one stays as it is.
+        fields = {name.encode(): value.encode() for name, value in issue.items()}
+        state = json.decode(texts.join(fields[b"state"], fields))
+        state["steps"] = state.get("steps", 0) + skip
+        written, deleted = texts.changed_fields(json.encode(state), fields[b"state"])
+        return {name: value for name, value in (issue | written).items() if name not in deleted}
     return issue
 
 

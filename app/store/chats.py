@@ -1,11 +1,9 @@
 """Telegram: who is linked, the updates that await an answer, and what a reply to a message would do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
+from app.core.model.codec import Frozen, decoder, to_json
 from app.core.model.inputs import IssueKey
 from app.store import keys
 from app.store.connection import Connection
@@ -21,8 +19,7 @@ class Link(NamedTuple):
     chat: int
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Memo:
+class Memo(Frozen, kw_only=True, frozen=True):
     """A directive that waits for its text or for a confirmation. Without a verb, it only names an issue."""
 
     issue: IssueKey
@@ -31,7 +28,7 @@ class Memo:
     run: int | None = None
 
 
-_MEMO = TypeAdapter(Memo)
+_MEMO = decoder(Memo)
 
 
 class Chats:
@@ -87,11 +84,11 @@ class Chats:
         return f"{keys.MEMO}{self._bot}:{chat}:{name}"
 
     def keep_memo(self, chat: int, name: str | int, memo: Memo, seconds: int) -> None:
-        self._redis.set(self._memo_key(chat, name), _MEMO.dump_json(memo), ex=seconds)
+        self._redis.set(self._memo_key(chat, name), to_json(memo), ex=seconds)
 
     def memo(self, chat: int, name: str | int) -> Memo | None:
         stored = self._redis.get(self._memo_key(chat, name))
-        return _MEMO.validate_json(stored) if stored else None
+        return _MEMO.decode(stored) if stored else None
 
     def drop_memo(self, chat: int, name: str | int) -> None:
         self._redis.delete(self._memo_key(chat, name))

@@ -14,10 +14,11 @@ from redis.exceptions import NoScriptError
 
 from app.store import keys
 
-FORMAT = 1
+FORMAT = 2
 
 # To Redis, a wait that rounds to nothing is a wait for ever.
 _SHORTEST_WAIT = 0.002
+_FOR_ANY_FORMAT = ("greet", "progress", "backup", "restore", "begin_migration", "migrate")
 _LUA = files("app.store") / "lua"
 # Redis's MessagePack has no type for bytes, so texts go as `str`. None arrives as nil.
 _pack = msgspec.msgpack.Encoder().encode
@@ -37,9 +38,10 @@ class Wait(NamedTuple):
 
 @cache
 def _script(name: str) -> tuple[str, str]:
-    prelude, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", name))
+    prelude, check, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", "check_format", name))
+    check = "" if name in _FOR_ANY_FORMAT else f"local FORMAT = {FORMAT}\n{check}"
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
-    source = f"#!lua\n{prelude}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
+    source = f"#!lua\n{prelude}\n{check}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
     source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), source)
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 

@@ -8,11 +8,11 @@ from app.core.decide import Handles, Outcome
 from app.core.model.change import Event
 from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
-from app.store import keys
+from app.store import keys, texts
 from app.store.connection import Connection
 from app.store.intake import Entry, write_entry
 from app.store.outbox import effect_argument
-from app.store.snapshots import Snapshot, read_key, read_snapshot
+from app.store.snapshots import Snapshot, read_key, read_snapshot, read_texts
 
 MOST_EVENTS = 50_000
 _RETRY_UNREADABLE = 60
@@ -52,10 +52,16 @@ class Commit:
 class Issues:
     def __init__(self, connection: Connection, *, notices: bool) -> None:
         self._connection, self._notices = connection, notices
+        self._cache = texts.TextCache()
 
     def _load(self, **arguments: str) -> Snapshot | None:
-        reply = self._connection.run("load", **arguments)
-        return read_snapshot(reply[1], reply[0]) if reply and reply[1][1] else None
+        """Asks for the long texts only if this process lacks one, so that a heartbeat or a poll does not."""
+        known: texts.Texts = self._cache.texts
+        reply = self._connection.run("load", outline_only=True, **arguments)
+        if reply and any(digest not in known for digest in texts.digests(reply[1][2] or b"")):
+            reply = self._connection.run("load", outline_only=False, **arguments)
+            self._cache.keep(known := read_texts(reply[1]) if reply else {})
+        return read_snapshot(reply[1], reply[0], known) if reply and reply[1][1] else None
 
     def load(self, key: IssueKey) -> Snapshot | None:
         return self._load(issue=str(key))
@@ -96,7 +102,6 @@ def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
     snapshot, state, stored = commit.snapshot, outcome.state, outcome.stored
     changed = stored != snapshot.stored
     arguments: Arguments = {
-        "state": stored.decode() if changed else None,
         "announce": bool(state.run and (changed or commit.consumed is not None)),
         "touch": bool(state.run and outcome.events),
         "events": [to_json(event).decode() for event in outcome.events],
@@ -108,6 +113,8 @@ def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
         "feed": "out" if not outcome.in_feed else "again" if outcome.offer_again else "in",
         "delay": None if outcome.due is None else max(0.0, outcome.due - commit.now),
     }
+    if changed:
+        arguments["written"], arguments["deleted"] = texts.changed_fields(stored, snapshot.outline)
     if outcome.renumbers_events:
         arguments["renumber_to"] = state.events
     if outcome.handles != outcome.former_handles:

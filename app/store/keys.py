@@ -3,21 +3,22 @@
 PREFIX = "steersman:"
 
 META = f"{PREFIX}meta"  # hash: format version, hold, catch-up progress, what is known of the App
+MIGRATED = f"{PREFIX}migrated"  # set: keys that the migration under way has rewritten
 WORKERS = f"{PREFIX}workers"  # sorted set: worker -> last heartbeat
 LOCK = f"{PREFIX}lock:"  # string that expires: the worker that has a duty
 CHANGES = f"{PREFIX}changes"  # channel: space-separated topics that a waiting request may care about
 
-ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment
+ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment, and the state's long texts
 EVENTS = f"{PREFIX}events:"  # list: the audit trail
 INTAKE = f"{PREFIX}inbox:"  # list: acknowledged inputs that no worker has applied yet
 SET_ASIDE = f"{PREFIX}set-aside:"  # list: inputs that could not be applied
 SEEN = f"{PREFIX}seen:"  # sorted set: inputs already taken, so that a repeat changes nothing
 LAST_STEPS = f"{PREFIX}last-steps"  # hash: expired issue -> its last step number
-MOVED = f"{PREFIX}moved"  # hash: transferred issue -> where it went
+MOVED = f"{PREFIX}transferred"  # hash: transferred issue -> where it went
 LINKS = f"{PREFIX}links"  # hash: pull request -> the issue whose run it steers
 QUESTIONS = f"{PREFIX}questions"  # hash: question id -> issue
 
-DUE = f"{PREFIX}due"  # sorted set: issue -> when a worker should look at it
+DUE = f"{PREFIX}issues-due"  # sorted set: issue -> when a worker should look at it
 BACKLOG = f"{PREFIX}backlog"  # sorted set: issue with unread inputs -> since when
 TROUBLED = f"{PREFIX}troubled"  # set: issues with something set aside
 QUEUE = f"{PREFIX}queue"  # sorted set: issues that wait on someone, or have a gate ahead
@@ -30,7 +31,7 @@ OUTBOX = f"{PREFIX}outbox"  # hash: id -> effect
 TRIES = f"{PREFIX}outbox-tries"  # hash: id -> attempts
 REPLACED = f"{PREFIX}outbox-replaced"  # set: ids that got a newer effect while being sent
 ORPHANED = f"{PREFIX}outbox-orphaned"  # set: ids whose sender died
-LANES = f"{PREFIX}lanes"  # sorted set: installation -> when it may next send
+LANES = f"{PREFIX}lanes-due"  # sorted set: installation -> when it may next send
 LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`
 REPLAYED = f"{PREFIX}replayed"  # string that expires: comments from then on may have had their replies
 LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to first reaction

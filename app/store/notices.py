@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
+from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import IssueKey
 from app.store import keys
 from app.store.connection import Connection
@@ -39,8 +38,8 @@ class Due(NamedTuple):
     lease: bytes
 
 
-_NOTICE = TypeAdapter(Notice)
-_SETBACK = TypeAdapter(Setback)
+_NOTICE = decoder(Notice)
+_SETBACK = decoder(Setback)
 
 
 class Notices:
@@ -72,22 +71,21 @@ class Notices:
         found: dict[str, dict[str, Notice]] = {}
         for field, stored in self._redis.hgetall(f"{keys.NOTICED}{issue}").items():
             destination, item = field.decode().split(" ")
-            found.setdefault(destination, {})[item] = _NOTICE.validate_json(stored)
+            found.setdefault(destination, {})[item] = _NOTICE.decode(stored)
         return found
 
     def note(self, issue: IssueKey, destination: str, item: str, notice: Notice) -> None:
-        stored = _NOTICE.dump_json(notice, exclude_defaults=True)
-        self._redis.hset(f"{keys.NOTICED}{issue}", f"{destination} {item}", stored)
+        self._redis.hset(f"{keys.NOTICED}{issue}", f"{destination} {item}", to_json(notice))
 
     def forget(self, issue: IssueKey, destination: str, *items: str) -> None:
         self._redis.hdel(f"{keys.NOTICED}{issue}", *(f"{destination} {item}" for item in items))
 
     def setbacks(self) -> dict[str, Setback]:
         stored = self._redis.hgetall(keys.SETBACKS)
-        return {name.decode(): _SETBACK.validate_json(setback) for name, setback in stored.items()}
+        return {name.decode(): _SETBACK.decode(setback) for name, setback in stored.items()}
 
     def note_setback(self, destination: str, setback: Setback) -> None:
-        self._redis.hset(keys.SETBACKS, destination, _SETBACK.dump_json(setback))
+        self._redis.hset(keys.SETBACKS, destination, to_json(setback))
 
     def clear_setback(self, destination: str) -> bool:
         return self._redis.hdel(keys.SETBACKS, destination) == 1

@@ -4,32 +4,32 @@ import base64
 import hmac
 from dataclasses import dataclass, field
 
+import msgspec
 from cryptography.fernet import Fernet
-from pydantic import BaseModel, ConfigDict
 
+from app.core.model.codec import Stored, decoder, to_json
 from app.store import keys
 from app.store.connection import Connection
 
 _MESSAGE_SECONDS = 60
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Access(_Stored):
+class Access(Stored, kw_only=True):
     """GitHub's answers about one person, which are all forgotten together."""
 
-    readable: set[int] = set()
-    unreadable: set[int] = set()
-    writable: dict[int, bool] = {}
+    readable: set[int] = msgspec.field(default_factory=set)
+    unreadable: set[int] = msgspec.field(default_factory=set)
+    writable: dict[int, bool] = msgspec.field(default_factory=dict)
     failure: str | None = None
 
 
-class _Record(_Stored):
+class _Record(Stored, kw_only=True):
     login: str
     user_id: int
-    sealed_token: bytes
+    sealed_token: str
+
+
+_ACCESS, _RECORD = decoder(Access), decoder(_Record)
 
 
 def _derived(cookie: str, purpose: str) -> bytes:
@@ -50,7 +50,7 @@ class Session:
     user_id: int
     access: Access | None
     cookie: str = field(repr=False)
-    sealed_token: bytes = field(repr=False)
+    sealed_token: str = field(repr=False)
 
     @property
     def github_token(self) -> str:
@@ -67,17 +67,17 @@ class Sessions:
 
     def begin(self, cookie: str, login: str, user_id: int, github_token: str, seconds: int) -> None:
         record = _Record(
-            login=login, user_id=user_id, sealed_token=_seal(cookie).encrypt(github_token.encode())
+            login=login, user_id=user_id, sealed_token=_seal(cookie).encrypt(github_token.encode()).decode()
         )
-        self._redis.set(keys.SESSION + _name(cookie), record.model_dump_json(), ex=seconds)
+        self._redis.set(keys.SESSION + _name(cookie), to_json(record), ex=seconds)
 
     def find(self, cookie: str) -> Session | None:
         name = _name(cookie)
         stored, access = self._redis.mget(keys.SESSION + name, keys.SESSION_ACCESS + name)
         if stored is None:
             return None
-        record = _Record.model_validate_json(stored)
-        known = Access.model_validate_json(access) if access else None
+        record = _RECORD.decode(stored)
+        known = _ACCESS.decode(access) if access else None
         return Session(record.login, record.user_id, known, cookie, record.sealed_token)
 
     def end(self, cookie: str) -> None:
@@ -87,7 +87,7 @@ class Sessions:
     def keep_access(self, session: Session, access: Access, seconds: int | None) -> None:
         """Without `seconds`, it is forgotten when what it replaces would have been."""
         key = keys.SESSION_ACCESS + _name(session.cookie)
-        self._redis.set(key, access.model_dump_json(), ex=seconds, keepttl=not seconds, xx=not seconds)
+        self._redis.set(key, to_json(access), ex=seconds, keepttl=not seconds, xx=not seconds)
 
     def leave_message(self, session: Session, message: str) -> None:
         self._redis.set(keys.SESSION_MESSAGE + _name(session.cookie), message, ex=_MESSAGE_SECONDS)

@@ -6,6 +6,7 @@ from typing import Any
 
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.state import IssueState, decode, encode
+from app.store import texts
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)
@@ -26,6 +27,8 @@ class Snapshot:
     repository: Repository
     server: Server
     stored: bytes
+    # The same without its long texts. Empty if nothing is stored.
+    outline: bytes
 
     def state(self) -> IssueState:
         return decode(self.stored)
@@ -68,8 +71,13 @@ def repository_argument(repository: Repository) -> dict[str, object]:
     return {"id": str(id_), "name": name, "installation": str(installation), "private": private}
 
 
-def read_snapshot(reply: list[Any], server: bytes) -> Snapshot:
-    counts, repository, stored = reply
+def read_texts(reply: list[Any]) -> texts.Texts:
+    fields = reply[3] or ()
+    return dict(zip(fields[::2], fields[1::2], strict=True))
+
+
+def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = None) -> Snapshot:
+    counts, repository, outline, _ = reply
     issue, version, unread, set_aside, steps = counts.decode().split()
     return Snapshot(
         key=read_key(issue),
@@ -79,5 +87,8 @@ def read_snapshot(reply: list[Any], server: bytes) -> Snapshot:
         repository=read_repository(repository),
         server=read_server(server),
         # Step numbers go on from where they were when the issue expired.
-        stored=stored or encode(IssueState(steps=int(steps))),
+        stored=texts.join(outline, known or read_texts(reply))
+        if outline
+        else encode(IssueState(steps=int(steps))),
+        outline=outline or b"",
     )

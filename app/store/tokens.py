@@ -1,22 +1,18 @@
 """Orchestrators' tokens. Only their hashes are stored."""
 
-from dataclasses import dataclass
-
-from pydantic import TypeAdapter
-
+from app.core.model.codec import Frozen, decoder, to_json
 from app.store import keys
 from app.store.connection import Connection
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class TokenRecord:
+class TokenRecord(Frozen, kw_only=True, frozen=True):
     name: str
     # Repository ids, with their names for display. None covers every repository.
     repositories: dict[int, str] | None
     created_at: float
 
 
-_RECORD = TypeAdapter(TokenRecord)
+_RECORD = decoder(TokenRecord)
 
 
 class Tokens:
@@ -24,16 +20,15 @@ class Tokens:
         self._redis = connection.redis
 
     def add(self, token_hash: str, record: TokenRecord) -> None:
-        self._redis.hset(keys.TOKENS, token_hash, _RECORD.dump_json(record))
+        self._redis.hset(keys.TOKENS, token_hash, to_json(record))
 
     def find(self, token_hash: str) -> TokenRecord | None:
         stored = self._redis.hget(keys.TOKENS, token_hash)
-        return _RECORD.validate_json(stored) if stored else None
+        return _RECORD.decode(stored) if stored else None
 
     def all(self) -> dict[str, TokenRecord]:
         return {
-            key.decode(): _RECORD.validate_json(stored)
-            for key, stored in self._redis.hgetall(keys.TOKENS).items()
+            key.decode(): _RECORD.decode(stored) for key, stored in self._redis.hgetall(keys.TOKENS).items()
         }
 
     def revoke(self, name: str) -> bool:

@@ -101,7 +101,9 @@ def test_by_default_two_workers_stop_short_of_githubs_limit(new_stack):
 
     stack.github.wait_for_calls(80, "POST", "^/repos/")
     stack.drained()
-    eventually(lambda: stack.redis.zrange("steersman:lanes", 0, 0, withscores=True)[0][1] > time.time() + 10)
+    eventually(
+        lambda: stack.redis.zrange("steersman:lanes-due", 0, 0, withscores=True)[0][1] > time.time() + 10
+    )
 
     assert stack.github.call_count("POST", "^/repos/") == 80
     assert stack.github.refusals() == {}

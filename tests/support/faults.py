@@ -64,7 +64,7 @@ def hurry(issue):
         waiting = f"steersman:lane:{lane}:{priority}"
         for id_ in redis.zrange(waiting, 0, -1):
             redis.zadd(waiting, {id_: 0}, xx=True)
-    redis.zadd("steersman:lanes", {lane: 0})
+    redis.zadd("steersman:lanes-due", {lane: 0})
     redis.lpush("steersman:wake:outbox", 1)
 
 

@@ -15,7 +15,7 @@ local function read(key)
   if kind ~= 'none' then records[#records + 1] = {key, kind, call('PEXPIRETIME', key), readers[kind](key)} end
 end
 
--- A commit moves the version, and whatever else writes to a bulky key lengthens the inbox or sets the status.
+-- A commit moves the version, and whatever else writes to a bulky key lengthens the intake or sets the status.
 local function fingerprint(issue)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'status')
   return table.concat({stored[1] or '', stored[2] or '', call('LLEN', K.INTAKE .. issue)}, ' ')

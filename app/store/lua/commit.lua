@@ -72,7 +72,6 @@ local function remove(issue)
 end
 
 local function expire(issue, steps)
-  if call('LLEN', K.INTAKE .. issue) > 0 then return end
   remove(issue)
   if steps ~= step_floor() then call('HSET', K.LAST_STEPS, issue, steps) end
 end
@@ -94,7 +93,10 @@ local function move(issue, to, arrival)
 end
 
 local function apply(issue, outcome)
-  if outcome.state then call('HSET', K.ISSUE .. issue, 'state', outcome.state) end
+  if outcome.written then
+    for field, value in pairs(outcome.written) do call('HSET', K.ISSUE .. issue, field, value) end
+    call_with_all('HDEL', K.ISSUE .. issue, outcome.deleted)
+  end
   if outcome.announce then announce(issue) end
   if outcome.touch then gather('ZADD', K.RUNS, NOW, issue) end
   if args.notices and #outcome.events > 0 then
@@ -103,14 +105,16 @@ local function apply(issue, outcome)
   end
   record(issue, outcome.events, outcome.renumber_to)
   for _, effect in ipairs(outcome.effects) do enqueue(effect) end
-  if outcome.handles then rehandle(issue, outcome.handles) end
+  -- An input that has come since keeps an issue from expiring.
+  local reprieved = outcome.expire_at_step and call('LLEN', K.INTAKE .. issue) > 0
+  if outcome.handles and not reprieved then rehandle(issue, outcome.handles) end
   list(K.QUEUE, issue, outcome.in_queue)
   list(K.UNFINISHED, issue, outcome.unfinished)
   offer(issue, outcome.feed)
   schedule(issue, outcome.delay)
   if outcome.move then
     move(issue, outcome.move.to, outcome.move.arrival)
-  elseif outcome.expire_at_step then
+  elseif outcome.expire_at_step and not reprieved then
     expire(issue, outcome.expire_at_step)
   end
 end

@@ -6,4 +6,4 @@ elseif args.question then
   issue = call('HGET', K.QUESTIONS, args.question)
 end
 if not issue then return false end
-return {server(), snapshot(follow_transfers(issue))}
+return {server(), snapshot(follow_transfers(issue), args.outline_only)}

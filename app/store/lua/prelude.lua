@@ -146,10 +146,12 @@ end
 local meta_field = once(function(name) return call('HGET', K.META, name) end)
 local function step_floor() return meta_field('step_floor') or '0' end
 
-local function snapshot(issue)
+-- With `outline_only`, the state comes without its long texts.
+local function snapshot(issue, outline_only)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
   local steps = not stored[2] and (in_use(K.LAST_STEPS) and call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
   local set_aside = in_use(K.TROUBLED) and call('LLEN', K.SET_ASIDE .. issue) or 0
   local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), set_aside, steps}
-  return {table.concat(counts, ' '), repository(issue), stored[2]}
+  local with_texts = not outline_only and stored[2] and string.find(stored[2], '\0', 1, true)
+  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false}
 end
