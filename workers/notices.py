@@ -39,7 +39,7 @@ async def _have_turn(place: Workplace, shift: Shift) -> None:
 
     steering = place.steering
     async with GitHub(place.credentials) as github, telegram_bot(steering) as bot:
-        notifier, timeout, renewed_at = Notifier(steering, github, bot), 0.0, 0.0
+        notifier, timeout, renewed_at = Notifier(steering, steering.store, github, bot), 0.0, 0.0
         try:
             # A shift ends at a quiet moment, so that one slow destination never keeps the others waiting.
             while not shift.stopping and not (shift.over and notifier.quiet):

@@ -65,12 +65,11 @@ def announce_surprises(settings: Settings) -> None:
 
 
 def _announce_reach(settings: Settings) -> None:
-    from app.notify.reach import describe_reach
-    from app.service.steering import Steering
+    from app.notify.reach import Reach
     from app.store.store import Store
 
     store = Store(settings)
-    structlog.get_logger().info(describe_reach(Steering(settings, store)))
+    structlog.get_logger().info(Reach(settings, store.chats, store.notices).describe())
     store.connection.close()
 
 

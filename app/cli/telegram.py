@@ -9,8 +9,7 @@ from app.cli.preflight import check_store
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError, Refused
-from app.notify import links
-from app.service.steering import Steering
+from app.notify.links import Links
 from app.settings import Settings, load_settings
 from app.store.store import Store
 
@@ -45,7 +44,7 @@ def link(login: str) -> None:
         user_id = store.directory.known_id(login) or asyncio.run(_account_id(settings, login))
     except GitHubError as error:
         raise Unreachable(f"The account cannot be looked up. {error}") from None
-    code = links.link_code(Steering(settings, store), login, user_id)
+    code = Links(store.chats, store.notices).new_code(login, user_id)
     click.echo(f"Give this to {login} alone. It works once, for ten minutes.")
     if code.url:
         click.echo(f"Open: {code.url}")
@@ -56,7 +55,8 @@ def link(login: str) -> None:
 @click.argument("login", callback=_login)
 def unlink(login: str) -> None:
     """Stop LOGIN's notices, and their Telegram account from acting."""
-    was_linked = links.unlink(Steering(*_connect()), login)
+    _, store = _connect()
+    was_linked = Links(store.chats, store.notices).unlink(login)
     click.echo(f"Unlinked {login}." if was_linked else f"{login} was not linked.")
 
 

@@ -11,12 +11,12 @@ from app.core.model.inputs import IssueKey, Repository
 from app.core.present import Card
 from app.notify import channels
 from app.notify.owed import View, name_of
-from app.service.steering import Steering
+from app.settings import Settings
 from app.settings.channels import Channel
 from app.store.errors import StoreError
-from app.store.notices import Notice
+from app.store.notices import Notice, Notices
 
-_STORE_REST = 0.1
+_STORE_DELAY = 0.1
 _WORDS_SHOWN = 500
 
 
@@ -27,21 +27,21 @@ class Postponed(Exception):
         self.seconds = seconds
 
 
-async def patiently(write: Callable[[], object]) -> None:
+async def until_stored(write: Callable[[], object]) -> None:
     """For the record of something already sent: giving up would send it again."""
     while True:
         try:
             write()
         except StoreError:
-            await asyncio.sleep(_STORE_REST)
+            await asyncio.sleep(_STORE_DELAY)
         else:
             return
 
 
 class Destination(ABC):
-    def __init__(self, steering: Steering, name: str, login: str | None = None) -> None:
+    def __init__(self, notices: Notices, name: str, login: str | None = None) -> None:
         self.name, self.login = name, login
-        self._steering, self._notices = steering, steering.store.notices
+        self._notices = notices
 
     @abstractmethod
     def covers(self, repository: Repository) -> bool: ...
@@ -62,9 +62,9 @@ class Destination(ABC):
 
 
 class SharedChannel(Destination):
-    def __init__(self, steering: Steering, name: str, channel: Channel) -> None:
-        super().__init__(steering, channels.destination(name))
-        self._channel = channel
+    def __init__(self, settings: Settings, notices: Notices, name: str, channel: Channel) -> None:
+        super().__init__(notices, channels.destination(name))
+        self._settings, self._channel = settings, channel
         # A thread of its own, so that a service that hangs takes none from the others.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix=self.name)
 
@@ -77,9 +77,9 @@ class SharedChannel(Destination):
             # After our own words, so that it cannot open a heading, a list or a bot's command.
             f"“{channels.inert(item.what, _WORDS_SHOWN)}”",
             f"Holds up {item.unblocks}. For {', '.join(sorted(item.people)) or 'nobody who may steer'}.",
-            view.page(self._steering.settings) or view.thread(self._steering.settings),
+            view.page(self._settings) or view.thread(self._settings),
         )
         loop = asyncio.get_running_loop()
         await loop.run_in_executor(self._thread, channels.post, self._channel, title, "\n".join(lines))
         notice = Notice(sent_at=time.time(), reminded=reminder)
-        await patiently(lambda: self._notices.note(view.context.key, self.name, name_of(item), notice))
+        await until_stored(lambda: self._notices.note(view.context.key, self.name, name_of(item), notice))

@@ -15,20 +15,22 @@ from app.core.present import Card
 from app.logs import failure
 from app.notify import owed
 from app.notify.destinations import Destination, Postponed
-from app.notify.errors import NotSent, Rejected
+from app.notify.errors import NotSent, Undeliverable
 from app.notify.owed import OwedNotice, View
 from app.service.steering import Steering
 from app.store.errors import StoreError
-from app.store.notices import LEASE, Notice, Setback
+from app.store.notices import LEASE, Notice, Notices, Setback
 
 log = structlog.get_logger()
 
-LONGEST_REST = 300
+LONGEST_DELAY = 300
 
 
 class Dispatcher:
-    def __init__(self, steering: Steering, destinations: Callable[[], list[Destination]]) -> None:
-        self._steering, self._notices, self._destinations = steering, steering.store.notices, destinations
+    def __init__(
+        self, steering: Steering, notices: Notices, destinations: Callable[[], list[Destination]]
+    ) -> None:
+        self._steering, self._notices, self._destinations = steering, notices, destinations
         minutes = steering.settings.remind_after_minutes
         self._remind_after = minutes * 60 if minutes else None
         self._lanes: dict[str, dict[IssueKey, None]] = {}
@@ -41,16 +43,16 @@ class Dispatcher:
         if not claimed:
             return next_due
         destinations, setbacks = self._destinations(), self._notices.setbacks()
-        rests = {}
+        delays = {}
         for due in claimed:
             try:
-                rests[due] = self._look_at(due.issue, destinations, setbacks)
+                delays[due] = self._look_at(due.issue, destinations, setbacks)
             except StoreError:
                 raise
             except Exception as error:
                 log.error("An issue's notices cannot be worked out.", issue=str(due.issue), **failure(error))
-                rests[due] = LONGEST_REST
-        self._notices.settle(rests)
+                delays[due] = LONGEST_DELAY
+        self._notices.settle(delays)
         return 0
 
     def _view(self, issue: IssueKey) -> View | None:
@@ -65,21 +67,21 @@ class Dispatcher:
         """Returns the seconds until the issue needs another look."""
         if (view := self._view(issue)) is None:
             return None
-        sent, items, now, rests = self._notices.about(issue), view.items, time.time(), []
+        sent, items, now, delays = self._notices.about(issue), view.items, time.time(), []
         if view.context.repository.removed:
-            return LONGEST_REST if items else None
+            return LONGEST_DELAY if items else None
         for destination in destinations:
             times = [task.at for task in self._tasks(view, items, destination, sent)]
             sent.pop(destination.name, None)
             if times:
                 setback = setbacks.get(destination.name)
-                rest = max(min(times), setback.not_before if setback else 0) - now
-                if rest <= 0:
+                delay = max(min(times), setback.not_before if setback else 0) - now
+                if delay <= 0:
                     self._add(destination, issue)
-                rests.append(rest if rest > 0 else LEASE)
+                delays.append(delay if delay > 0 else LEASE)
         for gone, notices in sent.items():
             self._notices.forget(issue, gone, *notices)
-        return min(rests, default=None)
+        return min(delays, default=None)
 
     def _tasks(
         self,
@@ -131,22 +133,22 @@ class Dispatcher:
             destination.postpone(issue, task.name, wait.seconds)
         except NotSent as error:
             self._set_back(destination, issue, task, error)
-            return isinstance(error, Rejected)
+            return isinstance(error, Undeliverable)
         except StoreError:
             raise
         except Exception as error:
             log.error("A notice cannot be sent.", to=destination.name, issue=str(issue), **failure(error))
-            destination.postpone(issue, task.name, LONGEST_REST)
+            destination.postpone(issue, task.name, LONGEST_DELAY)
         return True
 
     def _set_back(self, destination: Destination, issue: IssueKey, task: OwedNotice, error: NotSent) -> None:
         earlier = self._notices.setbacks().get(destination.name)
         failures = earlier.failures + 1 if earlier else 1
-        rest = error.retry_after or min(LONGEST_REST, 2 ** min(failures - 1, 10))
+        delay = error.retry_after or min(LONGEST_DELAY, 2 ** min(failures - 1, 10))
         if not error.retry_after:
             # Others get the next turn, in case it is this very notice that cannot be sent.
-            destination.postpone(issue, task.name, rest + 0.5)
-        not_before = 0 if isinstance(error, Rejected) else time.time() + rest
+            destination.postpone(issue, task.name, delay + 0.5)
+        not_before = 0 if isinstance(error, Undeliverable) else time.time() + delay
         setback = Setback(why=str(error), failures=failures, not_before=not_before)
         self._notices.note_setback(destination.name, setback)
         if earlier is None or earlier.why != setback.why:

@@ -10,5 +10,5 @@ class Blocked(NotSent):
     """The person has blocked the bot, or has never opened a chat with it."""
 
 
-class Rejected(NotSent):
+class Undeliverable(NotSent):
     """The same call would fail again."""

@@ -5,9 +5,9 @@ from collections.abc import Awaitable
 
 from app.notify import channels
 from app.notify.errors import NotSent
-from app.service.steering import Steering
-from app.store.chats import Link
-from app.store.notices import Setback
+from app.settings import Settings
+from app.store.chats import ChatLink, Chats
+from app.store.notices import Notices, Setback
 
 # Trouble with fetching updates is filed beside the destinations' own.
 POLLING = "telegram"
@@ -16,79 +16,78 @@ _HOW = "Set STEERSMAN_TELEGRAM_TOKEN, or add a channel to the settings file."
 _TEST = "This is a test notice from Steersman. Notices will reach you here."
 
 
-def linked_people(steering: Steering) -> list[Link]:
-    settings = steering.settings
-    links = steering.store.chats.links() if settings.telegram_token else []
-    return [link for link in links if link.login in settings.everyone_listed]
+class Reach:
+    def __init__(self, settings: Settings, chats: Chats, notices: Notices) -> None:
+        self._settings, self._chats, self._notices = settings, chats, notices
 
+    def _linked_people(self) -> list[ChatLink]:
+        links = self._chats.links() if self._settings.telegram_token else []
+        return [link for link in links if link.login in self._settings.everyone_listed]
 
-def describe_reach(steering: Steering) -> str:
-    """Any signed-in person sees this, so it names no URL, no repository and no channel."""
-    settings = steering.settings
-    if not settings.sends_notices:
-        return f"{NOBODY} {_HOW}"
-    setbacks = steering.store.notices.setbacks()
-    reached, notes = _on_telegram(steering, setbacks) if settings.telegram_token else ([], [])
-    ways = [f"{', '.join(reached)} on Telegram"] if reached else []
-    working = []
-    for name, channel in settings.rulebook.channels.items():
-        setback = setbacks.get(channels.destination(name))
-        if why := channels.flaw(channel.url.get_secret_value()) or (setback and setback.why):
-            notes.append(f"A shared channel ({channel.scheme}) is failing: {why}.")
-        else:
-            working.append(channel.scheme)
-    if working:
-        count = "a shared channel" if len(working) == 1 else f"{len(working)} shared channels"
-        ways.append(f"{count} ({', '.join(sorted(set(working)))})")
-    return " ".join([f"Notices reach {', and '.join(ways)}." if ways else NOBODY, *notes])
+    def describe(self) -> str:
+        """Any signed-in person sees this, so it names no URL, no repository and no channel."""
+        settings = self._settings
+        if not settings.sends_notices:
+            return f"{NOBODY} {_HOW}"
+        setbacks = self._notices.setbacks()
+        reached, notes = self._on_telegram(setbacks) if settings.telegram_token else ([], [])
+        ways = [f"{', '.join(reached)} on Telegram"] if reached else []
+        working = []
+        for name, channel in settings.rulebook.channels.items():
+            setback = setbacks.get(channels.destination(name))
+            if why := channels.flaw(channel.url.get_secret_value()) or (setback and setback.why):
+                notes.append(f"A shared channel ({channel.scheme}) is failing: {why}.")
+            else:
+                working.append(channel.scheme)
+        if working:
+            count = "a shared channel" if len(working) == 1 else f"{len(working)} shared channels"
+            ways.append(f"{count} ({', '.join(sorted(set(working)))})")
+        return " ".join([f"Notices reach {', and '.join(ways)}." if ways else NOBODY, *notes])
 
+    def _on_telegram(self, setbacks: dict[str, Setback]) -> tuple[list[str], list[str]]:
+        reached, notes, links = [], [], self._linked_people()
+        for link in links:
+            if setback := setbacks.get(self._chats.destination(link)):
+                notes.append(f"Telegram is failing for {link.login}: {setback.why}.")
+            else:
+                reached.append(link.login)
+        if unlinked := sorted(self._settings.everyone_listed.difference(link.login for link in links)):
+            notes.append(f"Not linked to Telegram: {', '.join(unlinked)}.")
+        if setback := setbacks.get(POLLING):
+            notes.append(f"The bot cannot hear anyone: {setback.why}.")
+        return reached, notes
 
-def _on_telegram(steering: Steering, setbacks: dict[str, Setback]) -> tuple[list[str], list[str]]:
-    reached, notes, links = [], [], linked_people(steering)
-    for link in links:
-        if setback := setbacks.get(steering.store.chats.destination(link)):
-            notes.append(f"Telegram is failing for {link.login}: {setback.why}.")
-        else:
-            reached.append(link.login)
-    if unlinked := sorted(steering.settings.everyone_listed.difference(link.login for link in links)):
-        notes.append(f"Not linked to Telegram: {', '.join(unlinked)}.")
-    if setback := setbacks.get(POLLING):
-        notes.append(f"The bot cannot hear anyone: {setback.why}.")
-    return reached, notes
+    def send_test_notice(self) -> dict[str, bool]:
+        """Send to every destination now. A line about each, and whether it was sent."""
+        return dict(asyncio.run(self._test_all()))
 
-
-def send_test_notice(steering: Steering) -> list[str]:
-    """Send to every destination now. A line for each, which ends in `sent.` or says why not."""
-    return asyncio.run(_test_all(steering))
-
-
-async def _test_all(steering: Steering) -> list[str]:
-    async def outcome(label: str, destination: str, sending: Awaitable[object]) -> str:
+    async def _test(self, label: str, destination: str, sending: Awaitable[object]) -> tuple[str, bool]:
         try:
             await sending
         except NotSent as error:
-            return f"{label}: not sent, because {error}."
-        if steering.store.notices.clear_setback(destination):
-            steering.store.notices.look_again()
-        return f"{label}: sent."
+            return f"{label}: not sent, because {error}.", False
+        if self._notices.clear_setback(destination):
+            self._notices.look_again()
+        return f"{label}: sent.", True
 
-    tests = [
-        outcome(
-            f"Channel {name}",
-            channels.destination(name),
-            asyncio.to_thread(channels.post, channel, "Steersman", _TEST),
-        )
-        for name, channel in steering.settings.rulebook.channels.items()
-    ]
-    if not (links := linked_people(steering)):
-        return list(await asyncio.gather(*tests))
-    from app.notify.telegram.bot import Bot
-
-    async with Bot(steering.settings) as bot:
-        people = [
-            outcome(
-                f"Telegram, {link.login}", steering.store.chats.destination(link), bot.send(link.chat, _TEST)
+    async def _test_all(self) -> list[tuple[str, bool]]:
+        tests = [
+            self._test(
+                f"Channel {name}",
+                channels.destination(name),
+                asyncio.to_thread(channels.post, channel, "Steersman", _TEST),
             )
-            for link in links
+            for name, channel in self._settings.rulebook.channels.items()
         ]
-        return list(await asyncio.gather(*people, *tests))
+        if not (links := self._linked_people()):
+            return await asyncio.gather(*tests)
+        from app.notify.telegram.bot import Bot
+
+        async with Bot(self._settings) as bot:
+            people = [
+                self._test(
+                    f"Telegram, {link.login}", self._chats.destination(link), bot.send(link.chat, _TEST)
+                )
+                for link in links
+            ]
+            return await asyncio.gather(*people, *tests)

@@ -1,4 +1,4 @@
-"""Everything that the one worker with the turn does: notices and, if Telegram is on, its updates."""
+"""Everything that the one worker with the lock does: notices and, if Telegram is on, its updates."""
 
 import asyncio
 import contextlib
@@ -9,40 +9,53 @@ from app.github.client import GitHub
 from app.notify.destinations import Destination, SharedChannel
 from app.notify.dispatch import Dispatcher
 from app.service.steering import Steering
+from app.store.store import Store
 
 if TYPE_CHECKING:
     from app.notify.telegram.bot import Bot
+    from app.notify.telegram.services import ChatServices
 
 
 class Notifier:
-    def __init__(self, steering: Steering, github: GitHub, bot: "Bot | None") -> None:
-        self._steering, self._bot, self._github = steering, bot, github
-        configured = steering.settings.rulebook.channels
-        self._channels = [SharedChannel(steering, name, channel) for name, channel in configured.items()]
-        self._dispatcher = Dispatcher(steering, self._destinations)
+    def __init__(self, steering: Steering, store: Store, github: GitHub, bot: "Bot | None") -> None:
+        settings, self._notices = steering.settings, store.notices
+        self._channels = [
+            SharedChannel(settings, store.notices, name, channel)
+            for name, channel in settings.rulebook.channels.items()
+        ]
+        self._dispatcher = Dispatcher(steering, store.notices, self._destinations)
+        self._telegram: ChatServices | None = None
         self._polling: asyncio.Task[None] | None = None
         self._handling: set[asyncio.Task[None]] = set()
         if bot:
+            from app.notify.telegram import services
             from app.notify.telegram.poller import Poller
 
-            self._poller = Poller(steering, bot, self._github)
+            self._telegram = services.ChatServices(
+                steering=steering,
+                github=github,
+                bot=bot,
+                chats=store.chats,
+                notices=store.notices,
+                listings=store.listings,
+                directory=store.directory,
+            )
+            self._poller = Poller(self._telegram)
             self._polling, self._handling = asyncio.create_task(self._poller.poll()), self._poller.handling
 
     def _destinations(self) -> list[Destination]:
-        if self._bot is None:
+        if (telegram := self._telegram) is None:
             return [*self._channels]
         from app.notify.telegram.person import Person
 
-        links = self._steering.store.chats.links()
-        return [*(Person(self._steering, self._bot, self._github, link) for link in links), *self._channels]
+        return [*(Person(telegram, link) for link in telegram.chats.links()), *self._channels]
 
     def start_afresh(self) -> None:
         """Settings may have changed: a new channel hears of what waits, and a mended one is tried at once."""
-        notices = self._steering.store.notices
         for channel in self._channels:
-            notices.clear_setback(channel.name)
-        notices.look_again()
-        if self._bot:
+            self._notices.clear_setback(channel.name)
+        self._notices.look_again()
+        if self._telegram:
             self._handling.add(menu := asyncio.create_task(self._poller.offer_menu()))
             menu.add_done_callback(self._handling.discard)
 
@@ -58,7 +71,7 @@ class Notifier:
 
     @property
     def quiet(self) -> bool:
-        return not self.busy and (self._bot is None or self._bot.rested)
+        return not self.busy and (self._telegram is None or self._telegram.bot.idle)
 
     async def wind_down(self, seconds: float) -> None:
         """Start nothing new. What is in the air gets time to be recorded, or it would be sent again."""

@@ -7,14 +7,17 @@ from app.core import messages
 from app.core.model.inputs import Repository
 from app.core.present import URGENCY, api_models, cards, gates_ahead
 from app.service.steering import Steering
+from app.store.listings import Listings
 
 _FEED_PAGE = 200
 
 Visible = Callable[[Repository], bool]
 
 
-def read_queue(steering: Steering, visible: Visible, login: str | None = None) -> api_models.Queue:
-    server, page = steering.store.listings.page("queue")
+def read_queue(
+    steering: Steering, listings: Listings, visible: Visible, login: str | None = None
+) -> api_models.Queue:
+    server, page = listings.page("queue")
     web_url = steering.settings.github_web_url
     shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
@@ -31,10 +34,12 @@ def read_queue(steering: Steering, visible: Visible, login: str | None = None) -
     return api_models.Queue(summary=summary, items=items, ahead=found[len(items) :])
 
 
-def read_feed(steering: Steering, visible: Visible, after: int, pipeline: str | None) -> api_models.Feed:
+def read_feed(
+    steering: Steering, listings: Listings, visible: Visible, after: int, pipeline: str | None
+) -> api_models.Feed:
     items: list[api_models.FeedItem] = []
     while not items:
-        server, page = steering.store.listings.page("feed", after=after, limit=_FEED_PAGE)
+        server, page = listings.page("feed", after=after, limit=_FEED_PAGE)
         if not page or server.on_hold or server.catching_up:
             break
         after = int(page[-1][0])

@@ -12,7 +12,7 @@ from app.store.connection import Connection
 _SEEN_FOR = 2 * 86_400
 
 
-class Link(NamedTuple):
+class ChatLink(NamedTuple):
     login: str
     user_id: int
     # The person's Telegram account, which is also the id of their private chat with any bot.
@@ -42,15 +42,15 @@ class Chats:
     def note_bot_name(self, name: str) -> None:
         self._redis.hset(keys.BOT_NAMES, self._bot, name)
 
-    def destination(self, link: Link) -> str:
+    def destination(self, link: ChatLink) -> str:
         """What notices to this person are filed under. Message ids mean nothing to another bot."""
         return f"telegram:{self._bot}:{link.login}:{link.chat}"
 
-    def links(self) -> list[Link]:
+    def links(self) -> list[ChatLink]:
         stored = self._redis.hgetall(keys.CHATS)
-        return sorted(Link(login.decode(), *map(int, ids.split())) for login, ids in stored.items())
+        return sorted(ChatLink(login.decode(), *map(int, ids.split())) for login, ids in stored.items())
 
-    def link_of(self, chat: int) -> Link | None:
+    def link_of(self, chat: int) -> ChatLink | None:
         return next((link for link in self.links() if link.chat == chat), None)
 
     def is_linked(self, login: str) -> bool:
@@ -59,7 +59,7 @@ class Chats:
     def offer_link(self, code_hash: str, login: str, user_id: int, seconds: int) -> None:
         self._redis.set(keys.LINK_CODE + code_hash, f"{login} {user_id}", ex=seconds)
 
-    def redeem(self, code_hash: str, chat: int) -> Link | None:
+    def redeem(self, code_hash: str, chat: int) -> ChatLink | None:
         return (
             self.link_of(chat)
             if self._connection.run("link_chat", code_hash=code_hash, chat=str(chat))

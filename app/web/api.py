@@ -19,6 +19,7 @@ from app.core.model.policy import Login, Strict
 from app.core.present import api_models
 from app.service import overview
 from app.service.grants import step_token
+from app.web.backend import backend
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
 from app.web.problems import Problem
 
@@ -180,7 +181,10 @@ def declare_wait(call: Call[WaitRequest]) -> BaseModel:
 def read_queue(call: Call[QueueQuery]) -> BaseModel:
     """What waits on whom, across repositories, most urgent first."""
     return overview.read_queue(
-        call.steering, lambda repository: call.grant.covers(repository.id), call.given.login
+        call.steering,
+        backend().store.listings,
+        lambda repository: call.grant.covers(repository.id),
+        call.given.login,
     )
 
 
@@ -189,6 +193,10 @@ def read_feed(call: Call[FeedQuery]) -> BaseModel | Provisional:
     """Runs that can move and have nobody working on them, and issues that were given a start label."""
     asked = call.given
     feed = overview.read_feed(
-        call.steering, lambda repository: call.grant.covers(repository.id), asked.after, asked.pipeline
+        call.steering,
+        backend().store.listings,
+        lambda repository: call.grant.covers(repository.id),
+        asked.after,
+        asked.pipeline,
     )
     return feed if feed.items else Provisional(feed, "feed", asked.wait)

@@ -5,7 +5,6 @@ import pytest
 
 from app.cli.manifest import load_manifest
 from app.core.model.inputs import IssueKey
-from app.notify.reach import describe_reach
 from app.store import keys
 from tests.cli.invoking import invoke
 from tests.support.stack import Stack, free_port
@@ -50,7 +49,7 @@ def test_a_sound_installation_passes_every_check(running):
         "allowlist", "store", "persistence", "workers", "transitions", "backlog", "set aside", "API token",
         "clock", "key", "permissions", "events", "installations", "hook URL", "last delivery", "signatures",
     ]  # fmt: skip
-    assert report.lines("note")["notices"].strip() == describe_reach(running.steering)
+    assert report.lines("note")["notices"].strip() == running.reach.describe()
 
 
 def test_mistakes_in_the_settings_are_each_named(running):

@@ -2,7 +2,6 @@
 
 import itertools
 
-from app.notify import links
 from app.store import keys
 from tests.support.waiting import eventually
 
@@ -32,7 +31,7 @@ class Chat:
         self.id, self._read = next(_accounts), set()
 
     def link(self):
-        code = links.link_code(self.stack.steering, self.login, account_id(self.stack, self.login)).code
+        code = self.stack.links.new_code(self.login, account_id(self.stack, self.login)).code
         self.send(f"/start {code}")
         self.hears(f"You act as {self.login}")
         return self

@@ -1,6 +1,5 @@
 import pytest
 
-from app.notify import links
 from sandbox.telegram import serving
 from tests.notify.chat import UNPACED, Chat, settled
 from tests.support.stack import PEOPLE, Stack
@@ -23,7 +22,7 @@ def chat(bot_stack):
     stack, telegram = bot_stack
     yield lambda login=None: Chat(stack, telegram, login).link() if login else Chat(stack, telegram)
     for login in PEOPLE:
-        links.unlink(stack.steering, login)
+        stack.links.unlink(login)
     settled(stack)
     assert telegram.token not in stack.log
     assert '"level": "error"' not in stack.log

@@ -10,7 +10,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from app.notify.owed import View
-from app.notify.reach import describe_reach
 from app.settings import SettingsError, load_settings
 from tests.notify.chat import settled
 from tests.support.stack import Stack
@@ -128,8 +127,8 @@ def test_a_channel_that_hangs_delays_no_other(channelled, listener):
 def test_a_failed_post_is_reported_without_secrets_and_retried(channelled, listener):
     listener.failing.add("team")
     issue = escalated(channelled)
-    eventually(lambda: "did not take" in describe_reach(channelled.steering))
-    assert describe_reach(channelled.steering) == (
+    eventually(lambda: "did not take" in channelled.reach.describe())
+    assert channelled.reach.describe() == (
         "Notices reach a shared channel (json). "
         f"A shared channel (json) is failing: the service did not take the notice. {BAD_URL}"
     )
@@ -137,7 +136,7 @@ def test_a_failed_post_is_reported_without_secrets_and_retried(channelled, liste
     listener.failing.clear()
 
     eventually(lambda: listener.about("team", issue))
-    eventually(lambda: "did not take" not in describe_reach(channelled.steering))
+    eventually(lambda: "did not take" not in channelled.reach.describe())
 
 
 def test_a_bad_url_is_reported_at_start_up_before_anything_is_sent_to_it(channelled):
@@ -192,8 +191,8 @@ def test_a_mistake_in_a_channel_names_the_fix_and_not_the_url(channelled, tmp_pa
 
 
 def test_a_server_without_notices_says_so_and_runs_nothing_for_them(stack):
-    assert describe_reach(stack.steering).startswith("Nobody can be reached")
-    assert describe_reach(stack.steering) in stack.log
+    assert stack.reach.describe().startswith("Nobody can be reached")
+    assert stack.reach.describe() in stack.log
     escalated(stack)
     assert stack.redis.keys("*notices*") == []
 

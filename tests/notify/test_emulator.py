@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from app.notify import links
 from tests.notify.chat import UNPACED, account_id
 from tests.support import npm
 from tests.support.stack import free_port
@@ -77,7 +76,7 @@ def test_a_person_links_answers_approves_and_aborts(new_stack, emulator):
     issue = stack.add_issue()
     issue.start_run(phases=[{"name": "plan", "gate": True}, "build"])
     issue.transition()
-    emulator.send(f"/start {links.link_code(stack.steering, 'maya', account_id(stack, 'maya')).code}")
+    emulator.send(f"/start {stack.links.new_code('maya', account_id(stack, 'maya')).code}")
     emulator.hears("You act as")
 
     choice = issue.ask("Which store?", type="choice", options=["sqlite", "postgres"])["id"]

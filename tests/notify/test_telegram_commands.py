@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from app.notify import links
 from app.store import keys
 from tests.notify.chat import account_id
 from tests.support.waiting import eventually
@@ -170,9 +169,7 @@ def test_on_a_public_repository_write_permission_is_checked_at_each_act(maya):
 
 def test_a_link_is_to_the_account_and_not_to_its_login(chat, run):
     former = chat()
-    former.send(
-        f"/start {links.link_code(run.stack.steering, 'noor', account_id(run.stack, 'noor') + 99).code}"
-    )
+    former.send(f"/start {run.stack.links.new_code('noor', account_id(run.stack, 'noor') + 99).code}")
     former.hears("You act as noor")
 
     run.escalate("A secret")
@@ -248,15 +245,15 @@ def test_the_command_line_links_only_people_who_may_steer(bot_stack):
 
 
 def test_a_linked_chat_takes_no_other_code_until_it_unlinks(maya):
-    steering = maya.stack.steering
-    maya.send(f"/start {links.link_code(steering, 'sam', account_id(maya.stack, 'sam')).code}")
+    stack = maya.stack
+    maya.send(f"/start {stack.links.new_code('sam', account_id(maya.stack, 'sam')).code}")
     maya.hears("/unlink first")
 
     maya.send("/unlink")
 
     maya.hears("Unlinked")
-    assert not links.is_linked(steering, "maya")
-    assert not links.is_linked(steering, "sam")
+    assert not stack.links.is_linked("maya")
+    assert not stack.links.is_linked("sam")
 
 
 def test_doctor_names_who_is_linked_and_its_test_notice_gets_to_them(maya):

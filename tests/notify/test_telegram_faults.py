@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from app.notify.reach import describe_reach, send_test_notice
 from app.store import keys
 from tests.notify.chat import UNPACED, Chat, settled
 from tests.support.waiting import eventually
@@ -139,15 +138,15 @@ def test_three_workers_have_one_poller_and_send_one_notice_each_through_a_crash(
 
 def test_a_conflict_is_reported_and_polling_recovers_even_with_lower_ids(shared):
     issue, maya, telegram = shared
-    steering = issue.stack.steering
+    stack = issue.stack
     telegram.has_webhook = True
     telegram.hang_up()
-    eventually(lambda: "another program polls this bot" in describe_reach(steering))
+    eventually(lambda: "another program polls this bot" in stack.reach.describe())
     issue.escalate("Notices still go out")
     maya.hears("Notices still go out")
 
     telegram.has_webhook = False
-    eventually(lambda: "cannot hear" not in describe_reach(steering))
+    eventually(lambda: "cannot hear" not in stack.reach.describe())
     telegram.update_ids = itertools.count(1)
     maya.send(f"/pause {issue}")
 
@@ -165,15 +164,15 @@ def test_a_throttled_or_blocked_chat_delays_nobody_and_loses_nothing(shared):
 
     assert sam.hears("Stuck").at < maya.hears("Stuck").at
     assert (telegram.refusals[429], telegram.refusals[403]) == (1, 1)
-    assert "failing for noor: they have blocked the bot" in describe_reach(issue.stack.steering)
-    assert "Telegram, noor: not sent, because they have blocked the bot." in send_test_notice(
-        issue.stack.steering
+    assert "failing for noor: they have blocked the bot" in issue.stack.reach.describe()
+    assert (
+        "Telegram, noor: not sent, because they have blocked the bot." in issue.stack.reach.send_test_notice()
     )
 
     telegram.blocked.clear()
     noor.send("/start")
     noor.hears("Stuck")
-    assert describe_reach(issue.stack.steering) == "Notices reach maya, noor, sam on Telegram."
+    assert issue.stack.reach.describe() == "Notices reach maya, noor, sam on Telegram."
 
 
 @pytest.mark.slow
@@ -194,7 +193,7 @@ def test_a_wrong_token_is_named_and_never_shown(new_stack, telegram):
     wrong = "4242:another-secret"
     stack = new_stack(**(telegram.environment() | {"STEERSMAN_TELEGRAM_TOKEN": wrong})).start()
 
-    eventually(lambda: "does not accept STEERSMAN_TELEGRAM_TOKEN" in describe_reach(stack.steering))
+    eventually(lambda: "does not accept STEERSMAN_TELEGRAM_TOKEN" in stack.reach.describe())
 
     assert "does not accept STEERSMAN_TELEGRAM_TOKEN" in stack.log
     assert "another-secret" not in stack.log

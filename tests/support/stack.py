@@ -15,8 +15,11 @@ from pathlib import Path
 from redis import Redis
 
 from app.cli.private_store import PrivateStore
+from app.notify.links import Links
+from app.notify.reach import Reach
 from app.service.steering import Steering
 from app.settings import load_settings
+from app.store.store import Store
 from sandbox import Sandbox
 from tests.support.conversation import Issue
 from tests.support.waiting import eventually
@@ -133,7 +136,24 @@ class Stack:
 
     @cached_property
     def steering(self):
-        return Steering(load_settings(self.environment))
+        return Steering(self.settings, self.stored)
+
+    @cached_property
+    def settings(self):
+        return load_settings(self.environment)
+
+    @cached_property
+    def stored(self):
+        """The store's parts."""
+        return Store(self.settings)
+
+    @property
+    def links(self):
+        return Links(self.stored.chats, self.stored.notices)
+
+    @property
+    def reach(self):
+        return Reach(self.settings, self.stored.chats, self.stored.notices)
 
     @cached_property
     def redis(self):

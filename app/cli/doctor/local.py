@@ -6,9 +6,8 @@ from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.preflight import misplaced_rules
 from app.core.model.inputs import IssueKey
 from app.notify.channels import flaw
-from app.notify.reach import describe_reach, send_test_notice
+from app.notify.reach import Reach
 from app.service.startup import HOLD_REASONS, check_store
-from app.service.steering import Steering
 from app.settings import Settings
 from app.settings.loading import gather, strangers
 from app.store.census import installations
@@ -55,10 +54,10 @@ def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> It
         yield from _outbox(store)
         yield _set_aside(store)
         yield _tokens(settings, store.tokens)
-        steering = Steering(settings, store)
-        yield _notices(steering)
+        reach = Reach(settings, store.chats, store.notices)
+        yield _notices(settings, reach.describe())
         if test_notice:
-            yield from _test_notices(steering)
+            yield from _test_notices(reach)
     except (StoreUnreachable, StoreUnfit) as error:
         yield fail("store", unchecked, str(error))
     except StoreError as error:
@@ -180,21 +179,21 @@ def _tokens(settings: Settings, tokens: Tokens) -> Finding:
     )
 
 
-def _notices(steering: Steering) -> Finding:
-    reach, channels = describe_reach(steering), steering.settings.rulebook.channels
+def _notices(settings: Settings, reach: str) -> Finding:
+    channels = settings.rulebook.channels
     if flawed := [name for name, channel in channels.items() if flaw(channel.url.get_secret_value())]:
         return warn("notices", reach, f"Correct or remove in the settings file: {', '.join(flawed)}.")
     return Finding("note", "notices", reach)
 
 
-def _test_notices(steering: Steering) -> Iterator[Finding]:
-    outcomes = send_test_notice(steering)
+def _test_notices(reach: Reach) -> Iterator[Finding]:
+    outcomes = reach.send_test_notice()
     if not outcomes:
         yield fail(
             "test notice", "There is nowhere to send it.", "Add a channel, or link someone's Telegram."
         )
-    for outcome in outcomes:
-        if outcome.endswith(": sent."):
+    for outcome, sent in outcomes.items():
+        if sent:
             yield ok("test notice", outcome)
         else:
             yield fail("test notice", outcome, "Check that destination's address and token.")

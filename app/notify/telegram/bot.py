@@ -13,7 +13,7 @@ import telegram
 from telegram import error as errors
 from telegram.request import HTTPXRequest
 
-from app.notify.errors import Blocked, NotSent, Rejected
+from app.notify.errors import Blocked, NotSent, Undeliverable
 from app.notify.telegram.markup import Buttons, fitted
 from app.settings import Settings
 
@@ -21,7 +21,7 @@ POLL_SECONDS = 25
 _TIMEOUT = 10
 # Telegram allows a bot about 30 messages a second in all.
 _GAP_BETWEEN_ANY = 1 / 25
-_BLOCKED_REST = 6 * 3600
+_BLOCKED_DELAY = 6 * 3600
 
 # They log URLs, and answers that may quote one.
 for _library in ("httpx", "httpcore", "telegram"):
@@ -32,16 +32,16 @@ warnings.filterwarnings("ignore", r".*`retry_after` will be of type")
 
 
 class _Pace:
-    """Turns, in the order asked for."""
+    """Calls go in the order in which they were made."""
 
     def __init__(self) -> None:
         self.lock, self.not_before = asyncio.Lock(), 0.0
 
     async def wait(self) -> None:
-        while (rest := self.not_before - time.monotonic()) > 0:
-            await asyncio.sleep(rest)
+        while (delay := self.not_before - time.monotonic()) > 0:
+            await asyncio.sleep(delay)
 
-    def rest(self, seconds: float) -> None:
+    def delay(self, seconds: float) -> None:
         self.not_before = max(self.not_before, time.monotonic() + seconds)
 
 
@@ -69,7 +69,7 @@ class Bot:
         await self._http.shutdown()
 
     @property
-    def rested(self) -> bool:
+    def idle(self) -> bool:
         """No pause is running that a successor would not know of."""
         return all(pace.not_before <= time.monotonic() for pace in self._chats.values())
 
@@ -93,7 +93,7 @@ class Bot:
         self, chat: int, html: str, buttons: Buttons = (), *, quietly: bool = False, wants_reply: bool = False
     ) -> int:
         markup = {"force_reply": True} if wants_reply else _keyboard(buttons) if buttons else None
-        sent = await self._in_turn(
+        sent = await self._paced(
             "sendMessage", chat, **_text(html), reply_markup=markup, disable_notification=quietly
         )
         return int(sent["message_id"])
@@ -111,24 +111,24 @@ class Bot:
             await self._call("answerCallbackQuery", callback_query_id=press)
 
     async def _edit(self, method: str, chat: int, message: int, buttons: Buttons, **more: object) -> None:
-        # Rejected means that the message is gone, or already reads so.
-        with contextlib.suppress(Rejected):
-            await self._in_turn(method, chat, message_id=message, reply_markup=_keyboard(buttons), **more)
+        # Undeliverable means that the message is gone, or already reads so.
+        with contextlib.suppress(Undeliverable):
+            await self._paced(method, chat, message_id=message, reply_markup=_keyboard(buttons), **more)
 
-    async def _in_turn(self, method: str, chat: int, **arguments: object) -> Any:
+    async def _paced(self, method: str, chat: int, **arguments: object) -> Any:
         pace = self._chats[chat]
         async with pace.lock:
             await pace.wait()
             async with self._overall.lock:
                 await self._overall.wait()
-                self._overall.rest(_GAP_BETWEEN_ANY if self._gap else 0)
+                self._overall.delay(_GAP_BETWEEN_ANY if self._gap else 0)
             try:
                 return await self._call(method, chat_id=chat, **arguments)
             except NotSent as error:
-                pace.rest(0 if isinstance(error, Blocked) else error.retry_after or 0)
+                pace.delay(0 if isinstance(error, Blocked) else error.retry_after or 0)
                 raise
             finally:
-                pace.rest(self._gap)
+                pace.delay(self._gap)
 
     async def _call(self, method: str, **arguments: object) -> Any:
         timeout = _TIMEOUT + (POLL_SECONDS if method == "getUpdates" else 0)
@@ -151,15 +151,15 @@ def _keyboard(buttons: Buttons) -> dict[str, object]:
 
 def _explained(error: Exception) -> NotSent:
     match error:
-        case errors.RetryAfter(retry_after=rest):
-            seconds = rest.total_seconds() if isinstance(rest, timedelta) else rest
+        case errors.RetryAfter(retry_after=delay):
+            seconds = delay.total_seconds() if isinstance(delay, timedelta) else delay
             return NotSent("Telegram asks us to slow down", retry_after=seconds)
         case errors.Forbidden():
-            return Blocked("they have blocked the bot", retry_after=_BLOCKED_REST)
+            return Blocked("they have blocked the bot", retry_after=_BLOCKED_DELAY)
         case errors.Conflict():
             return NotSent("another program polls this bot, or it has a webhook; use a bot of its own")
         case errors.InvalidToken() | errors.EndPointNotFound():
             return NotSent("Telegram does not accept STEERSMAN_TELEGRAM_TOKEN")
         case errors.BadRequest():
-            return Rejected("Telegram refused the message")
+            return Undeliverable("Telegram refused the message")
     return NotSent("Telegram does not answer")

@@ -35,7 +35,7 @@ def split_command(text: str) -> tuple[str, str]:
 
 async def typed(session: ChatSession, message: Message) -> list[Say]:
     answered = message.reply_to_message.message_id if message.reply_to_message else None
-    memo = session.steering.store.chats.memo(session.link.chat, answered) if answered else None
+    memo = session.chats.memo(session.link.chat, answered) if answered else None
     command, rest = split_command(message.text)
     if command == "/queue":
         return await _queue(session)
@@ -102,11 +102,10 @@ def _clear_what_was_shown(
     session: ChatSession, admission: Admission, reading: Reading, message: Message
 ) -> list[Say]:
     """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
-    snapshot = admission.snapshot
-    view, store = session.view(snapshot), session.steering.store
+    view = session.view(admission.snapshot)
     if reading.verb == "resume" and standing(view.state, view.context) == "closed":
         return [session.ask_to_confirm(admission, reading)]
-    sent = store.notices.about(snapshot.key).get(store.chats.destination(session.link), {})
+    sent = session.notices_sent(view.context.key)
     items = [item for item in view.items if item.takes(reading.verb)]
     shown = [
         item

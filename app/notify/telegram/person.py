@@ -7,19 +7,17 @@ from html import escape
 from app.core.model.inputs import Repository
 from app.core.present import Card
 from app.core.present.events import what_became_of
-from app.github.client import GitHub
 from app.github.errors import GitHubError, Throttled
-from app.github.permissions import Permissions
-from app.notify.destinations import Destination, Postponed, patiently
+from app.notify.destinations import Destination, Postponed, until_stored
 from app.notify.owed import View
-from app.notify.telegram.bot import Bot
 from app.notify.telegram.prompts import Say, Shown, prompt
+from app.notify.telegram.services import ChatServices
 from app.service.steering import Steering
-from app.store.chats import Link
+from app.store.chats import ChatLink
 
 # Someone who cannot read a repository may yet be let in.
 _ASK_AGAIN_AFTER = 900
-_GITHUB_REST = 5
+_GITHUB_DELAY = 5
 _REPLIES_WORK_FOR = 30 * 86_400
 _MOST_COPIES = 5
 _EVENTS_READ = 100
@@ -31,10 +29,10 @@ def ending_of(steering: Steering, view: View, id_: str, kind: str | None = None)
 
 
 class Person(Destination):
-    def __init__(self, steering: Steering, bot: Bot, github: GitHub, link: Link) -> None:
-        super().__init__(steering, steering.store.chats.destination(link), link.login)
-        self._bot, self._github, self._link = bot, github, link
-        self._permissions = Permissions(steering.settings, steering.store.directory, link)
+    def __init__(self, services: ChatServices, link: ChatLink) -> None:
+        super().__init__(services.notices, services.chats.destination(link), link.login)
+        self._steering, self._bot, self._github = services.steering, services.bot, services.github
+        self._chats, self._link, self._permissions = services.chats, link, services.permissions(link)
 
     def covers(self, repository: Repository) -> bool:
         return self._permissions.is_listed(repository)
@@ -66,14 +64,14 @@ class Person(Destination):
 
     async def say(self, say: Say, *, reminder: bool = False) -> None:
         """Send a message, and remember what it shows and what a reply to it means."""
-        chat, chats = self._link.chat, self._steering.store.chats
+        chat, chats = self._link.chat, self._chats
         message = await self._bot.send(
             chat, say.html, say.buttons, quietly=say.quietly, wants_reply=say.wants_reply
         )
         if memo := say.memo:
-            await patiently(lambda: chats.keep_memo(chat, message, memo, _REPLIES_WORK_FOR))
+            await until_stored(lambda: chats.keep_memo(chat, message, memo, _REPLIES_WORK_FOR))
         if shown := say.shown:
-            await patiently(lambda: self._record(shown, message, reminder))
+            await until_stored(lambda: self._record(shown, message, reminder))
 
     def _record(self, shown: Shown, message: int, reminder: bool) -> None:
         notice = self.recorded(shown.issue, shown.name)
@@ -94,4 +92,4 @@ class Person(Destination):
         try:
             return await self._permissions.sees(self._github, view.context.repository)
         except GitHubError as error:
-            raise Postponed(error.seconds or 60 if isinstance(error, Throttled) else _GITHUB_REST) from None
+            raise Postponed(error.seconds or 60 if isinstance(error, Throttled) else _GITHUB_DELAY) from None

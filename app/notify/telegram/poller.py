@@ -9,24 +9,23 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
-from app.github.client import GitHub
 from app.logs import failure
-from app.notify.destinations import patiently
-from app.notify.errors import Blocked, NotSent, Rejected
+from app.notify.destinations import until_stored
+from app.notify.errors import Blocked, NotSent, Undeliverable
 from app.notify.reach import POLLING
 from app.notify.telegram import words
-from app.notify.telegram.bot import Bot
 from app.notify.telegram.conversation import respond
 from app.notify.telegram.person import Person
 from app.notify.telegram.prompts import Say
+from app.notify.telegram.services import ChatServices
 from app.notify.telegram.updates import Update
-from app.service.steering import Busy, Steering
+from app.service.steering import Busy
 from app.store.errors import StoreError
 from app.store.notices import Setback
 
 log = structlog.get_logger()
 
-_LONGEST_REST = 30
+_LONGEST_DELAY = 30
 # For a server that answers an empty poll at once.
 _SHORTEST_POLL = 0.2
 _TRIES_AT_AN_ANSWER = 8
@@ -36,8 +35,8 @@ _MOST_FROM_A_STRANGER = 5
 
 
 class Poller:
-    def __init__(self, steering: Steering, bot: Bot, github: GitHub) -> None:
-        self._steering, self._chats, self._bot, self._github = steering, steering.store.chats, bot, github
+    def __init__(self, services: ChatServices) -> None:
+        self._services, self._chats, self._bot = services, services.chats, services.bot
         self._acting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answering: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._taken: dict[bytes, int] = {}
@@ -45,7 +44,7 @@ class Poller:
 
     async def poll(self) -> None:
         """Until cancelled. A store error ends it, with nothing confirmed that was not stored."""
-        notices, offset, failures, introduced = self._steering.store.notices, None, 0, False
+        notices, offset, failures, introduced = self._services.notices, None, 0, False
         self._take_stored()
         while True:
             began = time.monotonic()
@@ -59,7 +58,7 @@ class Poller:
                     log.warning("Telegram's updates cannot be fetched. It is tried again.", why=str(error))
                 failures += 1
                 notices.note_setback(POLLING, Setback(why=str(error), failures=failures))
-                await asyncio.sleep(error.retry_after or min(_LONGEST_REST, 2 ** min(failures - 1, 10)))
+                await asyncio.sleep(error.retry_after or min(_LONGEST_DELAY, 2 ** min(failures - 1, 10)))
                 continue
             failures, introduced = 0, True
             notices.clear_setback(POLLING)
@@ -101,7 +100,7 @@ class Poller:
                 task.add_done_callback(self.handling.discard)
 
     async def _handle(self, stored: bytes, person: int, update: Update) -> None:
-        # Two turns, so that a /pause never waits for the answer to an earlier message.
+        # Two locks, so that a /pause never waits for the answer to an earlier message.
         async with self._acting[person]:
             answers = await self._apply(person, update)
         async with self._answering[person]:
@@ -109,13 +108,13 @@ class Poller:
                 await self._bot.stop_spinner(update.callback_query.id)
             for answer in answers:
                 await self._answer(person, answer)
-        await patiently(lambda: self._chats.finish_update(stored))
+        await until_stored(lambda: self._chats.finish_update(stored))
         del self._taken[stored]
 
     async def _apply(self, person: int, update: Update) -> list[Say]:
         while True:
             try:
-                return await respond(self._steering, self._github, person, update)
+                return await respond(self._services, person, update)
             except (StoreError, Busy):
                 await asyncio.sleep(0.1)
             except Exception as error:
@@ -126,10 +125,10 @@ class Poller:
         for attempt in range(_TRIES_AT_AN_ANSWER):
             try:
                 return await self._say(person, say)
-            except (Blocked, Rejected):
+            except (Blocked, Undeliverable):
                 break
             except NotSent as error:
-                await asyncio.sleep(error.retry_after or min(_LONGEST_REST, 2**attempt))
+                await asyncio.sleep(error.retry_after or min(_LONGEST_DELAY, 2**attempt))
             except StoreError:
                 await asyncio.sleep(1)
         log.warning("An answer could not be sent to Telegram.", chat=person)
@@ -139,7 +138,7 @@ class Poller:
         if say.replaces is not None:
             await self._bot.set_buttons(person, say.replaces, say.buttons)
         elif link := self._chats.link_of(person):
-            await Person(self._steering, self._bot, self._github, link).say(say)
+            await Person(self._services, link).say(say)
         elif say.memo is None:
             await self._bot.send(person, say.html)
 

@@ -61,7 +61,7 @@ def _prepare(session: ChatSession, view: View, press: Press, message: int | None
 
 
 async def _confirm(session: ChatSession, asked_in: int, message: int | None, *, yes: bool) -> list[Say]:
-    chats, name = session.steering.store.chats, f"confirm:{asked_in}"
+    chats, name = session.chats, f"confirm:{asked_in}"
     memo = chats.memo(session.link.chat, name)
     if memo is None or memo.verb is None:
         said = Say(words.CONFIRMATION_OVER)

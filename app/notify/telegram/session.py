@@ -2,15 +2,15 @@
 
 from app.core import Act
 from app.core.model.inputs import IssueKey, Reading
-from app.github.client import GitHub
-from app.github.permissions import Admission, Permissions
+from app.github.permissions import Admission
 from app.notify.owed import View
 from app.notify.telegram import words
 from app.notify.telegram.markup import Button, code, from_markdown
 from app.notify.telegram.prompts import Say, prompt, title
-from app.service.steering import Steering
-from app.store.chats import Link, Memo
+from app.notify.telegram.services import ChatServices
+from app.store.chats import ChatLink, Memo
 from app.store.listings import Index
+from app.store.notices import Notice
 from app.store.snapshots import Snapshot
 
 _CONFIRM_WITHIN = 600
@@ -21,13 +21,13 @@ class Answered(Exception):
 
 
 class ChatSession:
-    def __init__(self, steering: Steering, github: GitHub, link: Link, update_id: int) -> None:
-        self.steering, self.settings, self.link = steering, steering.settings, link
-        self._github, self._permissions, self._update_id = (
-            github,
-            Permissions(steering.settings, steering.store.directory, link),
-            update_id,
-        )
+    def __init__(self, services: ChatServices, link: ChatLink, update_id: int) -> None:
+        self.steering, self.settings, self.link = services.steering, services.steering.settings, link
+        self.chats, self._services, self._update_id = services.chats, services, update_id
+        self._github, self._permissions = services.github, services.permissions(link)
+
+    def notices_sent(self, issue: IssueKey) -> dict[str, Notice]:
+        return self._services.notices.about(issue).get(self.chats.destination(self.link), {})
 
     def view(self, snapshot: Snapshot) -> View:
         return View(snapshot.state(), self.steering.context(snapshot))
@@ -41,7 +41,7 @@ class ChatSession:
         return await self.admit(self.steering.find(issue), verb)
 
     async def visible(self, index: Index) -> list[Snapshot]:
-        snapshots = [snapshot for _, snapshot in self.steering.store.listings.page(index)[1]]
+        snapshots = [snapshot for _, snapshot in self._services.listings.page(index)[1]]
         seen = await self._permissions.among(self._github, (snapshot.repository for snapshot in snapshots))
         return [snapshot for snapshot in snapshots if snapshot.repository.id in seen]
 
@@ -86,7 +86,7 @@ class ChatSession:
         view, name = self.view(snapshot), f"confirm:{self._update_id}"
         run = view.state.run.number if view.state.run else 0
         memo = Memo(issue=snapshot.key, verb=reading.verb, text=reading.text, run=run)
-        self.steering.store.chats.keep_memo(self.link.chat, name, memo, _CONFIRM_WITHIN)
+        self.chats.keep_memo(self.link.chat, name, memo, _CONFIRM_WITHIN)
         question, label = words.CONFIRM[reading.verb]
         buttons = [[Button(label, name), Button("No, leave it", f"leave:{self._update_id}")]]
         return Say(question.format(title(view, self.settings)), buttons, Memo(issue=snapshot.key))

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 
-class Sender(BaseModel):
+class ChatUser(BaseModel):
     id: int
     is_bot: bool = False
 
@@ -25,7 +25,7 @@ class Reference(BaseModel):
 class Message(BaseModel):
     message_id: int
     date: int
-    sender: Sender = Field(alias="from")
+    sender: ChatUser = Field(alias="from")
     chat: Chat
     text: str = ""
     entities: list[Entity] = []
@@ -47,7 +47,7 @@ class Query(BaseModel):
     """The press of a button."""
 
     id: str
-    sender: Sender = Field(alias="from")
+    sender: ChatUser = Field(alias="from")
     data: str = ""
     message: Reference | None = None
 

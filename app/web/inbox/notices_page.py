@@ -2,20 +2,29 @@
 
 from flask import Response
 
-from app.notify import links
+from app.notify.links import LinkCode, Links
+from app.notify.reach import Reach
+from app.web.backend import backend
 from app.web.inbox.routing import routes, see_other
 from app.web.inbox.viewer import Viewer
 
 
-def _show(viewer: Viewer, offer: links.LinkCode | None = None) -> Response:
-    from app.notify.reach import describe_reach
+def describe_reach() -> str:
+    store = backend().store
+    return Reach(backend().settings, store.chats, store.notices).describe()
 
-    steering = viewer.steering
+
+def _links() -> Links:
+    store = backend().store
+    return Links(store.chats, store.notices)
+
+
+def _show(viewer: Viewer, offer: LinkCode | None = None) -> Response:
     return viewer.page(
         "notices.html",
-        reach=describe_reach(steering),
-        has_telegram=steering.settings.telegram_token is not None,
-        linked=links.is_linked(steering, viewer.login),
+        reach=describe_reach(),
+        has_telegram=viewer.steering.settings.telegram_token is not None,
+        linked=_links().is_linked(viewer.login),
         offer=offer,
     )
 
@@ -29,12 +38,12 @@ def notices() -> Response:
 def link() -> Response:
     viewer = Viewer()
     viewer.confirm()
-    return _show(viewer, links.link_code(viewer.steering, viewer.login, viewer.author.id))
+    return _show(viewer, _links().new_code(viewer.login, viewer.author.id))
 
 
 @routes.post("/notices/unlink")
 def unlink() -> Response:
     viewer = Viewer()
-    links.unlink(viewer.steering, viewer.login)
+    _links().unlink(viewer.login)
     viewer.leave_message("Telegram is unlinked.")
     return see_other("/notices")

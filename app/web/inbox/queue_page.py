@@ -11,9 +11,9 @@ from app.core.model.change import Context
 from app.core.model.inputs import Repository
 from app.core.model.state import IssueState
 from app.core.present import URGENCY, Card, cards, gates_ahead
-from app.service.steering import Steering
 from app.store.listings import Listed, Listing
 from app.web.inbox.cards import Panel, panel
+from app.web.inbox.notices_page import describe_reach
 from app.web.inbox.routing import routes
 from app.web.inbox.viewer import Viewer
 
@@ -39,8 +39,9 @@ def _items(state: IssueState, context: Context) -> list[Card]:
     return [*cards(state, context), *gates_ahead(state, context)]
 
 
-def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Place]:
+def _places(viewer: Viewer, listing: Listing) -> list[_Place]:
     """In the queue's order. An issue's places are derived again only when its version has moved."""
+    steering, visible = viewer.steering, viewer.visible(listing.repositories)
     before: _Known = current_app.extensions.get("inbox.places", {})
     known: _Known = {}
     changed: list[Listed] = []
@@ -50,7 +51,7 @@ def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Pl
             known[listed.issue] = entry
         elif listed.repository.id in visible:
             changed.append(listed)
-    for issue, snapshot in steering.store.listings.load(listed.issue for listed in changed).items():
+    for issue, snapshot in viewer.listings.load(listed.issue for listed in changed).items():
         items = _items(snapshot.state(), steering.context(snapshot))
         places = [_Place(*item.rank, issue, item.id, item.people) for item in items]
         known[issue] = (str(snapshot.version), snapshot.repository, places)
@@ -62,7 +63,7 @@ def _places(steering: Steering, listing: Listing, visible: set[int]) -> list[_Pl
 
 def _panels(viewer: Viewer, places: list[_Place]) -> Iterator[Panel]:
     """What is shown is always read afresh."""
-    snapshots = viewer.steering.store.listings.load(place.issue for place in places)
+    snapshots = viewer.listings.load(place.issue for place in places)
     for place in places:
         if snapshot := snapshots.get(place.issue):
             state, context = snapshot.state(), viewer.steering.context(snapshot)
@@ -72,14 +73,12 @@ def _panels(viewer: Viewer, places: list[_Place]) -> Iterator[Panel]:
 
 @routes.get("/")
 def waiting_on_you() -> Response:
-    from app.notify.reach import describe_reach
-
     viewer = Viewer()
-    listing = viewer.steering.store.listings.newest("queue")
+    listing = viewer.listings.newest("queue")
     yours: list[_Place] = []
     others: list[_Place] = []
     ahead: list[_Place] = []
-    for place in _places(viewer.steering, listing, viewer.visible(listing.repositories)):
+    for place in _places(viewer, listing):
         (ahead if place.urgency == _AHEAD else yours if viewer.login in place.people else others).append(
             place
         )
@@ -97,7 +96,7 @@ def waiting_on_you() -> Response:
             for title, places in (("Waiting on others", others), ("Gates ahead", ahead))
             if places
         ],
-        reach=describe_reach(viewer.steering),
+        reach=describe_reach(),
         number=number,
         pages=pages,
     )

@@ -38,7 +38,7 @@ class Row(NamedTuple):
 def _named(viewer: Viewer, search: str, before: float | None) -> Iterator[Listed]:
     """The person's runs whose names hold the search."""
     limit = _FIRST_LOOK
-    while (listing := viewer.steering.store.listings.newest("runs", before, limit)).issues:
+    while (listing := viewer.listings.newest("runs", before, limit)).issues:
         visible = viewer.visible(listing.repositories)
         for listed in listing.issues:
             repository, number = listed.repository, listed.issue.partition(":")[2]
@@ -52,7 +52,7 @@ def _rows(viewer: Viewer, named: Iterator[Listed], wanted: str) -> tuple[list[Ro
     rows: list[Row] = []
     examined, last = 0, None
     while batch := list(islice(named, PAGE + 1)):
-        snapshots = viewer.steering.store.listings.load(listed.issue for listed in batch)
+        snapshots = viewer.listings.load(listed.issue for listed in batch)
         for listed in batch:
             if len(rows) == PAGE or examined == _MOST_EXAMINED:
                 return rows, last

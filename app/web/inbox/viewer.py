@@ -23,7 +23,7 @@ _REST_AFTER_FAILURE = 15
 
 def current_session() -> Session | None:
     cookie = read_cookie("session")
-    return backend().steering.store.sessions.find(cookie) if cookie else None
+    return backend().store.sessions.find(cookie) if cookie else None
 
 
 def check_form(session: Session) -> None:
@@ -47,13 +47,14 @@ class Viewer:
 
     def __init__(self) -> None:
         self.steering = steering = backend().steering
+        store = backend().store
         if (session := current_session()) is None:
             raise signed_out()
         if request.method == "POST":
             check_form(session)
-        self._sessions = backend().steering.store.sessions
+        self._sessions, self.listings = store.sessions, store.listings
         self.session, self.login = session, session.login
-        self.permissions = Permissions(steering.settings, backend().steering.store.directory, session)
+        self.permissions = Permissions(steering.settings, store.directory, session)
         self.author = author = self.permissions.author
         if author.login not in steering.settings.everyone_listed or author.known_id not in (None, author.id):
             self._sessions.end(session.cookie)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from app.notify import links
 from tests.web.inbox.visitor import Visitor, at_gate, path_of
 
 SCRIPT = {"Steersman-Script": "1"}
@@ -166,12 +165,12 @@ def test_telegram_is_linked_with_a_code_and_unlinked(new_stack):
     assert "Not linked to Telegram: maya, noor, sam." in page.text
 
     code = visitor.post(*page.forms[None]).text.partition("/start ")[2].split()[0]
-    assert links.redeem(stack.steering, code, chat=7).login == "maya"
+    assert stack.links.redeem(code, chat=7).login == "maya"
     page = visitor.get("/notices")
     assert "Notices reach maya on Telegram." in page.text
 
     assert "Telegram is unlinked." in visitor.post(*page.forms[None]).text
-    assert not links.is_linked(stack.steering, "maya")
+    assert not stack.links.is_linked("maya")
 
     stack.github.expire_tokens()
     assert visitor.post(*visitor.get("/notices").forms[None]).status == 401
