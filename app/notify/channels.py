@@ -2,8 +2,11 @@
 
 import logging
 import re
+import ssl
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from app.core.text.escape import printable
 from app.notify.errors import NotSent
@@ -47,5 +50,18 @@ def post(channel: Channel, title: str, body: str) -> None:
         raise NotSent(why)
     import apprise
 
-    if not apprise.Apprise(url).notify(body, title, body_format=apprise.NotifyFormat.TEXT, timeout=_TIMEOUT):
-        raise NotSent("the service did not take the notice")
+    notifier = apprise.Apprise(url)
+    with NamedTemporaryFile(buffering=0) as authorities:
+        authorities.write(_trusted_certificates())
+        for service in notifier:
+            # Apprise hands this to Requests, which left alone trusts a list of its own and not the system's.
+            service.verify_certificate = service.verify_certificate and authorities.name  # type: ignore[assignment]
+        if not notifier.notify(body, title, body_format=apprise.NotifyFormat.TEXT, timeout=_TIMEOUT):
+            raise NotSent("the service did not take the notice")
+
+
+def _trusted_certificates() -> bytes:
+    """OpenSSL trusts a file and a folder together. Requests takes only one of the two."""
+    file, folder, *_ = ssl.get_default_verify_paths()
+    paths = [*([Path(file)] if file else ()), *(Path(folder).glob("*.[0-9]") if folder else ())]
+    return b"\n".join(path.read_bytes() for path in paths if path.exists())

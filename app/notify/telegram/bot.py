@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import ssl
 import time
 import warnings
 from collections import defaultdict
@@ -50,7 +51,13 @@ class Bot:
 
     def __init__(self, settings: Settings) -> None:
         assert settings.telegram_token
-        self._http = HTTPXRequest(read_timeout=_TIMEOUT, connect_timeout=_TIMEOUT, pool_timeout=_TIMEOUT)
+        self._http = HTTPXRequest(
+            read_timeout=_TIMEOUT,
+            connect_timeout=_TIMEOUT,
+            pool_timeout=_TIMEOUT,
+            # Left alone, httpx trusts a list of its own and not the system's.
+            httpx_kwargs={"verify": ssl.create_default_context()},
+        )
         self._api = telegram.Bot(
             settings.telegram_token.get_secret_value(),
             base_url=f"{settings.telegram_api_url}/bot",
