@@ -40,7 +40,10 @@ def command() -> None:
 
 
 def serve(factory: Callable[[], object], address: str, port: int) -> None:
-    """Run granian inside this process, which saves a second Python. Never returns."""
+    """Run granian inside this process. Never returns.
+
+    Its ordinary server would add two Pythons, and its worker would keep the port after we were killed.
+    """
     _allow_open_files(CONNECTIONS)
     loop = uvloop.new_event_loop()
     loop.run_until_complete(_serve_until_signalled(factory, address, port))

@@ -1,54 +1,59 @@
-"""Calls to GitHub's REST API, as the App or as one of its installations."""
+"""The one way to call GitHub: as the App, as one of its installations, as a person, or as nobody.
+
+gidgethub makes the headers and reads the answers. Its `GitHubAPI` is not used: it turns a redirected POST into
+a GET, and hides an answer's status and date.
+"""
 
 import asyncio
 import json
 import time
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import aiohttp
 from gidgethub import sansio
 from yarl import URL
 
 from app.github.credentials import Credentials, Token
-from app.github.errors import Refused, Throttled, Unavailable
+from app.github.errors import Refused, Suspended, Throttled, Unavailable
 
 # GitHub ends a request after ten seconds, so a call that we time out is over on its side too.
 TIMEOUT = 12
-_HEADERS = {
-    **sansio.create_headers("steersman", accept="application/vnd.github+json"),
-    "x-github-api-version": "2022-11-28",
-}
+_API_VERSION = {"x-github-api-version": "2022-11-28"}
 _MOST_REDIRECTS = 3
-_SUSPENDED_REST = 60
-_READ_RESTS = (0.1, 0.4)
+_SUSPENDED_DELAY = 60
+_READ_DELAYS = (0.1, 0.4)
 
 
 def timestamp(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-class Response(NamedTuple):
+@dataclass
+class Response:
     status: int
     headers: Mapping[str, str]
     body: bytes
 
     @property
     def data(self) -> Any:
-        return self._deciphered()[0]
+        return self._deciphered[0]
 
     @property
     def next_page(self) -> str | None:
-        return self._deciphered()[2]
+        return self._deciphered[2]
 
     @property
     def date(self) -> float:
         """GitHub's clock, to the second."""
         return parsedate_to_datetime(self.headers["date"]).timestamp()
 
+    @cached_property
     def _deciphered(self) -> tuple[Any, object, str | None]:
         try:
             return sansio.decipher_response(self.status, self.headers, self.body)
@@ -56,52 +61,87 @@ class Response(NamedTuple):
             raise Unavailable("GitHub's answer was not JSON", unanswered=True) from None
 
 
-class GitHub:
-    """Use as `async with GitHub(credentials) as github`, on one event loop."""
+class Host:
+    """GitHub's API or its site. Use as `async with Host(url) as host`, on one event loop."""
 
-    def __init__(self, credentials: Credentials) -> None:
-        self._credentials = credentials
-        self._api = URL(credentials.settings.github_api_url)
-        self._origin = self._api.origin()
-        self._minting: dict[int, asyncio.Task[Token]] = {}
+    def __init__(self, url: str, accept: str = "application/vnd.github+json") -> None:
+        self._base, self._accept = URL(url), accept
+        self._origin = self._base.origin()
 
     async def __aenter__(self) -> Self:
         # Looked up once: aiohttp's own `trust_env` does it, in a thread, for every call.
-        bypass = urllib.request.proxy_bypass(self._api.host or "")
+        bypass = urllib.request.proxy_bypass(self._base.host or "")
         self._session = aiohttp.ClientSession(
-            headers=_HEADERS,
+            headers=sansio.create_headers("steersman", accept=self._accept) | _API_VERSION,
             timeout=aiohttp.ClientTimeout(total=TIMEOUT),
             cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=None if bypass else urllib.request.getproxies().get(self._api.scheme),
+            proxy=None if bypass else urllib.request.getproxies().get(self._base.scheme),
         )
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
+    async def send(self, method: str, path: str, body: object = None, bearer: str | None = None) -> Response:
+        """GitHub's answer, whatever its status. `path` is under the base, or a URL that GitHub gave us."""
+        url = URL(f"{self._base}{path}" if path.startswith("/") else path, encoded=True)
+        headers = {"authorization": f"Bearer {bearer}"} if bearer else {}
+        # Redirects are followed here, because aiohttp would turn a POST into a GET.
+        for _ in range(_MOST_REDIRECTS + 1):
+            if url.origin() != self._origin:
+                raise Unavailable("GitHub pointed to another host, which must not see our token")
+            try:
+                async with self._session.request(
+                    method, url, json=body, headers=headers, allow_redirects=False
+                ) as sent:
+                    response = Response(sent.status, sent.headers, await sent.read())
+            except aiohttp.ClientConnectorError as error:
+                raise Unavailable(f"GitHub cannot be reached: {error}") from None
+            except (aiohttp.ClientError, TimeoutError) as error:
+                raise Unavailable(f"GitHub did not answer: {type(error).__name__}", unanswered=True) from None
+            if response.status not in (301, 302, 307, 308) or "location" not in response.headers:
+                return response
+            url = url.join(URL(response.headers["location"]))
+        raise Unavailable("GitHub kept redirecting")
+
+
+class GitHub(Host):
+    """The API, with the App's credentials."""
+
+    def __init__(self, credentials: Credentials) -> None:
+        super().__init__(credentials.settings.github_api_url)
+        self._credentials = credentials
+        self._minting: dict[int, asyncio.Task[Token]] = {}
+
     async def call(
         self, method: str, path: str, body: object = None, *, installation: int | None = None
     ) -> Response:
-        """`path` is under the API's base, or a URL that GitHub gave us. Without `installation`, calls as the App."""
-        url = URL(f"{self._api}{path}" if path.startswith("/") else path, encoded=True)
+        """Without `installation`, calls as the App."""
         if installation is None:
-            return _checked(await self._follow(method, url, body, self._credentials.jwt()))
+            return checked(await self.send(method, path, body, self._credentials.jwt()))
         for _ in range(2):
             token = self._credentials.token(installation) or await self._mint_once(installation)
-            response = await self._follow(method, url, body, token.value)
+            response = await self.send(method, path, body, token.value)
             if response.status != 401 or token.may_be_warming_up:
                 break
             self._credentials.discard(installation, token)
         token.has_worked |= response.status != 401
-        return _checked(response)
+        return checked(response)
+
+    async def read_as_user(self, path: str, token: str) -> Response:
+        """A token that GitHub no longer honours raises `Refused` with the status 401: only its owner can renew it."""
+        response = await self.send("GET", path, bearer=token)
+        if response.status == 401:
+            raise Refused("GitHub answered 401", 401)
+        return checked(response)
 
     async def read(self, path: str, *, installation: int | None = None) -> Response:
         """A GET that rides out a passing fault, since a long walk would otherwise rarely get to its end."""
-        for rest in _READ_RESTS:
+        for delay in _READ_DELAYS:
             try:
                 return await self.call("GET", path, installation=installation)
             except Unavailable:
-                await asyncio.sleep(rest)
+                await asyncio.sleep(delay)
         return await self.call("GET", path, installation=installation)
 
     async def pages(self, path: str, *, installation: int | None = None) -> AsyncIterator[Response]:
@@ -123,32 +163,13 @@ class GitHub:
         except Refused as refusal:
             # Only a 404 says that the installation is gone for good.
             if refusal.status == 403:
-                raise Throttled(str(refusal), _SUSPENDED_REST) from None
+                raise Suspended(str(refusal), _SUSPENDED_DELAY) from None
             raise
         return self._credentials.keep(installation, response.data["token"])
 
-    async def _follow(self, method: str, url: URL, body: object, bearer: str) -> Response:
-        """Redirects are followed here, because aiohttp would turn a POST into a GET."""
-        headers = {"authorization": f"Bearer {bearer}"}
-        for _ in range(_MOST_REDIRECTS + 1):
-            if url.origin() != self._origin:
-                raise Unavailable("GitHub pointed to another host, which must not see our token")
-            try:
-                async with self._session.request(
-                    method, url, json=body, headers=headers, allow_redirects=False
-                ) as sent:
-                    response = Response(sent.status, sent.headers, await sent.read())
-            except aiohttp.ClientConnectorError as error:
-                raise Unavailable(f"GitHub cannot be reached: {error}") from None
-            except (aiohttp.ClientError, TimeoutError) as error:
-                raise Unavailable(f"GitHub did not answer: {type(error).__name__}", unanswered=True) from None
-            if response.status not in (301, 302, 307, 308) or "location" not in response.headers:
-                return response
-            url = url.join(URL(response.headers["location"]))
-        raise Unavailable("GitHub kept redirecting")
 
-
-def _checked(response: Response) -> Response:
+def checked(response: Response) -> Response:
+    """A success as it is. Anything else raises what the caller should do about it."""
     status, headers = response.status, response.headers
     if 200 <= status < 300:
         return response
@@ -161,7 +182,7 @@ def _checked(response: Response) -> Response:
             raise Throttled(why, max(1.0, int(headers["x-ratelimit-reset"]) - now))
         # Only the message tells a suspension or a secondary limit from a refusal.
         if "suspended" in why.lower():
-            raise Throttled(why, _SUSPENDED_REST)
+            raise Suspended(why, _SUSPENDED_DELAY)
         if status == 429 or "rate limit" in why.lower() or "abuse" in why.lower():
             raise Throttled(why, None)
     if status in (401, 408) or not 400 <= status < 500:

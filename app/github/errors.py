@@ -21,6 +21,10 @@ class Throttled(GitHubError):
         self.seconds = seconds
 
 
+class Suspended(Throttled):
+    """It waits like a throttled one, since its owner may lift the suspension."""
+
+
 class Refused(GitHubError):
     """Trying again would not help."""
 

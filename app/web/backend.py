@@ -1,13 +1,15 @@
 """What the routes work with."""
 
 import asyncio
+import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from flask import current_app
+from flask import current_app, request
 
 from app.github.credentials import Credentials
+from app.github.errors import Unavailable
 from app.service.grants import Grant, authenticate
 from app.service.steering import Steering
 from app.settings import Settings
@@ -16,6 +18,11 @@ from app.store.store import Store
 
 if TYPE_CHECKING:
     from app.github.client import GitHub
+
+# The front puts a function here, by which a request that is about to wait leaves its turn to the next.
+STEP_ASIDE = "steersman.step_aside"
+# Each holds a thread. GitHub allows 100 calls at a time, and the workers need some of them.
+MOST_ASKING_GITHUB, _MOST_STOPS_ASKING_GITHUB = 64, 16
 
 T = TypeVar("T")
 
@@ -27,11 +34,14 @@ class Backend:
         self.credentials = Credentials(settings)
         # This process's deliveries by outcome. Not in the store, where a rejected one must leave nothing.
         self.deliveries: Counter[str] = Counter()
+        self._places = threading.Semaphore(MOST_ASKING_GITHUB)
+        self._places_for_stops = threading.Semaphore(_MOST_STOPS_ASKING_GITHUB)
 
     def authenticate(self, token: str) -> Grant | None:
         return authenticate(token, self.settings.api_token, self.store.tokens, self.store.server)
 
-    def ask_github(self, question: Callable[["GitHub"], Awaitable[T]]) -> T:
+    def ask_github(self, question: Callable[["GitHub"], Awaitable[T]], *, for_a_stop: bool = False) -> T:
+        """The only way for a route to wait for GitHub, because it lets other requests go on meanwhile."""
         # Imported on first use: most web processes never call GitHub, and aiohttp is large.
         from app.github.client import GitHub
 
@@ -39,7 +49,15 @@ class Backend:
             async with GitHub(self.credentials) as github:
                 return await question(github)
 
-        return asyncio.run(ask())
+        places = self._places_for_stops if for_a_stop else self._places
+        if not places.acquire(blocking=False):
+            raise Unavailable("too many requests are waiting for GitHub")
+        try:
+            if step_aside := request.environ.get(STEP_ASIDE):
+                step_aside()
+            return asyncio.run(ask())
+        finally:
+            places.release()
 
     def find_issue(self, repository: str, number: int) -> Snapshot | None:
         """None unless the App is installed on the repository. GitHub is asked only about one that we do not know."""

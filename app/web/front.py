@@ -3,6 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from flask import Flask
@@ -11,14 +12,14 @@ from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 from app.github.deliveries import LARGEST_DELIVERY
 from app.github.news import News
 from app.web import webhook
-from app.web.backend import Backend
+from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
 from app.web.calls import LONG_POLL
 from app.web.flask_app import LARGEST_REQUEST, create_app
 from app.web.long_polls import LongPolls
 from app.web.rsgi import Exchange, call_wsgi, read_body, wsgi_environ
 from app.web.webhook import Receipt
 
-_FLASK_THREADS = 8
+_FLASK_TURNS = 8
 _PORT_IS_OPEN_AFTER = 0.5
 _DELIVERIES_A_WRITE = 500
 
@@ -36,7 +37,9 @@ class Front:
         self._app = app
         self._backend: Backend = app.extensions["steersman"]
         self._long_polls = LongPolls(self._backend.store.server)
-        self._threads = ThreadPoolExecutor(_FLASK_THREADS, "flask")
+        # Few requests run at a time. One that waits for GitHub keeps its thread, but not its turn.
+        self._turns = asyncio.Semaphore(_FLASK_TURNS)
+        self._threads = ThreadPoolExecutor(_FLASK_TURNS + 2 * MOST_ASKING_GITHUB, "flask")
         self._unstored: list[tuple[News, asyncio.Future[Receipt]]] = []
         self._storing: asyncio.Task[None] | None = None
         self._listening: asyncio.Task[None] | None = None
@@ -93,11 +96,11 @@ class Front:
 
     async def _pass_on(self, scope: Scope, exchange: Exchange) -> FlaskResponse:
         body = await read_body(scope, exchange, LARGEST_REQUEST)
-        loop, began, gone = asyncio.get_running_loop(), time.monotonic(), None
+        began, gone = time.monotonic(), None
         try:
             while True:
                 clock = self._long_polls.clock
-                response = await loop.run_in_executor(self._threads, self._run_flask, scope, body)
+                response = await self._run_flask(scope, body)
                 topic, seconds = response.long_poll
                 if (left := began + seconds - time.monotonic()) <= 0:
                     return response
@@ -109,12 +112,17 @@ class Front:
             if gone:
                 gone.cancel()
 
-    def _run_flask(self, scope: Scope, body: bytes | None) -> FlaskResponse:
-        polls: list[tuple[str, float]] = []
-        # Told of a body over its limit, Flask refuses it in its own words.
-        environ = wsgi_environ(scope, body or b"", LARGEST_REQUEST + 1 if body is None else len(body))
-        environ[LONG_POLL] = lambda topic, seconds: polls.append((topic, seconds))
-        return FlaskResponse(*call_wsgi(self._app, environ), polls[0] if polls else ("", 0))
+    async def _run_flask(self, scope: Scope, body: bytes | None) -> FlaskResponse:
+        loop, polls = asyncio.get_running_loop(), [("", 0.0)]
+        await self._turns.acquire()
+        with ExitStack() as turn:
+            turn.callback(self._turns.release)
+            # Told of a body over its limit, Flask refuses it in its own words.
+            environ = wsgi_environ(scope, body or b"", LARGEST_REQUEST + 1 if body is None else len(body))
+            environ[LONG_POLL] = lambda topic, seconds: polls.append((topic, seconds))
+            environ[STEP_ASIDE] = lambda: loop.call_soon_threadsafe(turn.close)
+            served = await loop.run_in_executor(self._threads, call_wsgi, self._app, environ)
+        return FlaskResponse(*served, polls[-1])
 
 
 def create_front() -> Front:

@@ -2,16 +2,12 @@
 
 import time
 from collections.abc import AsyncIterator, Iterator
-from email.utils import parsedate_to_datetime
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.request import urlopen
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.doctor.webhook import deliveries, hook_url
 from app.cli.manifest import load_manifest
-from app.github.client import TIMEOUT, GitHub
+from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError
 from app.settings import Settings
@@ -25,18 +21,20 @@ Json = dict[str, Any]
 
 
 async def github_findings(settings: Settings) -> AsyncIterator[Finding]:
-    try:
-        ahead = _clock_ahead(settings)
-    except (OSError, HTTPException, ValueError) as error:
-        yield fail(
-            "GitHub",
-            f"{settings.github_api_url} does not answer ({getattr(error, 'reason', error)}). "
-            "The key, the clock, the App and its deliveries were not checked.",
-            "Check the network, any proxy, and STEERSMAN_GITHUB_API_URL.",
-        )
-        return
-    yield _clock(ahead)
     async with GitHub(Credentials(settings)) as github:
+        try:
+            # Asked without credentials, since GitHub refuses ours when the clock is wrong. Any answer is dated.
+            dated = await github.send("GET", "/rate_limit")
+            ahead = time.time() - dated.date - 0.5
+        except (GitHubError, KeyError, ValueError) as error:
+            yield fail(
+                "GitHub",
+                f"{settings.github_api_url} does not answer ({error}). "
+                "The key, the clock, the App and its deliveries were not checked.",
+                "Check the network, any proxy, and STEERSMAN_GITHUB_API_URL.",
+            )
+            return
+        yield _clock(ahead)
         try:
             app = (await github.read("/app")).data
         except GitHubError as error:
@@ -58,16 +56,6 @@ async def github_findings(settings: Settings) -> AsyncIterator[Finding]:
                     yield finding
             except GitHubError as error:
                 yield fail(topic, f"Could not be checked: {error}.", "Try again.")
-
-
-def _clock_ahead(settings: Settings) -> float:
-    """Asked without credentials, since GitHub refuses ours when the clock is wrong. Any answer is dated."""
-    try:
-        response = urlopen(f"{settings.github_api_url}/rate_limit", timeout=TIMEOUT)
-    except HTTPError as refusal:
-        response = refusal
-    with response:
-        return time.time() - parsedate_to_datetime(response.headers["date"]).timestamp() - 0.5
 
 
 def _clock(ahead: float) -> Finding:

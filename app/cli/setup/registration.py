@@ -1,16 +1,15 @@
 """What we ask GitHub for, and what it gives back."""
 
-import json
+import asyncio
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import quote
-from urllib.request import Request, urlopen
 
 from pydantic import BaseModel, Field, ValidationError
 
 from app.cli.manifest import load_manifest
+from app.github.client import Host, Response
+from app.github.errors import Unavailable
 from app.settings import Site
 
 # GitHub logs deliveries only for an active webhook. Nobody can own this name, so each one fails, shows
@@ -71,24 +70,25 @@ class Registration:
 
     def redeem(self, code: str) -> CreatedApp:
         api = self.site.github_api_url
-        request = Request(
-            f"{api}/app-manifests/{quote(code, safe='')}/conversions",
-            method="POST",
-            headers={"Accept": "application/vnd.github+json", "User-Agent": "steersman"},
-        )
+
+        async def convert() -> Response:
+            async with Host(api) as github:
+                return await github.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
+
         try:
-            with urlopen(request, timeout=30) as response:
-                return CreatedApp.model_validate(json.load(response))
-        except HTTPError as error:
-            if error.code >= 500:
-                raise NotCreated(f"GitHub answered {error.code}. Reload this page to try again.") from None
+            response = asyncio.run(convert())
+        except Unavailable as error:
+            raise NotCreated(f"{error}. Reload this page to try again.") from None
+        if response.status >= 500:
+            raise NotCreated(f"GitHub answered {response.status}. Reload this page to try again.")
+        if response.status >= 400:
             raise NotCreated(
-                f"GitHub refused the code ({error.code}), which works once and for an hour. "
+                f"GitHub refused the code ({response.status}), which works once and for an hour. "
                 "Delete the unfinished App on GitHub, and run setup again."
-            ) from None
-        except (OSError, HTTPException) as error:
-            raise NotCreated(f"{api} cannot be reached ({error}). Reload this page to try again.") from None
-        except (json.JSONDecodeError, ValidationError):
+            )
+        try:
+            return CreatedApp.model_validate_json(response.body)
+        except ValidationError:
             raise NotCreated(
                 f"{api} did not answer as GitHub does. Check STEERSMAN_GITHUB_API_URL."
             ) from None

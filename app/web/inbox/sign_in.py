@@ -1,8 +1,9 @@
 """Signing in with GitHub, and out."""
 
+import base64
+import hashlib
 import hmac
 import secrets
-from contextlib import closing
 from urllib.parse import parse_qsl, urlencode
 
 from flask import Response, request
@@ -10,8 +11,9 @@ from flask import Response, request
 from app.core import messages
 from app.core.model.inputs import Author
 from app.core.text.escape import inline
-from app.github.errors import Refused, Unavailable
+from app.github.errors import GitHubError, Refused
 from app.web.backend import backend
+from app.web.inbox import as_user
 from app.web.inbox.routing import Trouble, home, own_path, read_cookie, routes, see_other, set_cookie
 from app.web.inbox.viewer import check_form, current_session
 
@@ -29,10 +31,16 @@ def _not_signed_in(why: str, status: int = 400) -> Trouble:
 
 @routes.get("/auth/sign-in")
 def begin() -> Response:
-    from app.web.inbox import as_user
-
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
-    response = see_other(as_user.authorization_url(backend().settings, _callback(), state, verifier))
+    settings, challenge = backend().settings, hashlib.sha256(verifier.encode()).digest()
+    query = {
+        "client_id": settings.client_id,
+        "redirect_uri": _callback(),
+        "state": state,
+        "code_challenge": base64.urlsafe_b64encode(challenge).rstrip(b"="),
+        "code_challenge_method": "S256",
+    }
+    response = see_other(f"{settings.github_web_url}/login/oauth/authorize?{urlencode(query)}")
     # Kept by the browser, so that a stranger's visit stores nothing here.
     attempt = {"state": state, "verifier": verifier, "next": own_path(request.args.get("next", "/"))}
     set_cookie(response, "sign-in", urlencode(attempt), _TIME_TO_SIGN_IN)
@@ -41,8 +49,6 @@ def begin() -> Response:
 
 @routes.get("/auth/callback")
 def finish() -> Response:
-    from app.web.inbox import as_user
-
     settings, store = backend().settings, backend().store
     attempt = dict(parse_qsl(read_cookie("sign-in")))
     state, code = attempt.get("state", ""), request.args.get("code")
@@ -51,15 +57,14 @@ def finish() -> Response:
     if not code:
         raise _not_signed_in(f"GitHub said {inline(request.args.get('error', 'nothing'))}.")
     try:
-        grant = as_user.redeem(settings, _callback(), code, attempt.get("verifier", ""))
-        with closing(as_user.User(settings, grant.token)) as user:
-            login, user_id = user.identity()
+        token, lasts = as_user.redeem(_callback(), code, attempt.get("verifier", ""))
+        login, user_id = as_user.identity(token)
     except Refused as refusal:
         raise _not_signed_in(
             f"GitHub said {inline(str(refusal))}. If that happens again, check `STEERSMAN_CLIENT_ID`, "
             f"`STEERSMAN_CLIENT_SECRET`, and that the App has the callback URL {inline(_callback())}."
         ) from None
-    except Unavailable:
+    except GitHubError:
         raise _not_signed_in("GitHub does not answer. Try again shortly.", 503) from None
     author = Author(login=login, id=user_id)
     if login in settings.everyone_listed:
@@ -68,9 +73,9 @@ def finish() -> Response:
     if author.known_id != user_id:
         raise _not_signed_in(messages.not_listed(author), 403)
 
-    cookie, seconds = secrets.token_urlsafe(32), min(grant.seconds or LONGEST_SESSION, LONGEST_SESSION)
+    cookie, seconds = secrets.token_urlsafe(32), min(lasts or LONGEST_SESSION, LONGEST_SESSION)
     store.sessions.end(read_cookie("session"))
-    store.sessions.begin(cookie, login, user_id, grant.token, seconds)
+    store.sessions.begin(cookie, login, user_id, token, seconds)
     response = see_other(own_path(attempt.get("next", "/")))
     set_cookie(response, "session", cookie, seconds)
     set_cookie(response, "sign-in", "", 0)

@@ -2,17 +2,18 @@
 
 import hmac
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from flask import Response, request
 
-from app.core import messages
+from app.core import DECLARED, messages
 from app.core.model.inputs import Repository
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.github.permissions import Admission, Permissions
 from app.store.sessions import Access, Session
 from app.store.snapshots import Server, Snapshot
 from app.web.backend import backend
+from app.web.inbox import as_user
 from app.web.inbox.rendering import from_script, page
 from app.web.inbox.routing import Trouble, read_cookie, signed_out
 
@@ -91,7 +92,9 @@ class Viewer:
 
     def admit(self, snapshot: Snapshot | None, verb: str) -> Admission:
         listed = self._listed(snapshot)
-        admission = backend().ask_github(lambda github: self.permissions.admit(github, listed, verb))
+        admission = backend().ask_github(
+            lambda github: self.permissions.admit(github, listed, verb), for_a_stop=DECLARED[verb].only_stops
+        )
         if admission is None and listed.repository.private:
             raise no_such_run()
         if admission is None:
@@ -140,12 +143,9 @@ class Viewer:
         return known
 
     def _ask(self, known: Access, repositories: list[Repository]) -> None:
-        from app.web.inbox.as_user import User
-
         ids = {each.id for each in repositories}
         if ids - known.readable - known.unreadable and not self._just_listed:
-            with closing(User(self.steering.settings, self.session.github_token)) as user:
-                known.readable, self._just_listed = user.readable_repositories(), True
+            known.readable, self._just_listed = as_user.readable_repositories(self.session.github_token), True
         known.unreadable |= ids - known.readable
         if public := [each for each in repositories if not _is_answered(known, each)]:
             seen = backend().ask_github(lambda github: self.permissions.among(github, public))
@@ -153,11 +153,8 @@ class Viewer:
 
     def confirm(self) -> None:
         """Before granting what outlasts the session: GitHub must still honour this sign-in."""
-        from app.web.inbox.as_user import User
-
         try:
-            with closing(User(self.steering.settings, self.session.github_token)) as user:
-                user.identity()
+            as_user.identity(self.session.github_token)
         except Refused:
             self._sessions.end(self.session.cookie)
             raise signed_out() from None

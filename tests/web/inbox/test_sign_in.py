@@ -171,6 +171,6 @@ def test_every_page_and_error_is_html_under_a_strict_policy(visitor, path):
 
 
 def test_an_unused_inbox_loads_none_of_its_large_libraries():
-    code = "import sys, app.web.front; print(*{'authlib', 'requests', 'aiohttp'} & set(sys.modules))"
+    code = "import sys, app.web.front; print(*{'requests', 'aiohttp'} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, check=True).stdout == b"\n"
