@@ -28,7 +28,7 @@ def from_a_wheel(folder):
     # By way of the source distribution, as a release is built.
     run(*UV, "build", "--python", sys.executable, "--out-dir", folder / "dist", cwd=CHECKOUT)
     (wheel,) = folder.glob("dist/*.whl")
-    return wheel
+    return wheel.as_uri()
 
 
 def from_a_git_url(folder):
@@ -47,8 +47,9 @@ def test_the_installed_server_runs_the_demo_and_the_doctor(tmp_path, source, new
     (home / "app").mkdir(parents=True)
     (home / "app/__init__.py").write_text("raise SystemExit('the user\\'s own app was imported')")
     run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
-    pinned = ("--constraint", CHECKOUT / "constraints.txt")
-    run(*UV, "pip", "install", "--python", programs / "python", *pinned, source(tmp_path), cwd=tmp_path)
+    # As the docs install it: with no constraints file, so with the newest libraries that pyproject.toml allows.
+    wanted = f"steersman-server[channels] @ {source(tmp_path)}"
+    run(*UV, "pip", "install", "--python", programs / "python", wanted, cwd=tmp_path)
     store = Path(find_program())
     (programs / store.name).symlink_to(store)
     user = {"cwd": home, "env": {"PATH": os.defpath, "HOME": str(home)}}
