@@ -13,7 +13,8 @@ from app.core.directives.registry import DECLARED
 from app.core.requests.escalations import declare_wait, escalate, flag
 from app.core.requests.obstacles import Obstacle
 from app.core.requests.questions import ask, form_named, read_question
-from app.core.runs.lifecycle import link_pull_request, put_run
+from app.core.runs.lifecycle import put_run
+from app.core.runs.links import give_up_pull_request, link_pull_request
 from app.core.runs.status import is_unfinished
 from app.core.steps.checkpoints import checkpoint, heartbeat
 from app.core.steps.transition import transition
@@ -33,6 +34,7 @@ __all__ = [
     "escalate",
     "flag",
     "form_named",
+    "give_up_pull_request",
     "heartbeat",
     "is_unfinished",
     "link_pull_request",

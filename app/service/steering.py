@@ -2,10 +2,11 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
-from app.core import Act, obey_person
+from app.core import Act, give_up_pull_request, link_pull_request, obey_person
 from app.core.decide import decide
 from app.core.model.change import Change, Context, Event, Verdict
 from app.core.model.inputs import Author, IssueKey
@@ -86,16 +87,37 @@ class Steering:
 
     def change(self, snapshot: Snapshot, rule: Callable[[Change], T]) -> Changed[T]:
         """Apply a rule to an issue, starting again from the stored state whenever someone else got there first."""
+        for current in self._tries(snapshot):
+            changed, commit = self._decide(current, rule)
+            if not commit.changes_anything or self._issues.commit([commit])[0]:
+                return changed
+        raise Busy
+
+    def link(self, snapshot: Snapshot, number: int) -> Changed[None]:
+        """Make the issue's run the one that a pull request steers. The commit refuses if another still is."""
+        key = snapshot.key._replace(number=number)
+        give_up = partial(give_up_pull_request, pull_request=key)
+        for current in self._tries(snapshot):
+            changed, commit = self._decide(current, partial(link_pull_request, pull_request=key))
+            commit.links = self.load(key)
+            self._decide(commit.links, give_up)
+            owner = self.load(self._issues.linked_to(key) or current.key)
+            released = [] if owner.key == current.key else [self._decide(owner, give_up)[1]]
+            if self._issues.commit([*released, commit])[-1]:
+                return changed
+        raise Busy
+
+    def _tries(self, snapshot: Snapshot) -> Iterator[Snapshot]:
         for attempt in range(_MOST_TRIES):
-            context = self.context(snapshot)
-            outcome = decide(snapshot.stored, context, rule)
-            commit = Commit(snapshot=snapshot, now=context.now, outcome=outcome)
-            unchanged = outcome.stored == snapshot.stored and not outcome.effects and not outcome.offer_again
-            if unchanged or self._issues.commit([commit])[0]:
-                return Changed(outcome.result, outcome.state, context)
+            yield snapshot
             time.sleep(random.random() * attempt / 1000)
             snapshot = self.load(snapshot.key)
-        raise Busy
+
+    def _decide(self, snapshot: Snapshot, rule: Callable[[Change], T]) -> tuple[Changed[T], Commit]:
+        context = self.context(snapshot)
+        outcome = decide(snapshot.stored, context, rule)
+        commit = Commit(snapshot=snapshot, now=context.now, outcome=outcome)
+        return Changed(outcome.result, outcome.state, context), commit
 
     def act(self, snapshot: Snapshot, author: Author, act: Act) -> Verdict:
         """On a public repository, `author.can_write` must have been looked up just now."""

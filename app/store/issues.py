@@ -33,15 +33,26 @@ class Commit:
     set_aside: Sequence[bytes] = ()
     # The entry behind each comment, so that its reaction can be traced and timed.
     causes: dict[int, Entry] = field(default_factory=dict)
+    # The pull request that this takes. It must be as it was loaded, and no other issue's.
+    links: Snapshot | None = None
     _prepared: Arguments | None = None
+
+    @property
+    def changes_anything(self) -> bool:
+        outcome = self.outcome
+        return (
+            not outcome
+            or outcome.stored != self.snapshot.stored
+            or bool(outcome.effects)
+            or outcome.offer_again
+        )
 
     def prepare(self) -> Arguments:
         """Call it early, so that what cannot be written fails one issue and not a batch."""
         if self._prepared is None:
             self._prepared = {
-                "issue": str(self.snapshot.key),
-                "version": str(self.snapshot.version),
-                "unread": self.snapshot.unread if self.consumed is None else None,
+                **_as_loaded(self.snapshot, with_unread=self.consumed is None),
+                "links": self.links and _as_loaded(self.links, with_unread=True),
                 "consumed": self.consumed or 0,
                 "set_aside": len(self.set_aside),
                 "outcome": self.outcome and _outcome(self, self.outcome),
@@ -96,6 +107,11 @@ class Issues:
             retry_unreadable=_RETRY_UNREADABLE,
         )
         return [applied == 1 for applied in replies]
+
+
+def _as_loaded(snapshot: Snapshot, *, with_unread: bool) -> Arguments:
+    unread = snapshot.unread if with_unread else None
+    return {"issue": str(snapshot.key), "version": str(snapshot.version), "unread": unread}
 
 
 def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:

@@ -4,7 +4,6 @@ from pydantic import BaseModel, Field
 
 from app import core
 from app.core import Obstacle
-from app.core.model.change import Conflict
 from app.core.model.pipeline import (
     Ask,
     Checkpoint,
@@ -110,17 +109,7 @@ def heartbeat(call: Call[Heartbeat]) -> BaseModel:
 @call("PUT", f"{ISSUE}/pull-request", takes=Link, returns=api_models.SteeringState)
 def link_pull_request(call: Call[Link]) -> BaseModel:
     """Let directives typed on a pull request reach this issue's run."""
-    snapshot, steering = call.issue(), call.steering
-    pull_request = snapshot.key._replace(number=call.given.number)
-    for key in (pull_request, steering.store.issues.linked_to(pull_request)):
-        other = steering.load(key) if key else None
-        if other and other.key != snapshot.key and core.is_unfinished(other.state()):
-            raise Conflict(
-                "already-linked",
-                f"Directives on that pull request already steer #{other.key.number}, which is stopped or unfinished. "
-                "Resume, finish or cancel that first.",
-            )
-    _, state, context = call.change(lambda change: core.link_pull_request(change, call.given), snapshot)
+    _, state, context = call.steering.link(call.issue(), call.given.number)
     return api_models.steering_state(state, context)
 
 

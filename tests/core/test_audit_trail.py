@@ -2,9 +2,8 @@
 
 from unittest.mock import ANY
 
+from app.core import link_pull_request
 from app.core.model.inputs import Closed, Pushed, Tampered
-from app.core.model.pipeline import Link
-from app.core.runs import lifecycle
 from tests.support.world import World, gated
 
 
@@ -161,7 +160,7 @@ def test_what_happens_on_github_is_recorded_once():
     world.say("/redo shape", "sam")
     world.start("plan")
     for _ in range(2):
-        world.apply(lambda change: lifecycle.link_pull_request(change, Link(number=43)))
+        world.apply(lambda change: link_pull_request(change, change.context.key._replace(number=43)))
     for body in ("/steer small", "/redo plan", "/pause"):
         world.say(body)
         world.delete(world.last)

@@ -2,12 +2,11 @@
 
 import pytest
 
+from app.core import link_pull_request
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.effects import React, Reply, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey, Source
-from app.core.model.pipeline import Link
 from app.core.present import api_models
-from app.core.runs import lifecycle
 from app.core.steps import checkpoints
 from tests.support.world import World, gated, replace
 
@@ -15,7 +14,7 @@ WAKE = {"workflow": "agent.yml", "ref": "trunk"}
 
 
 def link(world, number):
-    world.apply(lambda change: lifecycle.link_pull_request(change, Link(number=number)))
+    world.apply(lambda change: link_pull_request(change, change.context.key._replace(number=number)))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 from pathlib import Path
 
@@ -164,6 +165,39 @@ def test_a_pull_request_steers_one_unfinished_run(issue, pull):
     issue.start_run(phases=GATED, fresh=True)
     pull.comment("/pause")
     assert (issue.state["flow"], other.state["flow"]) == ("running", "paused")
+
+
+def test_a_reopened_run_must_win_back_the_pull_request_that_another_took(issue):
+    stack = issue.stack
+    other, pull = stack.add_issue(issue.repository), stack.add_pull_request(issue.repository)
+    for each in (issue, other):
+        each.start_run(phases=["plan"])
+        assert link(each, pull).status == 200
+        assert each.transition(finished=each.transition()["step"])["action"] == "done"
+    assert issue.state["run"]["pull_request"] is None
+    assert issue.events[-1]["kind"] == "unlinked"
+
+    issue.comment("/redo plan")
+    assert link(issue, pull).status == 200
+    assert pull.comment("/abort").reaction == "+1"
+
+    assert issue.transition()["reason"] == "operator-abort"
+    assert (other.state["flow"], other.state["run"]["pull_request"]) == ("running", None)
+    other.comment("/redo plan")
+    assert link(other, pull).json["code"] == "already-linked"
+
+
+def test_of_several_links_at_once_one_succeeds(issue):
+    stack = issue.stack
+    for _ in range(5):
+        pull = stack.add_pull_request(issue.repository)
+        rivals = [stack.add_issue(issue.repository) for _ in range(4)]
+        with ThreadPoolExecutor(4) as pool:
+            statuses = [reply.status for reply in pool.map(link, rivals, [pull] * 4)]
+
+        assert sorted(statuses) == [200, 409, 409, 409]
+        pull.comment("/pause")
+        assert [each.state["flow"] == "paused" for each in rivals] == [each == 200 for each in statuses]
 
 
 def test_a_stop_typed_before_the_link_is_not_lost(issue):

@@ -32,6 +32,7 @@ _SENTENCES = {
     "woke": "The run woke: {id}",
     "pushed": "Commit {commit} was pushed",
     "linked": "Pull request {pull_request} was linked",
+    "unlinked": "Pull request {pull_request} was linked to another issue",
 }
 # What became of a request. Each reads well alone, under the request, as well as in the trail.
 _ENDINGS = {

@@ -3,7 +3,7 @@
 from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.inputs import Position
-from app.core.model.pipeline import Declaration, Link, RunRequest
+from app.core.model.pipeline import Declaration, RunRequest
 from app.core.model.state import Run
 from app.core.runs.status import gates_of, is_over, is_syncing, run_status
 
@@ -117,14 +117,3 @@ def active_run(change: Change) -> Run:
     if status != "active":
         raise Conflict("run-stopped", f"The run is {status}. Stop work; a transition says when it may go on.")
     return run
-
-
-def link_pull_request(change: Change, link: Link) -> None:
-    if link.number == change.context.number:
-        raise Invalid("number: a run on a pull request already hears it. Link a different one.")
-    run = current_run(change)
-    change.attended = True
-    pull_request = change.context.key._replace(number=link.number)
-    if run.pull_request != pull_request:
-        run.pull_request = pull_request
-        change.record("linked", pull_request=link.number)

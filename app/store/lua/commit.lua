@@ -119,12 +119,20 @@ local function apply(issue, outcome)
   end
 end
 
+-- `unread` is given by callers that must not act past an input stored since they loaded.
+local function is_as_loaded(loaded)
+  return (call('HGET', K.ISSUE .. loaded.issue, 'version') or '0') == loaded.version
+    and (not loaded.unread or call('LLEN', K.INTAKE .. loaded.issue) == loaded.unread)
+end
+
+local function may_link(issue, pull_request)
+  return is_as_loaded(pull_request) and (call('HGET', K.LINKS, pull_request.issue) or issue) == issue
+end
+
 for place, commit in ipairs(args.commits) do
   local issue = commit.issue
   local moved = call('HEXISTS', K.MOVED, issue) == 1
-  -- `unread` is given by callers that must not act past an input stored since they loaded.
-  local current = not moved and (call('HGET', K.ISSUE .. issue, 'version') or '0') == commit.version
-    and (not commit.unread or call('LLEN', K.INTAKE .. issue) == commit.unread)
+  local current = not moved and is_as_loaded(commit) and (not commit.links or may_link(issue, commit.links))
   if current then
     call('HINCRBY', K.ISSUE .. issue, 'version', 1)
     if commit.consumed > 0 then consume(issue, commit.consumed, commit.set_aside) end

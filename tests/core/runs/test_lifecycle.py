@@ -1,15 +1,14 @@
 import pytest
 
+from app.core import link_pull_request
 from app.core.model.change import Conflict
 from app.core.model.inputs import Author, Labelled
-from app.core.model.pipeline import Link
 from app.core.requests import escalations, questions
-from app.core.runs import lifecycle
 from tests.support.world import World, gated
 
 
 def link(world, number):
-    world.apply(lambda change: lifecycle.link_pull_request(change, Link(number=number)))
+    world.apply(lambda change: link_pull_request(change, change.context.key._replace(number=number)))
 
 
 def start_past_an_unread_comment(world):
