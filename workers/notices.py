@@ -1,4 +1,4 @@
-"""The job that sends notices and polls Telegram. One worker at a time has the turn, and the others stand by."""
+"""The job that sends notices and polls Telegram. One worker at a time holds the lock, and the others stand by."""
 
 import asyncio
 import contextlib
@@ -7,10 +7,11 @@ import time
 import uvloop
 
 from app.github.client import GitHub
+from app.github.job import WorkerContext, worker_context
 from app.store.errors import StoreError
-from workers.shift import PATIENCE, STORE_REST, Shift, Workplace, workplace
+from workers.deadline import POLL, STORE_RETRY_DELAY, Deadline
 
-TURN = "notices"
+LOCK = "notices"
 _LEASE = 5.0
 _RENEW_EVERY = 1.0
 # Less than what is left of the lease, and than a stopping worker waits.
@@ -20,49 +21,49 @@ _started: set[str] = set()
 
 
 def send_notices() -> None:
-    place, shift = workplace.get(), Shift()
-    server = place.steering.store.server
-    while not shift.over:
+    worker = worker_context.get()
+    server, deadline = worker.store.server, Deadline(worker.stop)
+    while not deadline.passed:
         try:
-            if server.lock(TURN, place.name, _LEASE):
-                uvloop.run(_have_turn(place, shift))
-                server.lock(TURN, place.name, 0)
+            if server.lock(LOCK, worker.name, _LEASE):
+                uvloop.run(_notify(worker, deadline))
+                server.lock(LOCK, worker.name, 0)
             else:
-                place.stop.wait(PATIENCE)
+                worker.stop.wait(POLL)
         except StoreError:
-            time.sleep(STORE_REST)
+            time.sleep(STORE_RETRY_DELAY)
 
 
-async def _have_turn(place: Workplace, shift: Shift) -> None:
+async def _notify(worker: WorkerContext, deadline: Deadline) -> None:
     # Imported here, so that a server without notices, or a worker that stands by, carries none of it.
     from app.notify.service import Notifier, telegram_bot
 
-    steering = place.steering
-    async with GitHub(place.credentials) as github, telegram_bot(steering) as bot:
-        notifier, timeout, renewed_at = Notifier(steering, steering.store, github, bot), 0.0, 0.0
+    steering = worker.steering
+    async with GitHub(worker.credentials) as github, telegram_bot(steering) as bot:
+        notifier, timeout, renewed_at = Notifier(steering, worker.store, github, bot), 0.0, 0.0
         try:
-            # A shift ends at a quiet moment, so that one slow destination never keeps the others waiting.
-            while not shift.stopping and not (shift.over and notifier.quiet):
+            # It ends at a quiet moment, so that one slow destination never keeps the others waiting.
+            while not deadline.stopping and not (deadline.passed and notifier.quiet):
                 if time.monotonic() > renewed_at + _RENEW_EVERY:
-                    if not steering.store.server.lock(TURN, place.name, _LEASE):
+                    if not worker.store.server.lock(LOCK, worker.name, _LEASE):
                         return
                     renewed_at = time.monotonic()
-                if place.name not in _started:
+                if worker.name not in _started:
                     notifier.start_afresh()
-                    _started.add(place.name)
+                    _started.add(worker.name)
                 due = await notifier.step(timeout)
-                timeout = PATIENCE if due is None else min(PATIENCE, due)
+                timeout = POLL if due is None else min(POLL, due)
         except StoreError:
-            await _outlast(place, shift)
+            await _outlast(worker, deadline)
             raise
         finally:
             await notifier.wind_down(_TIME_TO_FINISH)
 
 
-async def _outlast(place: Workplace, shift: Shift) -> None:
+async def _outlast(worker: WorkerContext, deadline: Deadline) -> None:
     """Stay until the store is back, so that what was sent meanwhile gets recorded."""
-    while not shift.stopping:
+    while not deadline.stopping:
         with contextlib.suppress(StoreError):
-            place.steering.store.server.lock(TURN, place.name, _LEASE)
+            worker.store.server.lock(LOCK, worker.name, _LEASE)
             return
-        await asyncio.sleep(STORE_REST)
+        await asyncio.sleep(STORE_RETRY_DELAY)

@@ -1,77 +1,65 @@
-"""Sending the outbox: many calls in the air at once, each under a lease that is renewed while it lasts."""
+"""Sending effects: many calls in flight at once, each under a lease that is renewed while it lasts."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
-from app.github.client import GitHub
-from app.github.courier import deliver
-from app.service.steering import Steering
 from app.store.errors import StoreError
 from app.store.intake import LEASE
-from app.store.outbox import MOST_IN_THE_AIR, Claim, Landing
-from workers.shift import PATIENCE, STORE_REST, Shift
+from app.store.outbox import MOST_IN_FLIGHT, Claim, Outbox, SendResult
+from workers.deadline import STORE_RETRY_DELAY
 
 _RENEW_EVERY = LEASE / 4
+# Inputs are still applied, this often, while every call hangs.
+_LONGEST_WAIT_FOR_ROOM = 0.1
 
 
 class Sender:
-    def __init__(self, steering: Steering, github: GitHub) -> None:
-        self._steering, self._github, self._outbox = steering, github, steering.store.outbox
-        self._flying: dict[asyncio.Task[Landing], Claim] = {}
-        self._landed: list[Landing] = []
-        self._something_landed = asyncio.Event()
-        self._room_freed = asyncio.Event()
+    def __init__(self, outbox: Outbox, send: Callable[[Claim], Coroutine[Any, Any, SendResult]]) -> None:
+        self._outbox, self._send = outbox, send
+        self.in_flight: dict[asyncio.Task[SendResult], Claim] = {}
+        self._results: list[SendResult] = []
+        self._changed = asyncio.Event()
 
-    async def work(self, shift: Shift) -> None:
-        claiming = asyncio.create_task(self._claim(shift))
-        claiming.add_done_callback(lambda _: self._something_landed.set())
-        await self._record(claiming.done)
-        await claiming
+    @property
+    def room(self) -> int:
+        return MOST_IN_FLIGHT - len(self.in_flight)
 
-    async def _claim(self, shift: Shift) -> None:
-        timeout = 0.0
-        # A shift ends at a quiet moment, so that one slow call never keeps the others waiting.
-        while not shift.stopping and (not shift.over or self._flying):
-            if len(self._flying) >= MOST_IN_THE_AIR:
-                self._room_freed.clear()
-                await self._room_freed.wait()
-            try:
-                claims, due = await asyncio.to_thread(
-                    self._outbox.claim, MOST_IN_THE_AIR - len(self._flying), timeout
-                )
-            except StoreError:
-                await asyncio.sleep(STORE_REST)
-                continue
-            timeout = PATIENCE if due is None else min(PATIENCE, due)
-            for claim in claims:
-                task = asyncio.create_task(deliver(self._steering, self._github, claim))
-                self._flying[task] = claim
-                task.add_done_callback(self._land)
+    async def wait_for_room(self) -> None:
+        await asyncio.wait(
+            self.in_flight, timeout=_LONGEST_WAIT_FOR_ROOM, return_when=asyncio.FIRST_COMPLETED
+        )
 
-    def _land(self, task: asyncio.Task[Landing]) -> None:
-        del self._flying[task]
+    def start(self, claims: list[Claim]) -> None:
+        for claim in claims:
+            task = asyncio.create_task(self._send(claim))
+            self.in_flight[task] = claim
+            task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[SendResult]) -> None:
+        del self.in_flight[task]
         if not task.cancelled():
-            self._landed.append(task.result())
-        self._something_landed.set()
-        self._room_freed.set()
+            self._results.append(task.result())
+        self._changed.set()
 
-    async def _record(self, claiming_is_over: Callable[[], bool]) -> None:
+    async def record_until(self, claiming: asyncio.Task[None]) -> None:
+        """Record results and renew leases, until claiming has ended and nothing is in flight."""
+        claiming.add_done_callback(lambda _: self._changed.set())
         renewed_at = time.monotonic()
-        while not claiming_is_over() or self._flying or self._landed:
+        while not claiming.done() or self.in_flight or self._results:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_RENEW_EVERY):
-                    await self._something_landed.wait()
-            self._something_landed.clear()
-            landings, self._landed = self._landed, []
-            renewals = []
+                    await self._changed.wait()
+            self._changed.clear()
+            results, self._results = self._results, []
             if time.monotonic() > renewed_at + _RENEW_EVERY:
                 renewed_at = time.monotonic()
-                renewals = [Landing(claim, "flying") for claim in self._flying.values()]
+                results += [SendResult(claim, "in_flight") for claim in self.in_flight.values()]
             try:
-                if landings or renewals:
-                    await asyncio.to_thread(self._outbox.land, landings + renewals)
+                if results:
+                    await asyncio.to_thread(self._outbox.record, results)
             except StoreError:
                 # The leases lapse and the effects are sent again, which is safe.
-                await asyncio.sleep(STORE_REST)
+                await asyncio.sleep(STORE_RETRY_DELAY)

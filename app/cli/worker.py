@@ -15,6 +15,6 @@ def command(quiet_start: bool) -> None:
     if not quiet_start:
         announce_surprises(settings)
 
-    from workers.crew import work
+    from workers.pool import work
 
     work(settings)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from app.core.comments.filter import is_worth_storing
+from app.core.comments.parse import read_comment
 from app.core.directives import access, dispatch
 from app.core.directives.pause import close_or_reopen, settle_seen
 from app.core.directives.steer import withdraw
@@ -12,6 +14,7 @@ from app.core.model.effects import Announce, CheckPermission
 from app.core.model.inputs import (
     Arrived,
     Closed,
+    Commented,
     Deleted,
     Directive,
     Input,
@@ -28,8 +31,29 @@ from app.core.requests.queue import open_requests
 from app.core.runs.status import is_over
 
 
+def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
+    return is_worth_storing(body, dispatch.VERBS, listed=listed, private=private, edited=edited)
+
+
+def read(given: Input) -> Input | None:
+    """A comment becomes its directive, or nothing. This is the slow part, so a caller may do it ahead."""
+    if not isinstance(given, Commented):
+        return given
+    reading = read_comment(given.body, dispatch.VERBS) or read_comment(given.earlier, dispatch.VERBS)
+    if reading is None:
+        return None
+    return Directive(
+        reading=reading,
+        author=given.author,
+        position=given.position,
+        private=given.private,
+        source=given.source,
+        edited=given.edited,
+    )
+
+
 def receive(change: Change, inputs: Sequence[Input]) -> None:
-    for given in sorted(inputs, key=_order):
+    for given in sorted(filter(None, map(read, inputs)), key=_order):
         match given:
             case Directive():
                 dispatch.obey_comment(change, given)

@@ -1,100 +1,97 @@
-"""What a comment means to us, as it is written, edited or deleted."""
+"""What a comment means to us, as it is written, edited or deleted. A worker reads its text later."""
 
 from typing import Literal
 
-from app.core.comments.parse import read_comment
-from app.core.directives import access
-from app.core.directives.dispatch import VERBS
-from app.core.model.inputs import (
-    Author,
-    Deleted,
-    Directive,
-    IssueKey,
-    Reading,
-    Source,
-    Tampered,
-)
-from app.github.news import News, Scene
-from app.github.payloads import (
-    Comment,
-    CommentEvent,
-    User,
-)
+from app.core.model.inputs import Author, Commented, Deleted, IssueKey, Source, Tampered
+from app.core.receive import may_concern_us
+from app.github.parsed import Origin, ParsedDelivery
+from app.github.payloads import Comment, CommentEvent
+from app.store.intake import edit_identity
 
 # GitHub refuses longer comments.
-LONGEST_COMMENT = 262_144
+_LONGEST_COMMENT = 262_144
 
 CommentKind = Literal["comment", "diff_comment", "review"]
 
 
-def _read(scene: Scene, user: User, *bodies: str | None) -> Reading | None:
-    """The author is checked before any Markdown is read."""
-    everyone, private = scene.steering.settings.everyone_listed, scene.repository.private
-    if not user.is_person or not access.is_worth_reading(user.login, everyone, private=private):
-        return None
-    readings = (read_comment(body, VERBS) for body in bodies if body and len(body) <= LONGEST_COMMENT)
-    return next(filter(None, readings), None)
-
-
-def _directive(
-    scene: Scene,
-    kind: CommentKind,
-    comment: Comment,
-    identity: str,
-    *bodies: str | None,
-    edited: bool = False,
-) -> News | None:
-    user, private = comment.user, scene.repository.private
-    if user is None or (reading := _read(scene, user, *bodies)) is None:
-        return None
-    listed = scene.is_listed(user)
-    if not listed and not access.gets_told_how_to_be_listed(reading, private=private, edited=edited):
-        return None
-    app, position = comment.performed_via_github_app, comment.position
-    author = Author(login=user.login, id=user.id, via_app=app.slug if app else None)
-    source = Source(kind, comment.id, IssueKey(scene.repository.id, scene.number))
-    given = Directive(
-        reading=reading, author=author, position=position, private=private, source=source, edited=edited
-    )
-    return scene.news(
-        identity, given, follows_links=True, vouch_for=author if listed else None, minute=position.at // 60
-    )
+def _text(body: str | None) -> str:
+    return body if body and len(body) <= _LONGEST_COMMENT else ""
 
 
 def comment_created(
-    scene: Scene, kind: CommentKind, comment: Comment, *, edited: bool = False
-) -> News | None:
-    return _directive(scene, kind, comment, f"{kind}.{comment.id}", comment.body, edited=edited)
+    origin: Origin, kind: CommentKind, comment: Comment, *, edited: bool = False, earlier: str | None = None
+) -> ParsedDelivery | None:
+    """`earlier` comes with the delivery of an edit. A comment that is only found edited has none."""
+    user, private, body = comment.user, origin.repository.private, _text(comment.body)
+    if user is None or not user.is_person:
+        return None
+
+    def worth_storing(listed: bool) -> bool:
+        return any(
+            may_concern_us(text, listed=listed, private=private, edited=edited)
+            for text in (body, earlier or "")
+        )
+
+    if not worth_storing(listed := origin.is_listed_anywhere(user)):
+        return None
+    app, position = comment.performed_via_github_app, comment.position
+    author = Author(login=user.login, id=user.id, via_app=app.slug if app else None)
+    source = Source(kind, comment.id, IssueKey(origin.repository.id, origin.number))
+    identity = f"{kind}.{comment.id}" if earlier is None else edit_identity(source)
+    given = Commented(
+        body=body,
+        earlier=earlier or "",
+        author=author,
+        position=position,
+        private=private,
+        source=source,
+        edited=edited,
+    )
+    if not listed:
+        return origin.parsed(identity, given, follows_links=True)
+    return origin.parsed(
+        identity,
+        given,
+        lambda policy: user.login in policy.authorized_users or worth_storing(False),
+        follows_links=True,
+        vouch_for=author,
+    )
 
 
-def comment_event(scene: Scene, kind: CommentKind, event: CommentEvent) -> News | None:
-    comment, author, sender = event.comment, event.comment.user, event.sender
+def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> ParsedDelivery | None:
+    comment, author, sender = event.subject, event.subject.user, event.sender
     if event.action in ("created", "submitted"):
-        return comment_created(scene, kind, comment)
+        return comment_created(origin, kind, comment)
     if author is None or sender is None:
         return None
     if sender.id != author.id:
-        return _tampered(scene, event) if kind == "comment" and not author.is_person else None
+        return _tampered(origin, event) if kind == "comment" and not author.is_person else None
     if event.action == "edited":
         earlier = event.changes.body.text if event.changes and event.changes.body else None
         if earlier == comment.body:
             return None
-        return _directive(
-            scene, kind, comment, f"edited.{kind}.{comment.id}", comment.body, earlier, edited=True
-        )
-    # An edit may have taken the directive out of the body that GitHub shows us now.
-    is_directive = _read(scene, author, comment.body) is not None
-    if (is_directive or comment.updated_at != comment.created_at) and scene.is_listed(author):
-        deleted = Deleted(position=comment.position)
-        return scene.news(
-            f"deleted.{kind}.{comment.id}", deleted, follows_links=True, needs_state=not is_directive
-        )
-    return None
-
-
-def _tampered(scene: Scene, event: CommentEvent) -> News | None:
-    comment, app = event.comment, event.comment.performed_via_github_app
-    if app and str(app.id) != scene.steering.settings.app_id:
+        return comment_created(origin, kind, comment, edited=True, earlier=_text(earlier))
+    if not origin.is_listed_anywhere(author):
         return None
-    at = int((comment.updated_at or comment.created_at).timestamp()) if event.action == "edited" else None
-    return scene.news(f"tampered.{comment.id}.{at}", Tampered(comment_id=comment.id, at=at), needs_state=True)
+    private = origin.repository.private
+    shows_directive = may_concern_us(_text(comment.body), listed=True, private=private, edited=False)
+    # An edit may have taken the directive out of the body that GitHub shows us now.
+    if not shows_directive and comment.updated_at == comment.created_at:
+        return None
+    return origin.parsed(
+        f"deleted.{kind}.{comment.id}",
+        Deleted(position=comment.position),
+        lambda policy: author.login in policy.authorized_users,
+        follows_links=True,
+        needs_state=not shows_directive,
+    )
+
+
+def _tampered(origin: Origin, event: CommentEvent) -> ParsedDelivery | None:
+    comment, app = event.subject, event.subject.performed_via_github_app
+    if app and str(app.id) != origin.settings.app_id:
+        return None
+    at = int((comment.updated_at or comment.written_at).timestamp()) if event.action == "edited" else None
+    return origin.parsed(
+        f"tampered.{comment.id}.{at}", Tampered(comment_id=comment.id, at=at), needs_state=True
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.github.client import GitHub
 from app.github.deliveries import STORED
-from app.github.events import EVENTS
+from app.github.events import PAYLOADS, handler_of
 from app.github.payloads import CommentEvent, ThreadEvent
 
 # GitHub keeps three days, Enterprise Server seven.
@@ -29,11 +29,11 @@ class Delivery:
 
     @property
     def is_comment(self) -> bool:
-        return EVENTS[self.event].payload is CommentEvent
+        return PAYLOADS[self.event] is CommentEvent
 
     @property
     def changed_the_store(self) -> bool:
-        return STORED in self.statuses or not issubclass(EVENTS[self.event].payload, ThreadEvent)
+        return STORED in self.statuses or not issubclass(PAYLOADS[self.event], ThreadEvent)
 
 
 class Log(NamedTuple):
@@ -56,8 +56,8 @@ async def read_log(github: GitHub, since: float) -> Log:
             github_now, offset = page.date, _clock_offset(page.date, asked_at)
         rows = page.data
         for row in rows:
-            at, used = seconds(row["delivered_at"]), EVENTS.get(row["event"])
-            if at >= since and used and row["action"] in used.actions:
+            at = seconds(row["delivered_at"])
+            if at >= since and handler_of(row["event"], row["action"]):
                 delivery = found.setdefault(row["guid"], Delivery(row["guid"], row["id"], row["event"], at))
                 delivery.statuses.add(row["status_code"])
         if not rows or seconds(rows[-1]["delivered_at"]) < since:

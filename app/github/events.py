@@ -1,63 +1,61 @@
 """The events that we use. The rest mean nothing, and cost no write."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from app.github.comment_events import CommentKind, comment_event
+from gidgethub import routing, sansio
+
+from app.github.comment_events import comment_event
 from app.github.life_events import installation_event, repository_event, thread_event
-from app.github.news import News, Scene
-from app.github.payloads import (
+from app.github.parsed import Origin, ParsedDelivery
+from app.github.payloads import CommentEvent, InstallationEvent, Payload, RepositoryEvent, ThreadEvent
+from app.settings import Settings
+
+# That of a thread's event takes its origin and the payload. Any other takes the payload.
+Handler = Callable[..., ParsedDelivery | None]
+
+PAYLOADS: dict[str, type[Payload]] = {}
+# Untyped, since its hints are for `dispatch`, which awaits. Our handlers wait for nothing.
+_router: Any = routing.Router()
+
+
+def _on(event: str, payload: type[Payload], handler: Handler, actions: str) -> None:
+    PAYLOADS[event] = payload
+    for action in actions.split():
+        _router.add(handler, event, action=action)
+
+
+_on("issue_comment", CommentEvent, partial(comment_event, kind="comment"), "created edited deleted")
+_on(
+    "pull_request_review_comment",
     CommentEvent,
-    InstallationEvent,
-    Payload,
-    RepositoryEvent,
-    ThreadEvent,
+    partial(comment_event, kind="diff_comment"),
+    "created edited deleted",
 )
-from app.service.steering import Steering
-
-Interpreter = Callable[[Steering, str, Any], News | None]
-
-
-def _on_thread(interpret: Callable[[Scene, Any], News | None]) -> Interpreter:
-    def on_thread(steering: Steering, delivery: str, event: ThreadEvent) -> News | None:
-        if event.installation is None:
-            return None
-        return interpret(
-            Scene(steering, delivery, event.repository.installed_by(event.installation), event.thread.number),
-            event,
-        )
-
-    return on_thread
+_on("pull_request_review", CommentEvent, partial(comment_event, kind="review"), "submitted")
+_on("issues", ThreadEvent, thread_event, "closed reopened labeled unlabeled deleted transferred")
+_on("pull_request", ThreadEvent, thread_event, "closed reopened labeled unlabeled synchronize")
+_on(
+    "repository",
+    RepositoryEvent,
+    repository_event,
+    "created renamed transferred publicized privatized deleted",
+)
+_on("installation", InstallationEvent, installation_event, "created deleted suspend unsuspend")
+_on("installation_repositories", InstallationEvent, installation_event, "added removed")
 
 
-def _on_comment(kind: CommentKind) -> Interpreter:
-    return _on_thread(lambda scene, event: comment_event(scene, kind, event))
+def handler_of(event: str, action: str | None) -> Handler | None:
+    return next(iter(_router.fetch(sansio.Event({"action": action}, event=event, delivery_id=""))), None)
 
 
-@dataclass(slots=True, frozen=True)
-class Used:
-    payload: type[Payload]
-    interpret: Interpreter
-    actions: tuple[str, ...]
-
-
-_THREAD_ACTIONS = ("closed", "reopened", "labeled", "unlabeled")
-EVENTS = {
-    "issue_comment": Used(CommentEvent, _on_comment("comment"), ("created", "edited", "deleted")),
-    "pull_request_review_comment": Used(
-        CommentEvent, _on_comment("diff_comment"), ("created", "edited", "deleted")
-    ),
-    "pull_request_review": Used(CommentEvent, _on_comment("review"), ("submitted",)),
-    "issues": Used(ThreadEvent, _on_thread(thread_event), (*_THREAD_ACTIONS, "deleted", "transferred")),
-    "pull_request": Used(ThreadEvent, _on_thread(thread_event), (*_THREAD_ACTIONS, "synchronize")),
-    "repository": Used(
-        RepositoryEvent,
-        repository_event,
-        ("created", "renamed", "transferred", "publicized", "privatized", "deleted"),
-    ),
-    "installation": Used(
-        InstallationEvent, installation_event, ("created", "deleted", "suspend", "unsuspend")
-    ),
-    "installation_repositories": Used(InstallationEvent, installation_event, ("added", "removed")),
-}
+def handle(settings: Settings, event: str, delivery: str, payload: Payload) -> ParsedDelivery | None:
+    if (handler := handler_of(event, payload.action)) is None:
+        return None
+    if not isinstance(payload, ThreadEvent):
+        return handler(payload)
+    if payload.installation is None:
+        return None
+    repository = payload.repository.installed_by(payload.installation)
+    return handler(Origin(settings, delivery, repository, payload.thread.number), payload)

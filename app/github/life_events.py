@@ -1,86 +1,72 @@
 """What it means to us when an issue, a repository or an installation changes."""
 
 import time
-from typing import Any
 
-from app.core.model.inputs import (
-    Author,
-    Closed,
-    IssueKey,
-    Labelled,
-    Pushed,
-    Transferred,
-)
-from app.github.news import News, Scene
-from app.github.payloads import (
-    InstallationEvent,
-    RepositoryEvent,
-    ThreadEvent,
-    User,
-)
-from app.service.steering import Steering
+from app.core.model.inputs import Author, Closed, IssueKey, Labelled, Pushed, Transferred
+from app.github.parsed import Origin, ParsedDelivery
+from app.github.payloads import InstallationEvent, Repo, RepositoryEvent, ThreadEvent, User
 from app.store.directory import Presence, Standing
 
+_STANDINGS: dict[str | None, Standing] = {"suspend": "suspended", "unsuspend": "active", "deleted": "removed"}
 
-def closing(scene: Scene, at: int, *, reopened: bool = False) -> News:
+
+def closing(origin: Origin, at: int, *, reopened: bool = False) -> ParsedDelivery:
     identity = f"{'reopened' if reopened else 'closed'}.{at}"
-    return scene.news(identity, Closed(at=at, reopened=reopened), needs_state=True)
+    return origin.parsed(identity, Closed(at=at, reopened=reopened), needs_state=True)
 
 
-def thread_event(scene: Scene, event: ThreadEvent) -> News | None:
+def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
     at, changes = int(event.thread.updated_at.timestamp()), event.changes
     match event.action:
         case "closed" | "reopened":
-            return closing(scene, at, reopened=event.action == "reopened")
+            return closing(origin, at, reopened=event.action == "reopened")
         case "deleted":
-            return closing(scene, max(at, int(time.time())))
+            return closing(origin, max(at, int(time.time())))
         case "synchronize" if event.before and event.after:
             pushed = Pushed(before=event.before, after=event.after)
-            return scene.news(
+            return origin.parsed(
                 f"pushed.{event.before}.{event.after}.{at}", pushed, follows_links=True, needs_state=True
             )
         case "labeled" | "unlabeled" if event.label and event.sender:
             return _labelled(
-                scene, event.label.name.lower(), event.sender, at, removed=event.action == "unlabeled"
+                origin, event.label.name.lower(), event.sender, at, removed=event.action == "unlabeled"
             )
         case "transferred" if changes and changes.new_issue and changes.new_repository and event.installation:
             to = IssueKey(changes.new_repository.id, changes.new_issue.number)
-            moved = scene.news(f"transferred.{to}", Transferred(to=to), needs_state=True)
+            moved = origin.parsed(f"transferred.{to}", Transferred(to=to), needs_state=True)
             destination = changes.new_repository.installed_by(event.installation)
-            return News(arrival=moved.arrival, repositories=((destination, "unknown"),))
+            return moved._replace(repositories=((destination, "unknown"),))
     return None
 
 
-def _labelled(scene: Scene, label: str, sender: User, at: int, *, removed: bool) -> News | None:
-    if not scene.is_listed(sender) or label not in scene.policy().start_labels:
+def _labelled(origin: Origin, label: str, sender: User, at: int, *, removed: bool) -> ParsedDelivery | None:
+    if not origin.is_listed_anywhere(sender):
         return None
     author = Author(login=sender.login, id=sender.id)
-    given = Labelled(label=label, author=author, at=at, private=scene.repository.private, removed=removed)
-    return scene.news(
-        f"label.{removed}.{at}.{label}", given, needs_state=removed, vouch_for=author, minute=at // 60
+    return origin.parsed(
+        f"label.{removed}.{at}.{label}",
+        Labelled(label=label, author=author, at=at, private=origin.repository.private, removed=removed),
+        lambda policy: sender.login in policy.authorized_users and label in policy.start_labels,
+        needs_state=removed,
+        vouch_for=author,
     )
 
 
-def repository_event(_steering: Steering, _delivery: str, event: RepositoryEvent) -> News | None:
+def repository_event(event: RepositoryEvent) -> ParsedDelivery | None:
     if event.installation is None:
         return None
     presence: Presence = "no" if event.action == "deleted" else "yes"
-    return News(repositories=((event.repository.installed_by(event.installation), presence),))
+    return ParsedDelivery(repositories=((event.repository.installed_by(event.installation), presence),))
 
 
-def installation_event(_steering: Steering, _delivery: str, event: InstallationEvent) -> News:
-    standings: dict[str | None, Standing] = {
-        "suspend": "suspended",
-        "unsuspend": "active",
-        "deleted": "removed",
-    }
-    if standing := standings.get(event.action):
-        return News(installation=(event.installation.id, standing))
-    changes: tuple[tuple[list[Any], Presence], ...] = (
-        (event.repositories or [], "yes"),
+def installation_event(event: InstallationEvent) -> ParsedDelivery:
+    if standing := _STANDINGS.get(event.action):
+        return ParsedDelivery(installation=(event.installation.id, standing))
+    changes: tuple[tuple[list[Repo], Presence], ...] = (
+        (event.repositories or event.repositories_added, "yes"),
         (event.repositories_removed, "no"),
     )
-    return News(
+    return ParsedDelivery(
         repositories=tuple(
             (repo.installed_by(event.installation), now) for repos, now in changes for repo in repos
         )

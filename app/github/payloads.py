@@ -1,26 +1,40 @@
-"""The parts of GitHub's payloads that we read."""
+"""The parts of GitHub's payloads that we read. The decoder skips the rest, which is nearly all."""
 
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, TypeVar
 
-from pydantic import AliasChoices, AwareDatetime, BaseModel, Field, StringConstraints
+from msgspec import Meta, Struct, field
 
 from app.core.model.inputs import Position, Repository
 
-Id = Annotated[int, Field(ge=0, lt=2**63)]
-FullName = Annotated[str, StringConstraints(pattern=r"^[\w.-]+/[\w.-]+$", max_length=200)]
+Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+FullName = Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+\Z", max_length=200)]
+Moment = Annotated[datetime, Meta(tz=True)]
+
+T = TypeVar("T")
 
 
-class Payload(BaseModel):
+def _either(first: T | None, second: T | None, names: str) -> T:
+    """For what GitHub names in two ways. Raised while decoding, the error counts as the payload's."""
+    if (found := first or second) is None:
+        raise ValueError(f"Object missing required field {names}")
+    return found
+
+
+class Payload(Struct, kw_only=True):
     action: str | None = None
 
 
-class Identified(BaseModel):
+class Identified(Struct):
     id: Id
 
 
 class User(Identified):
-    login: Annotated[str, StringConstraints(to_lower=True, max_length=100)]
+    login: Annotated[str, Meta(max_length=100)]
     type: str = "User"
+
+    def __post_init__(self) -> None:
+        self.login = self.login.lower()
 
     @property
     def is_person(self) -> bool:
@@ -39,15 +53,12 @@ class Repo(Identified):
         return Repository(id=self.id, name=self.full_name, installation=installation.id, private=self.private)
 
 
-class Thread(BaseModel):
+class Thread(Struct):
     """An issue or a pull request."""
 
     number: Id
-    updated_at: AwareDatetime
-
-
-class ThreadNow(Thread):
-    closed_at: AwareDatetime | None = None
+    updated_at: Moment
+    closed_at: Moment | None = None
 
 
 class Comment(Identified):
@@ -55,50 +66,73 @@ class Comment(Identified):
 
     body: str | None = None
     user: User | None = None
-    created_at: AwareDatetime = Field(validation_alias=AliasChoices("created_at", "submitted_at"))
-    updated_at: AwareDatetime | None = None
+    created_at: Moment | None = None
+    submitted_at: Moment | None = None
+    updated_at: Moment | None = None
     performed_via_github_app: App | None = None
+
+    def __post_init__(self) -> None:
+        self.created_at = self.written_at
+
+    @property
+    def written_at(self) -> datetime:
+        return _either(self.created_at, self.submitted_at, "`created_at` or `submitted_at`")
 
     @property
     def position(self) -> Position:
-        return Position(int(self.created_at.timestamp()), self.id)
+        return Position(int(self.written_at.timestamp()), self.id)
 
 
-class Earlier(BaseModel):
-    text: str | None = Field(None, alias="from")
+class Earlier(Struct):
+    text: str | None = field(default=None, name="from")
 
 
-class Changes(BaseModel):
+class Changes(Struct):
     body: Earlier | None = None
     new_issue: Thread | None = None
     new_repository: Repo | None = None
 
 
-class Label(BaseModel):
+class Label(Struct):
     name: str
 
 
-class RepositoryEvent(Payload):
+class RepositoryEvent(Payload, kw_only=True):
     repository: Repo
     installation: Identified | None = None
     sender: User | None = None
 
 
-class ThreadEvent(RepositoryEvent):
-    thread: Thread = Field(validation_alias=AliasChoices("issue", "pull_request"))
+class ThreadEvent(RepositoryEvent, kw_only=True):
+    issue: Thread | None = None
+    pull_request: Thread | None = None
     changes: Changes | None = None
     label: Label | None = None
     before: str | None = None
     after: str | None = None
 
+    def __post_init__(self) -> None:
+        self.issue = self.thread
 
-class CommentEvent(ThreadEvent):
-    comment: Comment = Field(validation_alias=AliasChoices("comment", "review"))
+    @property
+    def thread(self) -> Thread:
+        return _either(self.issue, self.pull_request, "`issue` or `pull_request`")
 
 
-class InstallationEvent(Payload):
+class CommentEvent(ThreadEvent, kw_only=True):
+    comment: Comment | None = None
+    review: Comment | None = None
+
+    def __post_init__(self) -> None:
+        self.issue, self.comment = self.thread, self.subject
+
+    @property
+    def subject(self) -> Comment:
+        return _either(self.comment, self.review, "`comment` or `review`")
+
+
+class InstallationEvent(Payload, kw_only=True):
     installation: Identified
-    repositories: list[Repo] | None = Field(
-        None, validation_alias=AliasChoices("repositories", "repositories_added")
-    )
+    repositories: list[Repo] | None = None
+    repositories_added: list[Repo] = []
     repositories_removed: list[Repo] = []

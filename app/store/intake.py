@@ -1,14 +1,14 @@
 """Acknowledged inputs, kept per issue until the commit that applies them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from app.core.model.codec import Stored, decoder, to_json
-from app.core.model.inputs import Author, Directive, Input, IssueKey, Labelled, Repository
+from app.core.model.inputs import Author, Commented, Directive, Input, IssueKey, Labelled, Repository, Source
 from app.store import keys
-from app.store.connection import Connection
+from app.store.connection import Call, Connection
 from app.store.snapshots import Snapshot, read_key, read_snapshot, repository_argument
 
 MOST_SEEN = 20_000
@@ -33,12 +33,22 @@ class Arrival(NamedTuple):
     follows_links: bool = False
     # Of no interest, and so not stored, unless we already know the issue.
     needs_state: bool = False
-    # A listed person, whose login is tied to their id and whose directives are counted.
+    # A listed person, whose login is tied to their id.
     vouch_for: Author | None = None
-    minute: int = 0
 
+
+# Issues, each with its unread entries.
+Batch = list[tuple[Snapshot, list[bytes]]]
 
 _ENTRY = decoder(Entry)
+
+
+def edit_identity(source: Source) -> str:
+    return f"edited.{source.kind}.{source.id}"
+
+
+def read_batch(server: bytes, claimed: list[Any]) -> Batch:
+    return [(read_snapshot(snapshot, server), entries) for snapshot, entries in claimed]
 
 
 def write_entry(entry: Entry) -> bytes:
@@ -48,7 +58,7 @@ def write_entry(entry: Entry) -> bytes:
 def read_entry(stored: bytes) -> Entry:
     known_id, count, encoded = stored.split(b" ", 2)
     entry = _ENTRY.decode(encoded)
-    if known_id != b"0" and isinstance(entry.input, Directive | Labelled):
+    if known_id != b"0" and isinstance(entry.input, Commented | Directive | Labelled):
         entry.input.author.known_id, entry.input.author.this_minute = int(known_id), int(count)
     return entry
 
@@ -63,7 +73,6 @@ def _argument(arrival: Arrival) -> dict[str, object]:
         "follows_links": arrival.follows_links,
         "needs_state": arrival.needs_state,
         "person": person and {"login": person.login, "id": str(person.id)},
-        "minute": arrival.minute,
     }
 
 
@@ -76,21 +85,31 @@ class Intake:
         named = [_argument(arrival) for arrival in arrivals]
         return [fresh == 1 for fresh in self._connection.run("intake", arrivals=named, most_seen=MOST_SEEN)]
 
-    def claim(self, timeout: float) -> tuple[list[tuple[Snapshot, list[bytes]]], float | None]:
-        """Issues with unread inputs or a timer that is up, and the seconds until the next is due."""
-        server, claimed, next_due = self._connection.run_when_woken(
-            "inbox",
-            timeout,
-            "claim_intake",
-            most_issues=_ISSUES_A_BATCH,
-            most_inputs=_INPUTS_A_BATCH,
-            lease=LEASE,
+    def claim_call(self) -> Call:
+        """Leases the issues that have unread inputs, or a timer that is up."""
+        return Call(
+            "claim_intake", {"most_issues": _ISSUES_A_BATCH, "most_inputs": _INPUTS_A_BATCH, "lease": LEASE}
         )
-        batch = [(read_snapshot(snapshot, server), entries) for snapshot, entries in claimed]
-        return batch, float(next_due) if next_due else None
+
+    def count_directives(self, comments: Sequence[Commented]) -> None:
+        """Fill in each author's `this_minute`."""
+        comments = sorted(comments, key=lambda comment: comment.position)
+        named = [
+            {"id": str(each.position.id), "minute": each.position.at // 60}
+            | {"login": each.author.login, "author": str(each.author.id)}
+            for each in comments
+        ]
+        for comment, count in zip(
+            comments, self._connection.run("count_directives", comments=named), strict=True
+        ):
+            comment.author.this_minute = count
+
+    def forget_edit(self, issue: IssueKey, source: Source) -> None:
+        """Only one edit of a comment is taken, and this one was of no concern to us."""
+        self._connection.redis.zrem(f"{keys.SEEN}{issue}", edit_identity(source))
 
     def vouch(self, author: Author, minute: int) -> Author:
-        """For a directive that does not pass through the inbox."""
+        """For a directive that does not pass through the intake."""
         known_id, count = self._connection.run("vouch", login=author.login, id=str(author.id), minute=minute)
         return replace(author, known_id=int(known_id), this_minute=count)
 
@@ -100,7 +119,7 @@ class Intake:
         return {read_key(issue): redis.llen(keys.SET_ASIDE + issue) for issue in issues}
 
     def replay(self, *, discard: bool = False) -> int:
-        """Put what was set aside back into the inbox, or drop it. Returns how many."""
+        """Put what was set aside back into the intake, or drop it. Returns how many."""
         return int(self._connection.run("replay", discard=discard))
 
     def backlog(self) -> tuple[int, float]:

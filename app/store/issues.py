@@ -9,7 +9,7 @@ from app.core.model.change import Event
 from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
 from app.store import keys, texts
-from app.store.connection import Connection
+from app.store.connection import Call, Connection
 from app.store.intake import Entry, write_entry
 from app.store.outbox import effect_argument
 from app.store.snapshots import Snapshot, read_key, read_snapshot, read_texts
@@ -99,14 +99,15 @@ class Issues:
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
         """False for each issue that changed since it was loaded: nothing of that one is written."""
-        replies = self._connection.run(
-            "commit",
-            commits=[commit.prepare() for commit in commits],
-            notices=self._notices,
-            most_events=MOST_EVENTS,
-            retry_unreadable=_RETRY_UNREADABLE,
+        return [
+            applied == 1 for applied in self._connection.run("commit", **self.commit_call(commits).arguments)
+        ]
+
+    def commit_call(self, commits: Sequence[Commit]) -> Call:
+        limits = {"most_events": MOST_EVENTS, "retry_unreadable": _RETRY_UNREADABLE}
+        return Call(
+            "commit", {"commits": [each.prepare() for each in commits], "notices": self._notices, **limits}
         )
-        return [applied == 1 for applied in replies]
 
 
 def _as_loaded(snapshot: Snapshot, *, with_unread: bool) -> Arguments:

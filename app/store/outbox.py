@@ -10,7 +10,7 @@ from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.effects import Effect, Priority, React
 from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
-from app.store.connection import Connection
+from app.store.connection import Call, Connection
 from app.store.intake import LEASE, Entry
 from app.store.snapshots import Snapshot, read_key, read_repository
 
@@ -24,15 +24,15 @@ SHARES = {
 }
 LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
 # GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
-MOST_IN_THE_AIR = 90
+MOST_IN_FLIGHT = 90
 # Long enough for the replies to get through the pacing.
 _REPLAY_REMEMBERED = 86_400
 _MANY_TRIES = 5
 
-Ending = Literal["done", "retry", "throttled", "flying"]
+Ending = Literal["done", "retry", "throttled", "in_flight"]
 
 
-class Letter(Stored, kw_only=True):
+class OutboxEntry(Stored, kw_only=True):
     effect: Effect
     since: float
     delivery: str | None = None
@@ -49,11 +49,11 @@ class Claim(NamedTuple):
     # Its last sender died, and that call may even now be on its way.
     orphaned: bool
 
-    def letter(self) -> Letter:
-        return _LETTER.decode(self.stored)
+    def entry(self) -> OutboxEntry:
+        return _ENTRY.decode(self.stored)
 
 
-class Landing(NamedTuple):
+class SendResult(NamedTuple):
     claim: Claim
     ending: Ending
     # Until the next try, or until the lane may send again.
@@ -70,7 +70,7 @@ class StatusComment(NamedTuple):
     shows_the_end: bool = False
 
 
-_LETTER = decoder(Letter)
+_ENTRY = decoder(OutboxEntry)
 _SHARES = [SHARES[priority] for priority in Priority]
 
 
@@ -78,12 +78,12 @@ def effect_argument(
     effect: Effect, issue: Snapshot, now: float, causes: dict[int, Entry]
 ) -> dict[str, object]:
     cause = causes.get(effect.source.id) if isinstance(effect, React) else None
-    letter = Letter(
+    entry = OutboxEntry(
         effect=effect, since=cause.received_at if cause else now, delivery=cause.delivery if cause else None
     )
     id_ = f"{effect.priority:d}/{issue.key}/{effect.key}"
     lane = str(issue.repository.installation)
-    return {"id": id_, "lane": lane, "delay": effect.delay, "letter": to_json(letter).decode()}
+    return {"id": id_, "lane": lane, "delay": effect.delay, "letter": to_json(entry).decode()}
 
 
 class Outbox:
@@ -96,28 +96,25 @@ class Outbox:
             if limit
         ]
         self._pacing = {
-            "lane_width": 1 if windows else MOST_IN_THE_AIR,
+            "lane_width": 1 if windows else MOST_IN_FLIGHT,
             "windows": windows,
             "shares": _SHARES,
         }
 
-    def claim(self, room: int, timeout: float) -> tuple[list[Claim], float | None]:
-        """Effects that may be sent now, and the seconds until the next may."""
-        claimed, next_due = self._connection.run_when_woken(
-            "outbox", timeout, "claim_outbox", room=room, lease=LEASE, **self._pacing
-        )
-        return [_read_claim(*reply) for reply in claimed], float(next_due) if next_due else None
+    def claim_call(self, room: int) -> Call:
+        """Leases the effects that may be sent now."""
+        return Call("claim_outbox", {"room": room, "lease": LEASE, **self._pacing})
 
-    def land(self, landings: Sequence[Landing]) -> None:
-        latencies = [each.latency for each in landings if each.latency is not None]
+    def record(self, results: Sequence[SendResult]) -> None:
+        latencies = [each.latency for each in results if each.latency is not None]
         buckets = Counter(str(LATENCY_BUCKETS[bisect_left(LATENCY_BUCKETS, each)]) for each in latencies)
         named = [
             {"id": claim.id, "lane": claim.lane, "tries": claim.tries, "slot": claim.slot}
             | {"ending": ending, "seconds": seconds, "wrote": wrote}
-            for claim, ending, seconds, wrote, _ in landings
+            for claim, ending, seconds, wrote, _ in results
         ]
         self._connection.run(
-            "land", landings=named, lease=LEASE, latencies=dict(buckets), total_latency=sum(latencies)
+            "record_sends", results=named, lease=LEASE, latencies=dict(buckets), total_latency=sum(latencies)
         )
 
     def status_comment(self, issue: IssueKey) -> StatusComment | None:
@@ -158,7 +155,7 @@ class Outbox:
         return self._connection.redis.zcount(f"{keys.LANE}{installation}:writes", moment, "+inf")
 
 
-def _read_claim(facts: bytes, repository: bytes, stored: bytes) -> Claim:
+def read_claim(facts: bytes, repository: bytes, stored: bytes) -> Claim:
     id_, lane, issue, slot, tries, orphaned = facts.decode().split()
     return Claim(
         id=id_,

@@ -10,6 +10,7 @@ from app.store.outbox import Outbox
 from app.store.server import ServerState
 from app.store.sessions import Sessions
 from app.store.tokens import Tokens
+from app.store.work import Work
 
 
 class Store:
@@ -21,6 +22,7 @@ class Store:
         self.issues = Issues(connection, notices=settings.sends_notices)
         self.intake = Intake(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
+        self.work = Work(connection, self.issues, self.intake, self.outbox)
         self.directory = Directory(connection, self.server)
         self.notices = Notices(connection)
         self.chats = Chats(connection, settings.telegram_bot_id)

@@ -10,7 +10,7 @@ from flask import Flask
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from app.github.deliveries import LARGEST_DELIVERY
-from app.github.news import News
+from app.github.parsed import ParsedDelivery
 from app.web import webhook
 from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
 from app.web.calls import LONG_POLL
@@ -40,7 +40,7 @@ class Front:
         # Few requests run at a time. One that waits for GitHub keeps its thread, but not its turn.
         self._turns = asyncio.Semaphore(_FLASK_TURNS)
         self._threads = ThreadPoolExecutor(_FLASK_TURNS + 2 * MOST_ASKING_GITHUB, "flask")
-        self._unstored: list[tuple[News, asyncio.Future[Receipt]]] = []
+        self._unstored: list[tuple[ParsedDelivery, asyncio.Future[Receipt]]] = []
         self._storing: asyncio.Task[None] | None = None
         self._listening: asyncio.Task[None] | None = None
 
@@ -78,9 +78,9 @@ class Front:
         self._backend.deliveries[receipt.outcome] += 1
         return receipt
 
-    def _store(self, news: News) -> asyncio.Future[Receipt]:
+    def _store(self, parsed: ParsedDelivery) -> asyncio.Future[Receipt]:
         receipt: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
-        self._unstored.append((news, receipt))
+        self._unstored.append((parsed, receipt))
         if self._storing is None or self._storing.done():
             self._storing = asyncio.create_task(self._store_batches())
         return receipt
@@ -89,7 +89,7 @@ class Front:
         """Whatever arrives during one write shares the next."""
         while batch := self._unstored[:_DELIVERIES_A_WRITE]:
             del self._unstored[:_DELIVERIES_A_WRITE]
-            receipts = await asyncio.to_thread(webhook.store, self._backend, [news for news, _ in batch])
+            receipts = await asyncio.to_thread(webhook.store, self._backend, [parsed for parsed, _ in batch])
             for (_, waiting), receipt in zip(batch, receipts, strict=True):
                 if not waiting.done():
                     waiting.set_result(receipt)

@@ -11,12 +11,12 @@ from app.github.deliveries import (
     LARGEST_DELIVERY,
     STORED,
     Headers,
+    Receiver,
     Rejected,
     delivery_id,
     read_delivery,
-    store_news,
 )
-from app.github.news import News
+from app.github.parsed import ParsedDelivery
 from app.logs import failure
 from app.store.errors import StoreError
 from app.web import problems
@@ -67,26 +67,25 @@ class Upload:
             return file.read() if self._size <= self._limit else None
 
 
-def read(backend: Backend, headers: Headers, body: bytes | None) -> News | Receipt:
+def read(backend: Backend, headers: Headers, body: bytes | None) -> ParsedDelivery | Receipt:
     """What to store, or the receipt if there is nothing."""
     try:
         if body is None:
             raise Rejected(413, "too-large", "A delivery is at most 25 MB.")
-        return read_delivery(backend.steering, headers, body) or _IGNORED
+        return read_delivery(backend.settings, headers, body) or _IGNORED
     except Rejected as rejection:
         log.warning("a delivery was rejected", delivery=delivery_id(headers), why=str(rejection))
         return _problem(Problem(rejection.status, rejection.code, str(rejection)))
-    except StoreError:
-        return _turn_away(backend, [delivery_id(headers)])
 
 
-def store(backend: Backend, batch: Sequence[News]) -> list[Receipt]:
+def store(backend: Backend, batch: Sequence[ParsedDelivery]) -> list[Receipt]:
+    receiver = Receiver(backend.settings, backend.store.intake, backend.store.directory, backend.store.issues)
     try:
-        return [_STORED if fresh else _IGNORED for fresh in store_news(backend.steering, batch)]
+        return [_STORED if fresh else _IGNORED for fresh in receiver.store(batch)]
     except Exception as error:
         if not isinstance(error, StoreError):
             log.error("storing failed unexpectedly", **failure(error))
-        deliveries = [news.arrival.entry.delivery for news in batch if news.arrival]
+        deliveries = [parsed.arrival.entry.delivery for parsed in batch if parsed.arrival]
         return [_turn_away(backend, deliveries)] * len(batch)
 
 

@@ -1,8 +1,9 @@
+import json
 import time
 
 import pytest
 
-from tests.support.faults import all_sent, decision, hurried, installation, unsent
+from tests.support.faults import DAY, all_sent, decision, hurried, installation, unsent
 from tests.support.waiting import eventually
 
 
@@ -248,3 +249,47 @@ def test_a_run_that_is_replaced_before_its_last_edit_is_not_left_looking_alive(s
     hurried(issue, lambda: len(issue.status_comments()) == 2)
     old, new = (each.body for each in issue.status_comments())
     assert old.startswith(("**Run 1:** Ended.", "**Run 1:** Cancelled.")) and new.startswith("**Run 2:**")
+
+
+def fail_for_over_a_week(issue, path):
+    """Age the issue's effects, and see them fail twice more."""
+    github, redis = issue.github, issue.stack.redis
+    github.wait_for_calls(1, path=path)
+    for id_ in unsent(issue):
+        entry = json.loads(redis.hget("steersman:outbox", id_))
+        redis.hset("steersman:outbox", id_, json.dumps(entry | {"since": entry["since"] - 8 * DAY}))
+    calls = github.call_count(path=path)
+    hurried(issue, lambda: not unsent(issue) or github.call_count(path=path) >= calls + 3)
+    github.heal()
+
+
+def test_a_permission_look_up_is_never_given_up(github, new_issue):
+    issue = new_issue(private=False)
+    issue.start_run()
+    github.fail(500, path=(path := f"{issue.repository}/collaborators/"), times=10_000)
+    issue.post("/abort")
+
+    fail_for_over_a_week(issue, path)
+
+    hurried(issue, lambda: not unsent(issue))
+    assert decision(issue) == ("abort", "operator-abort")
+
+
+def test_a_requests_comment_is_never_given_up(github, issue):
+    issue.transition()
+    github.fail(500, path=comments_of(issue), times=10_000)
+    issue.ask("Which database?")
+
+    fail_for_over_a_week(issue, comments_of(issue))
+
+    hurried(issue, lambda: not unsent(issue))
+    assert "Which database?" in "".join(reply.body for reply in issue.unread_replies())
+
+
+def test_a_reaction_is_given_up_after_a_week(github, issue):
+    github.fail(500, path=reactions_of(issue), times=10_000)
+    pause = issue.post("/pause")
+
+    fail_for_over_a_week(issue, reactions_of(issue))
+
+    assert (unsent(issue), github.get_comment(pause.id).reactions) == ([], [])

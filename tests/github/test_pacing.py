@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from app.service.drain import drain_batch
-from app.store.outbox import Landing
+from app.store.outbox import SendResult
 from sandbox import Draft
+from tests.support.by_hand import claim_effects, drain_batch
 from tests.support.faults import hurry, installation
 from tests.support.waiting import eventually
 
@@ -12,7 +12,7 @@ DEFAULTS = {"STEERSMAN_GITHUB_WRITES_PER_MINUTE": None, "STEERSMAN_GITHUB_WRITES
 
 
 def by_hand(new_stack, **variables):
-    """A stack whose inbox and outbox only the test works on."""
+    """A stack whose intake and outbox only the test works on."""
     stack = new_stack(**variables).start()
     stack.workers[0].kill()
     return stack
@@ -20,15 +20,15 @@ def by_hand(new_stack, **variables):
 
 def drain(stack):
     # The killed worker's last request may still take one batch.
-    eventually(lambda: (drain_batch(stack.steering, 0), stack.steering.store.intake.backlog()[0] == 0)[1])
+    eventually(lambda: (drain_batch(stack.steering), stack.steering.store.intake.backlog()[0] == 0)[1])
 
 
 def send_what_fits(stack):
     outbox, kinds = stack.steering.store.outbox, []
-    while claims := outbox.claim(10, 0)[0]:
-        effects = [claim.letter().effect for claim in claims]
-        kinds += [getattr(effect, "content", effect.kind) for effect in effects]
-        outbox.land([Landing(claim, "done") for claim in claims])
+    while claims := claim_effects(stack.steering, 10):
+        effects = [claim.entry().effect for claim in claims]
+        kinds += [getattr(effect, "content", effect.__struct_config__.tag) for effect in effects]
+        outbox.record([SendResult(claim, "done") for claim in claims])
     return kinds
 
 
@@ -70,7 +70,7 @@ def test_a_sender_that_outlived_its_lease_cannot_drop_a_newer_effect(new_stack):
     issue, outbox = stack.add_issue(), stack.steering.store.outbox
 
     def claim_label():
-        return next(claim for claim in outbox.claim(10, 0)[0] if claim.id.endswith("/label"))
+        return next(claim for claim in claim_effects(stack.steering, 10) if claim.id.endswith("/label"))
 
     issue.post("/abort")
     drain(stack)
@@ -80,9 +80,9 @@ def test_a_sender_that_outlived_its_lease_cannot_drop_a_newer_effect(new_stack):
     stack.redis.zadd(f"steersman:lane:{installation(issue)}:flying", {stale.id: 0})
     newer = claim_label()
 
-    outbox.land([Landing(stale, "done"), Landing(newer, "retry")])
+    outbox.record([SendResult(stale, "done"), SendResult(newer, "retry")])
 
-    assert claim_label().letter().effect.present is False
+    assert claim_label().entry().effect.present is False
 
 
 def flood(stack, count):

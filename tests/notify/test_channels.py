@@ -196,6 +196,6 @@ def test_a_server_without_notices_says_so_and_runs_nothing_for_them(stack):
     escalated(stack)
     assert stack.redis.keys("*notices*") == []
 
-    program = "import sys, workers.crew, app.notify.reach, app.notify.links; print(*sys.modules)"
+    program = "import sys, workers.pool, app.notify.reach, app.notify.links; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-Ic", program], capture_output=True, text=True, check=True)
     assert {"telegram", "httpx", "apprise"}.isdisjoint(loaded.stdout.split())

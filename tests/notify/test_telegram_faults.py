@@ -8,7 +8,7 @@ import pytest
 from app.store import keys
 from tests.notify.chat import UNPACED, Chat, settled
 from tests.support.waiting import eventually
-from workers.notices import TURN
+from workers.notices import LOCK
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def shared(bot_stack, run, maya):
 
 def crash(stack):
     stack.workers[0].kill()
-    stack.redis.delete(keys.LOCK + TURN)  # spares the test the wait for the lease
+    stack.redis.delete(keys.LOCK + LOCK)  # spares the test the wait for the lease
 
 
 def directives(issue):
@@ -127,7 +127,7 @@ def test_three_workers_have_one_poller_and_send_one_notice_each_through_a_crash(
     settled(stack)
     assert telegram.refusals[409] == 0
 
-    holder = int(stack.redis.get(keys.LOCK + TURN).rpartition(b":")[2])
+    holder = int(stack.redis.get(keys.LOCK + LOCK).rpartition(b":")[2])
     next(worker for worker in stack.workers if worker.popen.pid == holder).kill()
     issue.escalate("Afterwards")
 

@@ -10,7 +10,6 @@ from app.core.comments.parse import read_comment
 from app.core.directives.dispatch import Act
 from app.core.directives.registry import DECLARED
 from app.core.model.inputs import Author
-from app.service.drain import drain_batch
 from app.service.startup import prepare
 from app.settings import load_settings
 from app.store import keys
@@ -19,6 +18,7 @@ from app.store.backup_file import read_backup
 from app.store.connection import FORMAT
 from app.web.flask_app import create_app
 from tests.store.stored_fixture import FOLDER, REPOSITORY
+from tests.support.by_hand import claim_effects, drain_batch
 
 MINUTE, DECADE = 60, 10 * 365 * 86_400
 
@@ -66,7 +66,7 @@ class Opened:
     def run_timers(self):
         """The store keeps the real time, so everything is made due by hand."""
         self.redis.zadd(keys.DUE, dict.fromkeys(self.redis.zrange(keys.DUE, 0, -1), 0))
-        drain_batch(self.steering, 0)
+        drain_batch(self.steering)
 
 
 @pytest.fixture(params=sorted(FOLDER.glob("*.backup")), ids=lambda path: path.stem)
@@ -91,9 +91,14 @@ def test_everything_in_it_can_be_read(open_store):
     for lane in old.redis.scan_iter(f"{keys.LANE}*:*"):
         old.redis.zadd(lane, dict.fromkeys(old.redis.zrange(lane, 0, -1), 0))
     old.redis.zadd(keys.LANES, dict.fromkeys(old.redis.zrange(keys.LANES, 0, -1), 0))
-    claims, _ = old.steering.store.outbox.claim(100, 0)
+    claims = claim_effects(old.steering, 100)
     assert len(claims) == len(old.backup.hash(keys.OUTBOX))
-    assert {claim.letter().effect.kind for claim in claims} >= {"react", "reply", "announce", "status"}
+    assert {claim.entry().effect.__struct_config__.tag for claim in claims} >= {
+        "react",
+        "reply",
+        "announce",
+        "status",
+    }
 
 
 @pytest.mark.parametrize("later", [MINUTE, DECADE], ids=["a minute later", "ten years later"])

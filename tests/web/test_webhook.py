@@ -2,6 +2,8 @@
 
 import hmac
 import json
+import signal
+from concurrent.futures import ThreadPoolExecutor, wait
 from urllib.parse import urlencode
 
 import pytest
@@ -199,6 +201,22 @@ def test_an_unread_delivery_makes_its_issue_answer_syncing(receiver, deliver, pa
     assert receiver.call("POST", f"{path}/{steer['issue']['number']}/transition").json["reason"] == "syncing"
     assert receiver.call("POST", f"{path}/99/transition").json["action"] == "run"
     assert receiver.call("GET", "/readyz").json["code"] == "no-worker"
+
+
+def test_a_repository_section_never_makes_the_event_loop_wait_for_the_store(new_stack):
+    stack = new_stack(workers=0, rules='[repositories."acme/*"]\nquestion_rounds = 2').start()
+    issue = stack.add_issue()
+    pause, chatter = (issue.post(body, deliver="held").event for body in ("/pause", "Looks good."))
+
+    stack.store.process.send_signal(signal.SIGSTOP)
+    with ThreadPoolExecutor() as threads:
+        try:
+            held = threads.submit(stack.github.deliver, pause.guid)
+            assert not wait([held], 0.5).done
+            assert stack.github.deliver(chatter.guid) == 200
+        finally:
+            stack.store.process.send_signal(signal.SIGCONT)
+        assert held.result() == 202
 
 
 @pytest.mark.slow

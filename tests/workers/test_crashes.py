@@ -9,18 +9,18 @@ from tests.support.waiting import eventually
 
 @pytest.mark.slow
 def test_work_that_a_killed_worker_had_claimed_is_done_by_another(stack, github, new_issue):
-    flying, claimed = new_issue(), new_issue()
-    github.fail("hang", path=f"{flying.repository}/.*reactions")
-    in_the_air = flying.post("/pause")
-    github.wait_for_calls(1, "POST", f"{flying.repository}/.*reactions")
+    in_flight, claimed = new_issue(), new_issue()
+    github.fail("hang", path=f"{in_flight.repository}/.*reactions")
+    sent = in_flight.post("/pause")
+    github.wait_for_calls(1, "POST", f"{in_flight.repository}/.*reactions")
     stack.workers[0].kill()
     undecided = claimed.post("/abort")
-    assert stack.steering.store.intake.claim(0)[0], "claimed, as by a worker that then died"
+    assert stack.steering.store.work.claim().batch, "claimed, as by a worker that then died"
     assert claimed.transition()["reason"] == "syncing"
 
     stack.start()
 
-    assert (in_the_air.reaction, undecided.reaction) == ("+1", "+1")
+    assert (sent.reaction, undecided.reaction) == ("+1", "+1")
     assert decision(claimed) == ("abort", "operator-abort")
 
 
@@ -90,7 +90,7 @@ def test_an_open_question_and_an_open_gate_survive_a_restart_of_everything(stack
 
 def test_a_poisoned_input_is_set_aside_holds_only_its_issue_and_can_be_replayed(stack, github, new_issue):
     poisoned, neighbour = new_issue(), new_issue()
-    inbox, redis = stack.steering.store.intake, stack.redis
+    intake, redis = stack.steering.store.intake, stack.redis
     poisoned.start_run()
     stack.workers[0].kill()
     drafts = [(poisoned, "/pause"), (poisoned, "/steer after it"), (neighbour, "/pause")]
@@ -103,29 +103,29 @@ def test_a_poisoned_input_is_set_aside_holds_only_its_issue_and_can_be_replayed(
     assert (steer.reaction, other.reaction) == ("+1", "+1")
     assert decision(neighbour) == ("wait", "paused")
     assert poisoned.transition()["reason"] == "syncing"
-    assert {str(issue): count for issue, count in inbox.set_aside().items()} == {key(poisoned): 1}
+    assert {str(issue): count for issue, count in intake.set_aside().items()} == {key(poisoned): 1}
 
     redis.lset(f"steersman:set-aside:{key(poisoned)}", 0, good)
-    assert inbox.replay() == 1
+    assert intake.replay() == 1
     assert pause.reaction == "+1"
     assert decision(poisoned) == ("wait", "paused")
-    assert inbox.set_aside() == {}
+    assert intake.set_aside() == {}
 
 
 def test_an_unreadable_state_holds_only_its_issue_and_keeps_its_inputs(stack, new_issue):
     broken, neighbour = new_issue(), new_issue()
     broken.start_run()
-    inbox, stored = stack.steering.store.intake, f"steersman:issue:{key(broken)}"
+    intake, stored = stack.steering.store.intake, f"steersman:issue:{key(broken)}"
     good = stack.redis.hget(stored, "state")
     stack.redis.hset(stored, "state", "{")
 
     abort = broken.post("/abort")
 
-    eventually(inbox.set_aside)
+    eventually(intake.set_aside)
     assert neighbour.comment("/pause").reaction == "+1"
     assert broken.call("POST", "transition", {}).status >= 500
     stack.redis.hset(stored, "state", good)
-    inbox.replay()
+    intake.replay()
     assert abort.reaction == "+1"
 
 
@@ -163,13 +163,13 @@ def test_killed_workers_leave_nothing_of_rqs_behind_for_ever(stack):
     for _ in range(2):
         stack.workers[0].kill()
         stack.start()
-    eventually(lambda: redis.exists("rq:wip:steersman-inbox"))
+    eventually(lambda: redis.exists("rq:wip:steersman-directives"))
     stack.workers[0].kill()
     # As if the minutes had passed after which RQ gives a dead worker up.
     redis.delete(*redis.keys("rq:worker:*"))
     for started in redis.keys("rq:wip:*"):
         redis.zadd(started, dict.fromkeys(redis.zrange(started, 0, -1), 1))
-    for name in ("inbox", "outbox", "catch-up"):
+    for name in ("directives", "jobs", "catch-up"):
         queue = Queue(f"steersman-{name}", connection=redis, serializer=JSONSerializer)
         queue.empty()
         queue.release_maintenance_lock()

@@ -12,11 +12,6 @@ def is_listed(author: Author, policy: Policy) -> bool:
     return author.login in policy.authorized_users and author.known_id in (None, author.id)
 
 
-def is_worth_reading(login: str, listed: frozenset[str], *, private: bool) -> bool:
-    """On a public repository a stranger must cost nothing."""
-    return private or login in listed
-
-
 def gets_told_how_to_be_listed(reading: Reading, *, private: bool, edited: bool) -> bool:
     return private and not reading.miss and not edited
 

@@ -89,6 +89,19 @@ class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
     displayed: tuple[str, ...] = ()
 
 
+class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
+    """A comment as it was typed, which a worker has yet to read."""
+
+    body: str
+    # What an edit replaced.
+    earlier: str = ""
+    author: Author
+    position: Position
+    private: bool
+    source: Source
+    edited: bool = False
+
+
 class Deleted(_Input, kw_only=True, frozen=True, tag="deleted"):
     """Its own author deleted a comment."""
 
@@ -130,4 +143,4 @@ class Arrived(_Input, kw_only=True, frozen=True, tag="arrived"):
     state: str
 
 
-Input = Directive | Deleted | Tampered | Closed | Pushed | Labelled | Transferred | Arrived
+Input = Commented | Directive | Deleted | Tampered | Closed | Pushed | Labelled | Transferred | Arrived

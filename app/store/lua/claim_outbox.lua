@@ -17,9 +17,9 @@ local function first_score(key) return tonumber(call('ZRANGE', key, 0, 0, 'WITHS
 
 local function serve(lane)
   local prefix = K.LANE .. lane .. ':'
-  local flying, writes = prefix .. 'flying', prefix .. 'writes'
-  for _, id in ipairs(call('ZRANGE', flying, '-inf', NOW, 'BYSCORE')) do
-    call('ZREM', flying, id)
+  local in_flight, writes = prefix .. 'flying', prefix .. 'writes'
+  for _, id in ipairs(call('ZRANGE', in_flight, '-inf', NOW, 'BYSCORE')) do
+    call('ZREM', in_flight, id)
     call('SADD', K.ORPHANED, id)
     call('ZADD', prefix .. string.sub(id, 1, 1), 0, id)
   end
@@ -27,7 +27,7 @@ local function serve(lane)
   if blocked > 0 then return now + blocked / 1000 end
 
   local has_orphans = call('EXISTS', K.ORPHANED) == 1
-  local width, look_again = lane_width - call('ZCARD', flying), math.huge
+  local width, look_again = lane_width - call('ZCARD', in_flight), math.huge
   for index, share in ipairs(shares) do
     local waiting, paced = prefix .. (index - 1), share > 0 and #windows > 0
     local free = paced and free_at(writes, share) or 0
@@ -43,7 +43,7 @@ local function serve(lane)
       local effect, issue = effects[place], follow_transfers(string.match(id, '%d+:%d+'))
       if effect then
         width, room = width - 1, room - 1
-        gather('ZADD', flying, leased_until, id)
+        gather('ZADD', in_flight, leased_until, id)
         local slot = paced and id .. '@' .. NOW or '-'
         if paced then
           call('ZREMRANGEBYSCORE', writes, '-inf', score(now - 3700))
@@ -58,8 +58,8 @@ local function serve(lane)
     look_again = math.min(look_again, math.max(free, first_score(waiting)))
   end
   flush()
-  -- A full lane is woken when something lands, or else when a lease runs out.
-  return math.min(width > 0 and look_again or math.huge, first_score(flying))
+  -- A full lane is woken when a send ends, or else when a lease runs out.
+  return math.min(width > 0 and look_again or math.huge, first_score(in_flight))
 end
 
 for _, lane in ipairs(call('ZRANGE', K.LANES, '-inf', NOW, 'BYSCORE', 'LIMIT', 0, 200)) do

@@ -14,9 +14,8 @@ for place, arrival in ipairs(args.arrivals) do
       last_sighting[repository.id] = sighting
       note_repository(repository, repository.name, false)
     end
-    local known_id, count = 0, 0
-    if person then known_id, count = vouch(person.login, person.id, arrival.minute) end
-    push_input(issue, known_id .. ' ' .. count .. ' ' .. arrival.entry)
+    -- The 1 is the author's rate, until a worker has read the comment and counted it.
+    push_input(issue, (person and first_id(person.login, person.id) or 0) .. ' 1 ' .. arrival.entry)
   end
   fresh[place] = is_new and 1 or 0
 end

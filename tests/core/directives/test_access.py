@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.directives import access
+from app.core.receive import may_concern_us
 from tests.support.world import World
 
 
@@ -41,7 +41,7 @@ def test_a_stranger_is_told_once_and_only_for_a_real_directive_on_a_private_repo
     [("maya", False, True), ("stranger", True, True), ("stranger", False, False)],
 )
 def test_only_a_stranger_on_a_public_repository_goes_unread(login, private, read):
-    assert access.is_worth_reading(login, frozenset({"maya"}), private=private) is read
+    assert may_concern_us("/pause", listed=login == "maya", private=private, edited=False) is read
 
 
 def test_where_our_mention_is_required_only_ours_is_heard_and_replies_carry_it():

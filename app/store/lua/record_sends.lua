@@ -1,4 +1,4 @@
--- Records how sends ended, and renews the leases of those still flying.
+-- Records how sends ended, and renews the leases of those still in flight.
 local lanes = {}
 for bucket, count in pairs(args.latencies) do call('HINCRBY', K.LATENCY, bucket, count) end
 if next(args.latencies) then call('HINCRBYFLOAT', K.LATENCY, 'sum', args.total_latency) end
@@ -17,16 +17,16 @@ local function settle(id, prefix, ending, seconds)
   end
 end
 
-for _, landing in ipairs(args.landings) do
-  local id, lane, slot, ending, seconds = landing.id, landing.lane, landing.slot, landing.ending, landing.seconds
+for _, result in ipairs(args.results) do
+  local id, lane, slot, ending, seconds = result.id, result.lane, result.slot, result.ending, result.seconds
   local prefix = K.LANE .. lane .. ':'
   -- If our lease lapsed and another sender took the effect, it may have a newer one, and has the last word.
-  local still_ours = tonumber(call('HGET', K.TRIES, id)) == landing.tries
-  if ending == 'flying' then
+  local still_ours = tonumber(call('HGET', K.TRIES, id)) == result.tries
+  if ending == 'in_flight' then
     if still_ours then call('ZADD', prefix .. 'flying', 'XX', score(now + args.lease), id) end
   else
     lanes[lane] = true
-    if slot ~= '-' and not landing.wrote then call('ZREM', prefix .. 'writes', slot) end
+    if slot ~= '-' and not result.wrote then call('ZREM', prefix .. 'writes', slot) end
     -- GitHub counted the write at some moment before now, so now is the safe time to count it from.
     if slot ~= '-' then call('ZADD', prefix .. 'writes', 'XX', NOW, slot) end
     if ending == 'throttled' and call('PTTL', prefix .. 'blocked') < seconds * 1000 then

@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from msgspec import convert
+
 from app.core.model.change import Change
 from app.github.client import TIMEOUT, GitHub, Response, timestamp
 from app.github.payloads import Comment
 from app.service.steering import Steering
 from app.store.intake import LEASE
-from app.store.outbox import Claim
+from app.store.outbox import Claim, Outbox
 
 # For this long after its lease ran out, GitHub may still be working on a dead worker's call.
 ORPHAN_WAIT = TIMEOUT - LEASE
@@ -25,9 +27,9 @@ def marker(key: str) -> str:
     return f"<!-- steersman:{key} -->"
 
 
-class Errand:
-    def __init__(self, steering: Steering, github: GitHub, claim: Claim) -> None:
-        self.steering, self.github, self.claim = steering, github, claim
+class EffectCall:
+    def __init__(self, steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> None:
+        self.steering, self.outbox, self.github, self.claim = steering, outbox, github, claim
         self.repository = f"/repos/{claim.repository.name}"
         self.issue = f"{self.repository}/issues/{claim.issue.number}"
         self.wrote = False
@@ -50,11 +52,11 @@ class Errand:
             raise Later(ORPHAN_WAIT)
         self.comment_settled_at = time.monotonic() + TIMEOUT
         posting = await self.write("POST", path, {"body": f"{text}\n\n{marker(key)}"})
-        return Comment.model_validate(posting.data)
+        return convert(posting.data, Comment)
 
     async def reply_once(self, key: str, text: str, since: float, number: int | None) -> None:
         """Only replies are looked for after a replay: a request's id may since have gone to another request."""
-        replayed_since = await asyncio.to_thread(self.steering.store.outbox.replayed_since)
+        replayed_since = await asyncio.to_thread(self.outbox.replayed_since)
         if replayed_since is None or not await self._find(self._comments(number), key, replayed_since):
             await self.post_once(key, text, since, number)
 
@@ -64,7 +66,7 @@ class Errand:
     async def _find(self, path: str, key: str, since: float) -> Comment | None:
         query = f"?per_page=100&since={timestamp(max(0, since - _CLOCK_SLACK))}"
         async for page in self.github.pages(path + query, installation=self.claim.repository.installation):
-            for comment in map(Comment.model_validate, page.data):
+            for comment in convert(page.data, list[Comment]):
                 if self._is_ours(comment) and (comment.body or "").rstrip().endswith(marker(key)):
                     return comment
         return None

@@ -1,0 +1,38 @@
+"""A delivery once it is parsed: what it asks us to store, and where it came from."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from app.core.model.inputs import Input, Repository
+from app.core.model.policy import Policy
+from app.github.payloads import User
+from app.settings import Settings
+from app.store.directory import Presence, Standing
+from app.store.intake import Arrival, Entry
+
+
+class ParsedDelivery(NamedTuple):
+    arrival: Arrival | None = None
+    # Asked of the repository's policy before the arrival is stored. Finding that policy may need the store.
+    only_if: Callable[[Policy], bool] | None = None
+    repositories: tuple[tuple[Repository, Presence], ...] = ()
+    installation: tuple[int, Standing] | None = None
+
+
+class Origin(NamedTuple):
+    """A delivery, and the issue or pull request that it is about."""
+
+    settings: Settings
+    delivery: str
+    repository: Repository
+    number: int
+
+    def parsed(
+        self, identity: str, given: Input, only_if: Callable[[Policy], bool] | None = None, **routing: Any
+    ) -> ParsedDelivery:
+        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given)
+        return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)
+
+    def is_listed_anywhere(self, user: User) -> bool:
+        return user.is_person and user.login in self.settings.everyone_listed

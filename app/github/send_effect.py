@@ -1,0 +1,110 @@
+"""Carrying out one effect on GitHub, and saying how that ended."""
+
+import asyncio
+import random
+import time
+
+import structlog
+
+from app.core import receive
+from app.core.model.effects import Announce, CheckPermission, React, Reply, SetLabel, ShowStatus, WakeWorkflow
+from app.github import lookups
+from app.github.client import GitHub
+from app.github.comments import request_comment
+from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later
+from app.github.errors import Refused, Throttled, Unavailable
+from app.github.status_comment import show_status
+from app.service.steering import Steering
+from app.store.outbox import Claim, Outbox, OutboxEntry, SendResult
+
+log = structlog.get_logger()
+
+LABEL = "needs-human"
+_LONGEST_BACK_OFF = 60
+_GIVE_UP_AFTER = 7 * 86_400
+# Directives wait for what these bring back, so they are never given up.
+_AWAITED = (CheckPermission, Announce)
+
+
+async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> SendResult:
+    """Never raises: whatever goes wrong, the effect is tried again or ends quietly."""
+    call, entry = EffectCall(steering, outbox, github, claim), None
+    try:
+        entry = claim.entry()
+        await _perform(call, entry)
+    except Exception as error:
+        return _failed(call, entry, error)
+    first_reaction = isinstance(entry.effect, React) and entry.effect.content != "rocket"
+    latency = max(0.0, time.time() - entry.since) if first_reaction else None
+    return SendResult(claim, "done", entry.effect.delay, wrote=call.wrote, latency=latency)
+
+
+def _failed(call: EffectCall, entry: OutboxEntry | None, error: Exception) -> SendResult:
+    claim = call.claim
+    about = {"effect": claim.id, "delivery": entry and entry.delivery}
+    match error:
+        case Later():
+            return SendResult(claim, "retry", error.seconds, wrote=call.wrote)
+        case Throttled():
+            seconds = error.seconds if error.seconds is not None else min(900, 60 * claim.tries)
+            log.warning("GitHub asked us to wait", installation=claim.lane, seconds=seconds, why=str(error))
+            return SendResult(claim, "throttled", seconds, wrote=False)
+        case Refused():
+            # Locked, archived and deleted targets; a missing permission shows here, and in `doctor`.
+            log.info("GitHub refused an effect", **about, why=str(error))
+            return SendResult(claim, "done", wrote=call.wrote)
+    expired = bool(
+        entry and not isinstance(entry.effect, _AWAITED) and time.time() > entry.since + _GIVE_UP_AFTER
+    )
+    why = str(error) if isinstance(error, Unavailable) else type(error).__name__
+    log.warning("an effect failed", **about, why=why, retry=not expired)
+    surely_failed = isinstance(error, Unavailable) and not error.unanswered
+    delay = max(_back_off(claim), 0 if surely_failed else call.comment_settled_at - time.monotonic())
+    return SendResult(claim, "done" if expired else "retry", delay, wrote=call.wrote and not surely_failed)
+
+
+def _back_off(claim: Claim) -> float:
+    seconds: float = min(_LONGEST_BACK_OFF, 0.5 * 2 ** min(claim.tries - 1, 10)) * random.uniform(0.8, 1)
+    # The next try no longer knows that a sender died.
+    return max(seconds, ORPHAN_WAIT) if claim.orphaned else seconds
+
+
+async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
+    repository = call.claim.repository
+    match effect := entry.effect:
+        case React(source=source):
+            threads = "pulls" if source.kind == "diff_comment" else "issues"
+            path = f"{call.repository}/{threads}/comments/{source.id}/reactions"
+            await call.write("POST", path, {"content": effect.content})
+        case Reply(thread=thread):
+            # A thread in another repository is the issue's own, from before a transfer.
+            number = thread.number if thread and thread.repository_id == repository.id else None
+            await call.reply_once(effect.key, effect.text, entry.since, number)
+        case Announce():
+            await _announce(call, effect, entry.since)
+        case SetLabel(present=True):
+            await call.write("POST", f"{call.issue}/labels", {"labels": [LABEL]})
+        case SetLabel():
+            await call.write("DELETE", f"{call.issue}/labels/{LABEL}")
+        case ShowStatus():
+            await show_status(call)
+        case CheckPermission() as check:
+            can_write = await lookups.can_write(call.github, repository, check.login)
+            await call.change(lambda change: receive.permission_known(change, check, can_write))
+        case WakeWorkflow():
+            inputs = {"issue": f"{repository.name}#{call.claim.issue.number}"}
+            path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"
+            await call.write("POST", path, {"ref": effect.ref, "inputs": inputs})
+
+
+async def _announce(call: EffectCall, effect: Announce, since: float) -> None:
+    snapshot = await asyncio.to_thread(call.steering.load, call.claim.issue)
+    context = call.steering.context(snapshot)
+    if (card := receive.card_to_post(snapshot.state(), context, effect)) is None:
+        return
+    text, position = request_comment(card, context), None
+    try:
+        position = (await call.post_once(effect.key, text, since)).position
+    except Refused as error:
+        log.warning("a request cannot be posted; it is still in the queue", id=effect.id, why=str(error))
+    await call.change(lambda change: receive.announced(change, effect.id, effect.posting, position))

@@ -1,0 +1,38 @@
+"""A worker's one round trip: commit what it decided, wait, and claim more inputs and effects."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from app.store.connection import Connection, Wait
+from app.store.intake import Batch, Intake, read_batch
+from app.store.issues import Commit, Issues
+from app.store.outbox import Claim, Outbox, read_claim
+
+
+class Claimed(NamedTuple):
+    # For each commit, whether it was written.
+    committed: list[bool]
+    batch: Batch
+    effects: list[Claim]
+    # Seconds until more is due, if anything is.
+    next_due: float | None
+
+
+class Work:
+    def __init__(self, connection: Connection, issues: Issues, intake: Intake, outbox: Outbox) -> None:
+        self._connection, self._issues, self._intake, self._outbox = connection, issues, intake, outbox
+
+    def claim(self, commits: Sequence[Commit] = (), *, room: int = 0, timeout: float = 0) -> Claimed:
+        """`room` is how many more effects the caller can send at once."""
+        *committed, (server, batch, inputs_due), (effects, effects_due) = self._connection.run_together(
+            *([self._issues.commit_call(commits)] if commits else []),
+            Wait(("inbox", "outbox"), timeout),
+            self._intake.claim_call(),
+            self._outbox.claim_call(room),
+        )
+        return Claimed(
+            committed=[applied == 1 for reply in committed for applied in reply],
+            batch=read_batch(server, batch),
+            effects=[read_claim(*reply) for reply in effects],
+            next_due=min((float(due) for due in (inputs_due, effects_due) if due), default=None),
+        )

@@ -1,0 +1,56 @@
+"""The job that reads and applies inputs, and sends their effects.
+
+It takes no arguments: the intake and the outbox are the truth, so a lost job loses no work.
+"""
+
+import asyncio
+import contextlib
+from functools import partial
+
+import uvloop
+
+from app.github.client import GitHub
+from app.github.job import WorkerContext, worker_context
+from app.github.send_effect import send_effect
+from app.service.drain import Drain, log_applied
+from app.store.errors import StoreError
+from app.store.issues import Commit
+from workers.deadline import POLL, STORE_RETRY_DELAY, Deadline
+from workers.sender import Sender
+
+
+def apply_and_send() -> None:
+    async def run(worker: WorkerContext) -> None:
+        outbox = worker.store.outbox
+        async with GitHub(worker.credentials) as github:
+            sender = Sender(outbox, partial(send_effect, worker.steering, outbox, github))
+            claiming = asyncio.create_task(_claim(worker, sender, Deadline(worker.stop)))
+            await sender.record_until(claiming)
+            await claiming
+
+    uvloop.run(run(worker_context.get()))
+
+
+async def _claim(worker: WorkerContext, sender: Sender, deadline: Deadline) -> None:
+    drain, store, timeout = Drain(worker.steering, worker.store.intake), worker.store, 0.0
+    commits: list[Commit] = []
+    # It ends at a quiet moment, so that one slow call never keeps the others waiting.
+    while not deadline.stopping and (commits or sender.in_flight or not deadline.passed):
+        if not (commits or sender.room):
+            await sender.wait_for_room()
+        room = sender.room
+        try:
+            claimed = await asyncio.to_thread(
+                store.work.claim, commits, room=room, timeout=timeout if room else 0
+            )
+            sender.start(claimed.effects)
+            log_applied(commits, claimed.committed)
+            timeout = POLL if claimed.next_due is None else min(POLL, claimed.next_due)
+            commits = await drain.decide(claimed.batch)
+        except StoreError:
+            # The leases lapse, and the inputs are claimed again.
+            commits = []
+            await asyncio.sleep(STORE_RETRY_DELAY)
+    if commits:
+        with contextlib.suppress(StoreError):
+            log_applied(commits, await asyncio.to_thread(store.issues.commit, commits))
