@@ -64,7 +64,6 @@ def about_comment(
     *,
     form: bool = False,
     changes: Json | None = None,
-    state: str = "commented",
 ) -> Delivery | None:
     if it.kind == "comment":
         event = "issue_comment"
@@ -74,7 +73,7 @@ def about_comment(
         parts = {"comment": issues.diff_comment(w, it), "pull_request": issues.pull_request(w, it.issue)}
     else:
         event = "pull_request_review"
-        parts = {"review": issues.review(w, it, state), "pull_request": issues.pull_request(w, it.issue)}
+        parts = {"review": issues.review(w, it), "pull_request": issues.pull_request(w, it.issue)}
     if changes:
         parts["changes"] = changes
     return about_repo(w, event, action, it.issue.repo, sender, parts, form)
@@ -102,7 +101,7 @@ def sign(w: World, delivery: Delivery) -> Signed:
 def log(w: World, delivery: Delivery, status: int, duration: float = 0) -> int:
     again = delivery.guid in w.attempted
     w.attempted.add(delivery.guid)
-    w.attempts.append(Attempt(w.next_id("attempt"), delivery, w.now(), duration, status, again))
+    w.attempts.append(Attempt(w.next_id("attempt"), delivery, w.now(), duration, status, again, w.log_lag))
     w.changed()
     return status
 
@@ -134,6 +133,9 @@ async def announce(
 ) -> Event:
     created_at, status = int(w.now() if at is None else at), None
     w.changed()
+    if delivery and deliver == "never":
+        del w.deliveries[delivery.guid]
+        delivery = None
     if delivery and deliver != "held":
         status = await send(w, delivery) if deliver == "now" else log(w, delivery, 0)
     return Event(id, created_at, delivery.guid if delivery else "", status)

@@ -124,6 +124,10 @@ class Comment:
     arrived_at: float
     via_app: str | None = None
     edits: int = 0
+    edited_at: float | None = None
+    editor: Account | None = None
+    state: str = "commented"  # of a review
+    commit: str | None = None  # the head that it was written on
     deleted: bool = False
     reactions: list[Reaction] = field(default_factory=list)
 
@@ -144,3 +148,7 @@ class Attempt:
     duration: float
     status_code: int
     redelivery: bool
+    lag: float
+
+    def is_listed(self, now: float) -> bool:
+        return not self.lag or now >= self.delivered_at + self.lag

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Deliver = Literal["now", "held", "dropped"]
+Deliver = Literal["now", "held", "dropped", "never"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Event:
 
     id: int  # of the comment, or else of the issue, repository or installation
     created_at: int
-    guid: str  # empty if GitHub would not tell the App
+    guid: str  # empty if GitHub made no delivery
     status: int | None  # the receiver's; 0 for no answer, None if not sent
 
 

@@ -86,6 +86,7 @@ class World:
         self.attempts: list[Attempt] = []
         self.attempted: set[str] = set()
         self.retention = 3 * 86_400.0
+        self.log_lag = 0.0
         self.echo = True
         self.turns = itertools.count()
 
@@ -195,18 +196,20 @@ class World:
         check_body(body)
         at = int(self.now() if created_at is None else created_at)
         comment = Comment(self.next_id(kind), kind, issue, author, body, at, at, time.time(), via_app)
+        comment.commit = issue.head_sha
         self.comments[comment.id] = comment
         issue.comments.append(comment)
         issue.updated_at = max(issue.updated_at, at)
         self.changed()
         return comment
 
-    def edit_comment(self, comment: Comment, body: str) -> Json:
+    def edit_comment(self, comment: Comment, body: str, editor: Account) -> Json:
         """Returns the `changes` of the event."""
         check_body(body)
         changes = {"body": {"from": comment.body}}
         comment.body, comment.updated_at = body, int(self.now())
         comment.edits += 1
+        comment.edited_at, comment.editor = comment.updated_at, editor
         self.changed()
         return changes
 

@@ -30,11 +30,12 @@ async def comment_many(
     w: World, drafts: list[Draft], *, deliver: Deliver = "held", concurrency: int = 32
 ) -> list[Event]:
     """Makes all the comments, in order, and only then delivers any."""
+    first: Deliver = "never" if deliver == "never" else "held"
     made = [
-        await comment(w, each.issue, each.body, by=each.by, created_at=each.created_at, deliver="held")
+        await comment(w, each.issue, each.body, by=each.by, created_at=each.created_at, deliver=first)
         for each in drafts
     ]
-    if deliver == "held":
+    if deliver == first:
         return made
     guids = [each.guid for each in made if each.guid]
     if deliver == "now":
@@ -62,7 +63,8 @@ async def review(
     deliver: Deliver = "now",
 ) -> Event:
     it = w.add_comment(_pull(w, pull), w.account(by), body, "review", created_at)
-    delivery = hooks.about_comment(w, "submitted", it, it.author, state=state)
+    it.state = state
+    delivery = hooks.about_comment(w, "submitted", it, it.author)
     return await hooks.announce(w, it.id, delivery, deliver, it.created_at)
 
 
@@ -80,9 +82,15 @@ async def edit(
 ) -> Event:
     """Edits a comment, as its author unless `by` names someone else."""
     it = w.comment(comment_id)
-    changes = w.edit_comment(it, body)
-    delivery = hooks.about_comment(w, "edited", it, w.account(by) if by else it.author, changes=changes)
+    editor = w.account(by) if by else it.author
+    delivery = hooks.about_comment(w, "edited", it, editor, changes=w.edit_comment(it, body, editor))
     return await hooks.announce(w, it.id, delivery, deliver)
+
+
+async def touch(w: World, comment_id: int) -> None:
+    """Moves `updated_at` with no edit and no delivery, as hiding a comment does."""
+    it = w.comment(comment_id)
+    it.updated_at = max(int(w.now()), it.updated_at + 1)
 
 
 async def delete(w: World, comment_id: int, *, by: str | None = None, deliver: Deliver = "now") -> Event:

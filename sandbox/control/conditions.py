@@ -68,6 +68,11 @@ async def set_retention(w: World, seconds: float) -> None:
     w.retention = seconds
 
 
+async def set_log_lag(w: World, seconds: float) -> None:
+    """Later attempts show in the log only after this long by GitHub's clock, under the time when they were made."""
+    w.log_lag = seconds
+
+
 async def forget_deliveries(w: World) -> None:
     """Empties the App's delivery log, as if the retention had passed."""
     w.attempts.clear()

@@ -119,9 +119,10 @@ def _whole(w: World, action: str, it: Installation) -> Delivery:
     return hooks.about_installation(w, "installation", action, it, repositories=repos)
 
 
-def _selection(w: World, action: str, it: Installation, repo: Repo) -> Delivery:
+def _selection(w: World, action: str, it: Installation, *repos: Repo) -> Delivery:
     parts: dict[str, object] = {"repositories_added": [], "repositories_removed": [], "requester": None}
-    parts |= {f"repositories_{action}": [accounts.repo_summary(w, repo)], "repository_selection": "selected"}
+    named = [accounts.repo_summary(w, each) for each in repos]
+    parts |= {f"repositories_{action}": named, "repository_selection": "selected"}
     return hooks.about_installation(w, "installation_repositories", action, it, **parts)
 
 
@@ -139,6 +140,15 @@ async def uninstall(w: World, repo: str, *, deliver: Deliver = "now") -> Event:
     it = w.repo(repo)
     installation, it.installation = _installation(w, it.owner.login), None
     return await hooks.announce(w, installation.id, _selection(w, "removed", installation, it), deliver)
+
+
+async def select_repos(w: World, owner: str, keep: list[str], *, deliver: Deliver = "now") -> Event:
+    """Goes from all repositories to these. GitHub's delivery then names none of those that were dropped."""
+    it, kept = _installation(w, owner), [w.repo(name) for name in keep]
+    for repo in w.repos_of(it):
+        if repo not in kept:
+            repo.installation = None
+    return await hooks.announce(w, it.id, _selection(w, "removed", it), deliver)
 
 
 async def suspend(w: World, owner: str, *, deliver: Deliver = "now") -> Event:

@@ -20,7 +20,7 @@ def _moved(call: Call, repo: Repo, number: int | None = None) -> Refusal:
     return Refusal(307, "Temporary Redirect", location)
 
 
-def _reaches(call: Call, repo: Repo) -> bool:
+def reaches(call: Call, repo: Repo) -> bool:
     if call.token is None:  # the App's JWT
         return repo.installation is not None
     holder, only = call.token.holder, call.token.repository_ids
@@ -33,7 +33,7 @@ def repo(call: Call) -> Repo:
     parts = call.request.match_info
     name = f"{parts['owner']}/{parts['repo']}".lower() if "owner" in parts else None
     found = call.w.repo_names.get(name) if name else call.w.repos.get(call.number("repo_id"))
-    if found is None or found.deleted or (found.private and not _reaches(call, found)):
+    if found is None or found.deleted or (found.private and not reaches(call, found)):
         raise not_found()
     if name and name != found.full_name.lower():
         raise _moved(call, found)
@@ -43,7 +43,7 @@ def repo(call: Call) -> Repo:
 def need(call: Call, where: Repo, permission: str) -> None:
     """Reading needs the permission on a private repository; anything else needs it at `write`."""
     assert call.token
-    level = call.token.permissions.get(permission) if _reaches(call, where) else None
+    level = call.token.permissions.get(permission) if reaches(call, where) else None
     if call.request.method == "GET":
         if level is None and (where.private or permission == "metadata"):
             raise _forbidden()
@@ -63,7 +63,7 @@ def issue(call: Call) -> Issue:
     if found and found.moved_to:
         while found.moved_to:
             found = found.moved_to
-        if _reaches(call, found.repo) or not found.repo.private:
+        if reaches(call, found.repo) or not found.repo.private:
             raise _moved(call, found.repo, found.number)
         found = None
     if found is None:

@@ -40,7 +40,8 @@ def _attempt(call: Call) -> Attempt:
 
 @route("GET", "/app/hook/deliveries", "app")
 def list_deliveries(call: Call) -> Reply:
-    attempts, query = hooks.kept_attempts(call.w), call.request.query
+    now, query = call.w.now(), call.request.query
+    attempts = [each for each in hooks.kept_attempts(call.w) if each.is_listed(now)]
     if codes := FILTERS.get(query.get("status", "")):
         attempts = [each for each in attempts if each.status_code in codes]
     end = len(attempts)

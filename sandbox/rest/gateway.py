@@ -1,6 +1,7 @@
 """What every API call passes through: faults, authentication, rate limits and the log."""
 
 import asyncio
+import hashlib
 import json
 import re
 import time
@@ -14,12 +15,12 @@ from sandbox import limits
 from sandbox.faults import Fault
 from sandbox.model import Installation, Refusal
 from sandbox.records import ApiCall, Exchange
-from sandbox.rest import apps, auth, deliveries, repos
+from sandbox.rest import apps, auth, deliveries, graphql, repos, threads
 from sandbox.rest.routing import Call, Reply, Route, not_found
 from sandbox.world import World
 
 PREFIX = "/api/v3"
-ROUTES = [*repos.route, *apps.route, *deliveries.route]
+ROUTES = [*repos.route, *threads.route, *apps.route, *deliveries.route]
 VERSIONS = ("2022-11-28", "2026-03-10")
 NO_ANSWER: Reply = (0, None)
 http_date = lru_cache(maxsize=4)(lambda seconds: formatdate(seconds, usegmt=True))
@@ -34,12 +35,14 @@ def mount(w: World, router: web.UrlDispatcher) -> None:
         path = re.sub(r"\{(\w*id|number)\}", r"{\1:[0-9]{1,20}}", route.path)
         for each in {path, path.replace("/repos/{owner}/{repo}", "/repositories/{repo_id:[0-9]{1,20}}")}:
             router.add_route(route.method, PREFIX + each, _endpoint(w, route))
+    router.add_post("/api" + graphql.ROUTE.path, _endpoint(w, graphql.ROUTE))
     router.add_route("*", PREFIX + "/{rest:.*}", _endpoint(w, Route("*", "", "anyone", _unknown)))
 
 
 def _endpoint(w: World, route: Route) -> Callable[[web.Request], Awaitable[web.Response]]:
     async def endpoint(request: web.Request) -> web.Response:
-        raw, path, arrived = await request.read(), request.path.removeprefix(PREFIX), time.time()
+        raw, arrived = await request.read(), time.time()
+        path = request.path.removeprefix(PREFIX).removeprefix("/api")
         call = Call(w, request, None, auth.find_token(w, request.headers.get("Authorization", "")))
         holder = call.token.holder if call.token else None
         installation_id = holder.id if isinstance(holder, Installation) else None
@@ -60,6 +63,11 @@ def _endpoint(w: World, route: Route) -> Callable[[web.Request], Awaitable[web.R
         finally:
             usage.in_flight -= 1
 
+        encoded = json.dumps(body).encode()
+        if request.method == "GET" and status == 200 and _is_unchanged(call, encoded):
+            status, body = 304, None
+            usage.calls -= 1
+
         if w.recording and status:
             w.exchanges.append(Exchange(request.method, path, dict(request.query), call.body, status, body))
         silent = fault in ("hang", "lose")
@@ -76,9 +84,17 @@ def _endpoint(w: World, route: Route) -> Callable[[web.Request], Awaitable[web.R
         if body is None:
             return web.Response(status=status, headers=headers)
         headers["Content-Type"] = "application/json; charset=utf-8"
-        return web.Response(status=status, body=json.dumps(body).encode(), headers=headers)
+        return web.Response(status=status, body=encoded, headers=headers)
 
     return endpoint
+
+
+def _is_unchanged(call: Call, body: bytes) -> bool:
+    """As on GitHub, an ETag holds for one token only."""
+    headers = call.request.headers
+    digest = hashlib.sha256(headers.get("Authorization", "").encode() + body).hexdigest()
+    call.headers["ETag"] = f'W/"{digest}"'
+    return headers.get("If-None-Match") == call.headers["ETag"]
 
 
 async def _hang(request: web.Request, usage: limits.Usage, seconds: float) -> None:
@@ -129,5 +145,7 @@ def _answer(call: Call, route: Route, raw: bytes, usage: limits.Usage) -> Reply:
                 raise Refusal(401, "Bad credentials")
             if holder.suspended_at:
                 raise Refusal(403, "This installation has been suspended")
-            w.limits.admit(usage, route.method != "GET", w.now())
+            # GraphQL has an allowance of its own.
+            if route is not graphql.ROUTE:
+                w.limits.admit(usage, route.method != "GET", w.now())
     return route.handler(call)

@@ -1,17 +1,15 @@
-"""Everything under /repos/{owner}/{repo}."""
+"""A repository, and what the App writes in it."""
 
 import time
-from datetime import datetime
 
 from sandbox import hooks
 from sandbox.model import Comment, Issue, Reaction, Refusal
 from sandbox.records import Dispatch
 from sandbox.rest import access
-from sandbox.rest.routing import Call, Reply, Routes, not_found
+from sandbox.rest.routing import REPO, Call, Reply, Routes, not_found
 from sandbox.views import accounts, issues
 
 route = Routes()
-REPO = "/repos/{owner}/{repo}"
 LEGACY_PERMISSION = {"maintain": "write", "triage": "read"}
 
 
@@ -51,46 +49,10 @@ def create_comment(call: Call) -> Reply:
 def edit_comment(call: Call) -> Reply:
     w, comment = call.w, access.comment(call)
     access.unlocked(comment.issue)
-    changes = w.edit_comment(comment, call.text("body"))
+    changes = w.edit_comment(comment, call.text("body"), w.app.bot)
     if w.echo:
         hooks.echo(w, hooks.about_comment(w, "edited", comment, w.app.bot, changes=changes))
     return 200, issues.comment(w, comment)
-
-
-@route("GET", REPO + "/issues/comments/{comment_id}", "token")
-def get_comment(call: Call) -> Reply:
-    return 200, issues.comment(call.w, access.comment(call))
-
-
-def _comments_since(call: Call, threads: list[Issue]) -> list[Comment]:
-    try:
-        since = datetime.fromisoformat(call.request.query.get("since", "1970-01-01T00:00:00Z")).timestamp()
-    except ValueError:
-        raise Refusal(422, "Validation Failed: since must be an ISO 8601 time") from None
-    found = (each for issue in threads if not issue.deleted for each in issue.comments)
-    return [each for each in found if each.kind == "comment" and each.updated_at >= since]
-
-
-@route("GET", REPO + "/issues/{number}/comments", "token")
-def list_comments(call: Call) -> Reply:
-    rows = _comments_since(call, [access.issue(call)])
-    return 200, [issues.comment(call.w, each) for each in call.page(rows)]
-
-
-@route("GET", REPO + "/issues/comments", "token")
-def list_repo_comments(call: Call) -> Reply:
-    repo, query = access.repo(call), call.request.query
-    access.need(call, repo, "issues")
-    rows = sorted(_comments_since(call, list(repo.issues.values())), key=lambda each: each.id)
-    if sort := query.get("sort"):
-        rows.sort(key=lambda each: each.updated_at if sort == "updated" else each.created_at)
-        rows = rows[::-1] if query.get("direction") == "desc" else rows
-    return 200, [issues.comment(call.w, each) for each in call.page(rows)]
-
-
-@route("GET", REPO + "/issues/{number}", "token")
-def get_issue(call: Call) -> Reply:
-    return 200, issues.issue(call.w, access.issue(call))
 
 
 def _relabelled(call: Call, action: str, issue: Issue, name: str) -> None:

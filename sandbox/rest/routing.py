@@ -9,6 +9,7 @@ from aiohttp import web
 from sandbox.model import Json, Refusal, Token
 from sandbox.world import World
 
+REPO = "/repos/{owner}/{repo}"
 T = TypeVar("T")
 Caller = Literal["app", "installation", "user", "token", "anyone"]
 

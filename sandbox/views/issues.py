@@ -8,6 +8,7 @@ from sandbox.views.accounts import app_called, iso, links, repo, user
 from sandbox.world import World
 
 REACTIONS = ("+1", "-1", "laugh", "hooray", "confused", "heart", "rocket", "eyes")
+NODE_PREFIXES = {"comment": "IC", "review": "PRR", "diff": "PRRC"}
 # Long enough to bring an issue_comment payload to the size of a typical real one.
 DESCRIPTION = (
     "Requests that time out should be tried again, with back-off, and counted in the metrics.\n" * 34
@@ -61,7 +62,7 @@ def _thread(w: World, it: Issue) -> Json:
         "assignee": None,
         "assignees": [],
         "milestone": None,
-        "comments": len(it.comments),
+        "comments": sum(each.kind == "comment" for each in it.comments),
         "comments_url": f"{_api(w, it)}/issues/{it.number}/comments",
         "created_at": iso(it.created_at),
         "updated_at": iso(it.updated_at),
@@ -130,10 +131,14 @@ def pull_request(w: World, it: Issue) -> Json:
     }
 
 
+def node_id(it: Comment) -> str:
+    return f"{NODE_PREFIXES[it.kind]}_kwDO{it.id}"
+
+
 def _written(w: World, it: Comment, anchor: str) -> Json:
     return {
         "id": it.id,
-        "node_id": f"IC_kwDO{it.id}",
+        "node_id": node_id(it),
         "html_url": f"{_page(w, it.issue)}#{anchor}{it.id}",
         "user": user(w, it.author),
         "body": it.body,
@@ -155,14 +160,14 @@ def comment(w: World, it: Comment) -> Json:
     }
 
 
-def review(w: World, it: Comment, state: str) -> Json:
+def review(w: World, it: Comment) -> Json:
     written, pull = _written(w, it, "pullrequestreview-"), _pull_links(w, it.issue)["url"]
     return {
         **written,
         "body": it.body or None,
-        "commit_id": it.issue.head_sha,
+        "commit_id": it.commit,
         "submitted_at": iso(it.created_at),
-        "state": state,
+        "state": it.state,
         "pull_request_url": pull,
         "_links": {"html": {"href": written["html_url"]}, "pull_request": {"href": pull}},
     }
@@ -178,7 +183,7 @@ def diff_comment(w: World, it: Comment) -> Json:
         "pull_request_review_id": it.id + 1_500_000_000,
         "diff_hunk": "@@ -1 +1 @@\n-retries = 0\n+retries = 3",
         "path": "settings.py",
-        **dict.fromkeys(["commit_id", "original_commit_id"], it.issue.head_sha),
+        **dict.fromkeys(["commit_id", "original_commit_id"], it.commit),
         **dict.fromkeys(["position", "original_position", "line", "original_line"], 1),
         **dict.fromkeys(["start_line", "original_start_line", "start_side"]),
         "side": "RIGHT",

@@ -9,7 +9,7 @@ import pytest
 from sandbox import Sandbox
 from sandbox.rest.gateway import ROUTES
 from sandbox.world import PERMISSIONS
-from tests.sandbox.clients import as_app, as_installation, as_user, create_app, fetch
+from tests.sandbox.clients import as_app, as_installation, as_user, create_app, fetch, last_edits
 from tests.support import openapi
 
 pytestmark = pytest.mark.slow
@@ -60,7 +60,12 @@ def test_every_route_answers_as_github_describes(github):
         f"comments/{reply}",
     ):
         api("GET", f"{REPO}/issues/{path}")
-    api("GET", REPO)
+    github.review("acme/api#2", "", by="maya", state="approved")
+    for path in ("2", "2/reviews", "2/comments?since=2020-01-01T00:00:00Z", "comments?sort=updated"):
+        api("GET", f"{REPO}/pulls/{path}")
+    written = [each["node_id"] for each in api("GET", f"{REPO}/issues/comments").json]
+    last_edits(github, api, *written, "IC_gone")
+    api("GET", REPO, headers={"If-None-Match": api("GET", REPO).headers["ETag"]})
     api("GET", f"{REPO}/collaborators/maya/permission")
 
     api("POST", f"{REPO}/issues/1/comments", {"body": "x" * 65_537})
@@ -76,11 +81,11 @@ def test_every_route_answers_as_github_describes(github):
 
     exchanges = github.exchanges()
     assert [problem for each in exchanges for problem in openapi.problems(each)] == []
-    assert {each.status for each in exchanges} == {200, 201, 202, 204, 301, 403, 404, 410, 422}
+    assert {each.status for each in exchanges} == {200, 201, 202, 204, 301, 304, 403, 404, 410, 422}
     served = {
         (it.method, shape(openapi.find_operation(it.method, it.path)[0]))
         for it in exchanges
-        if it.status < 300
+        if it.status < 300 and it.path != "/graphql"
     }
     assert served == {(route.method, shape(route.path)) for route in ROUTES}
 
@@ -109,6 +114,7 @@ def test_every_payload_is_as_github_describes(github):
     github.transfer_issue(issue, "acme/web")
     github.delete_issue(issue)
     github.uninstall("acme/web")
+    github.select_repos("acme", ["acme/api"])
     for on in (True, False):
         github.make_public("acme/api", on)
         github.archive_repo("acme/api", on)
@@ -147,6 +153,19 @@ def test_the_validator_notices_a_wrong_exchange(github, change, complaint):
     exchange = github.exchanges()[-1]
     assert openapi.problems(exchange) == []
     assert complaint in "\n".join(openapi.problems(replace(exchange, **change)))
+
+
+def test_the_validator_notices_a_wrong_query_or_a_wrong_answer_to_one(github):
+    api = as_installation(github)
+    github.comment("acme/api#1", "hi", by="maya")
+    last_edits(github, api, api("GET", f"{REPO}/issues/comments").json[0]["node_id"])
+    exchange = github.exchanges()[-1]
+    misspelt = {**exchange.request, "query": exchange.request["query"].replace("lastEditedAt", "editedAt")}
+
+    assert openapi.problems(exchange) == []
+    assert "editedAt" in "\n".join(openapi.problems(replace(exchange, request=misspelt)))
+    for node in ({"lastEditedAt": None}, {"lastEditedAt": None, "editor": {"__typename": "Robot"}}):
+        assert openapi.problems(replace(exchange, response={"data": {"nodes": [node]}}))
 
 
 def test_the_validator_notices_a_wrong_payload(github):

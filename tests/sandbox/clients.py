@@ -35,9 +35,11 @@ def redirected_with(response):
 
 
 def bearer(github, token):
-    def call(method, path, body=None):
+    def call(method, path, body=None, headers=()):
         url = path if path.startswith("http") else github.api_url + path
-        return fetch(method, url, body and json.dumps(body), {"Authorization": f"Bearer {token}"})
+        return fetch(
+            method, url, body and json.dumps(body), {"Authorization": f"Bearer {token}", **dict(headers)}
+        )
 
     return call
 
@@ -56,6 +58,13 @@ def as_app(github, iat=-60, exp=540, iss=None, pem=None):
 def as_installation(github, repo="acme/api", **narrowed):
     path = f"/app/installations/{github.repository(repo).installation_id}/access_tokens"
     return bearer(github, as_app(github)("POST", path, narrowed or None).json["token"])
+
+
+def last_edits(github, api, *node_ids):
+    query = (
+        "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename } } } }"
+    )
+    return api("POST", f"{github.url}/api/graphql", {"query": query, "variables": {"ids": node_ids}}).json
 
 
 def authorize(github, user, **query):

@@ -145,7 +145,7 @@ def test_a_dispatch_needs_the_actions_permission(github, api):
 def test_a_wrong_control_call_says_what_is_wrong(github, issue):
     with pytest.raises(SandboxError, match="add_issue"):
         github.comment("acme/api#9", "hi", by="maya")
-    with pytest.raises(SandboxError, match="'now', 'held' or 'dropped'"):
+    with pytest.raises(SandboxError, match="'now', 'held', 'dropped' or 'never'"):
         github.comment(issue, "hi", by="maya", deliver="later")
     with pytest.raises(SandboxError, match="delivers only to"):
         github.deliver_to(github.url.replace("http", "ftp"))

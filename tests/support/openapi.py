@@ -1,10 +1,11 @@
-"""Checks exchanges and webhook payloads against GitHub's OpenAPI descriptions.
+"""Checks exchanges and webhook payloads against GitHub's OpenAPI descriptions and GraphQL schema.
 
 Each check returns a list of problems, which is empty when all is well.
 """
 
 import json
 import re
+import subprocess
 from functools import cache
 
 from jsonschema import Draft202012Validator, FormatChecker
@@ -108,6 +109,9 @@ def _request(description, operation, body):
 
 
 def _response(description, operation, status, body):
+    # Any GET may be conditional, and the description says so of few.
+    if status == 304:
+        return [] if body is None else ["a 304 has no body"]
     if described := operation["responses"].get(str(status)):
         described = _follow(description, described)
         if status < 300 or "content" in described:
@@ -117,9 +121,24 @@ def _response(description, operation, status, body):
     return _against(description, {"$ref": "#/components/schemas/basic-error"}, body, "response")
 
 
+def _graphql(exchange):
+    checked = subprocess.run(
+        ["node", npm.install(npm.CONTRACT).with_name("check-graphql.mjs")],
+        input=json.dumps(
+            {**exchange.request, "answer": exchange.response if exchange.status == 200 else None}
+        ),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return json.loads(checked.stdout)
+
+
 def problems(exchange):
     """Checks one of `Sandbox.exchanges()`: method, path, query, request body, status and response body."""
     description, name = _description(npm.rest_description()), f"{exchange.method} {exchange.path}"
+    if name == "POST /graphql":
+        return [f"{name}: {each}" for each in _graphql(exchange)]
     if not (match := find_operation(exchange.method, exchange.path)):
         return [f"{name}: GitHub describes no such operation"]
     _, operation, variables = match
