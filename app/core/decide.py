@@ -10,6 +10,7 @@ from app.core.model.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey
 from app.core.model.state import IssueState, decode, encode
 from app.core.requests import approvals
+from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
 from app.core.requests.queue import gates_ahead, pass_deadlines, queued, unsettled
 from app.core.runs.status import is_syncing, is_unfinished, run_status
@@ -87,6 +88,8 @@ def _settle(change: Change) -> None:
     if state.undecided:
         dispatch.retry_undecided(change)
     if state.run:
+        if change.asked:
+            abandon_requests(change)
         pass_deadlines(change)
         checkpoints.notice_silence(change)
         approvals.keep_request_current(change)

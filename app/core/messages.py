@@ -108,6 +108,30 @@ def unknown_phase(verb: str, word: str, guess: str | None, phases: Sequence[str]
     )
 
 
+def guidance_unreceived(phase: str | None) -> str:
+    redo = f"`{MENTION}/redo {phase or '<phase>'}`"
+    return f"No step of this run is left to receive that guidance. To have it acted on, comment {redo}."
+
+
+def stop_after_the_end(cancelled: bool) -> str:
+    ended = "been cancelled" if cancelled else "finished"
+    return (
+        f"The run had already {ended}. This stop holds whatever starts here next, until `{MENTION}/resume`."
+    )
+
+
+def no_decision(ids: Sequence[str]) -> str:
+    return (
+        f"{spans(ids)} asked something, and the agent is told that you gave no decision. "
+        f"To give one, comment `{MENTION}/steer + <decision>`."
+    )
+
+
+def redo_waits(reason: str, command: str) -> str:
+    why = {"paused": "is paused", "operator-abort": "is aborted", "budget": "has used up its budget"}[reason]
+    return f"The redo waits, because the run {why}. That takes `{MENTION}{command}`."
+
+
 def redo_covered(phase: str) -> str:
     return f"A newer `/redo {phase}` has already run `{phase}` again. Post yours again to run it once more."
 
@@ -184,7 +208,7 @@ def question_closed(question: Question) -> str:
         return f"Nobody answered `{question.id}` by its deadline, so the agent's default was used."
     if question.state == "timed_out":
         return f"`{question.id}` timed out. To go on and tell the agent, use `{MENTION}/resume <note>`."
-    return f"`{question.id}` was abandoned when the run was stopped."
+    return f"`{question.id}` was abandoned when its step was stopped."
 
 
 def already_decided(decided: Decided) -> str:

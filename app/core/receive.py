@@ -156,7 +156,7 @@ def permission_known(change: Change, check: CheckPermission, can_write: bool) ->
 def _arrived(change: Change, moved: IssueState) -> None:
     """Take over a transferred issue's state, keeping what was already said at its new address."""
     here = change.state
-    for name in ("pause", "abort", "resume"):
+    for name in ("pause", "abort", "resume", "cancel"):
         marks = [mark for mark in (getattr(here, name), getattr(moved, name)) if mark]
         setattr(moved, name, max(marks, key=lambda mark: mark.position, default=None))
     moved.guidance = folded_in(moved.guidance, *here.guidance)

@@ -26,7 +26,7 @@ def upgrade_state(state: Json) -> None:
     for directive in state.get("undecided", ()):
         upgrade_input(directive)
     if run := state.get("run"):
-        _upgrade_run(run)
+        _upgrade_run(run, state.get("steps", 0))
 
 
 def upgrade_input(given: Json) -> None:
@@ -43,12 +43,15 @@ def drop_lost_link(state: Json, linked: list[str]) -> None:
         del run["pull_request"]
 
 
-def _upgrade_run(run: Json) -> None:
+def _upgrade_run(run: Json, latest_step: int) -> None:
     for phase in run["declaration"].setdefault("phases", [{"name": name} for name in _PHASES]):
         if "gate" in phase:
             phase["gate"] = _GATE | phase["gate"]
     for question in run.get("questions", ()):
         question["shape"] = _SHAPE | question["shape"]
+        # The step of a closed question is unknown, so its answer serves no new one.
+        if "state" not in question:
+            question["step"] = latest_step
     for stop in run.get("stops", ()):
         if stop["kind"] == "skipped":
             stop["by"] = stop["reason"].split()[0]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from tests.chaos.history import PHASES
+from tests.support.prompts import without_earlier_notes
 
 REACTIONS = {"accepted": "+1", "refused": "-1", "not_understood": "confused"}
 # A directive may be refused only if one of these was written after it.
@@ -115,7 +116,9 @@ def each_redo_reaches_one_finished_step(history, ending):
     finished = {each["step"] for each in _details(ending, "step_finished")}
     for redo in _accepted(history, ending, "redo"):
         _, phase, note = redo.words
-        steps = {(each.step, each.phase) for each in history.offers if note in each.guidance}
+        steps = {
+            (each.step, each.phase) for each in history.offers if note in without_earlier_notes(each.guidance)
+        }
         if [reached for step, reached in steps if step in finished] != [phase]:
             yield f"{redo.body!r} reached the steps {sorted(steps)}"
 

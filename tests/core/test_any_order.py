@@ -8,6 +8,7 @@ import pytest
 
 from app.core.model.inputs import Closed, Deleted
 from app.core.steps.transition import Go
+from tests.support.prompts import without_earlier_notes
 from tests.support.world import PEOPLE, World, replace
 
 PHASES = ("plan", "build", "review")
@@ -71,7 +72,9 @@ def test_each_accepted_redo_fires_once_and_no_other_does(seed):
         if loses_the_response:
             assert world.transition(rng.choice([finished, None])) == decision
         elif isinstance(decision, Go):
-            completed.append((decision.step.number, decision.step.phase, decision.guidance))
+            completed.append(
+                (decision.step.number, decision.step.phase, without_earlier_notes(decision.guidance))
+            )
             finished = decision.step.number
         return decision
 

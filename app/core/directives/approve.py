@@ -113,6 +113,6 @@ def dismiss(change: Change, given: Directive) -> Verdict:
         return confused(messages.dismiss_which(list(to_review)))
     if named not in to_review:
         return refused(messages.no_such_request(named, "flag or skipped phase"))
-    to_review[named].clear(change, given.author.login)
+    to_review[named].clear(change, Said(**spoken(given)))
     change.record("dismissed", given.author.login, given.surface, id=named)
     return accepted()

@@ -7,10 +7,11 @@ from app.core.model.change import Change, Verdict, accepted, refused
 from app.core.model.inputs import Closed, Directive, Position
 from app.core.model.state import IssueState, Mark, Said, folded_in
 from app.core.requests import questions
+from app.core.requests.escalations import Escalation
 from app.core.requests.obstacles import own_obstacle
 from app.core.requests.queue import unsettled
 from app.core.requests.request import OpenRequest
-from app.core.runs.status import run_status
+from app.core.runs.status import is_over, run_status
 from app.core.text.tokens import take_id
 
 # The id by which another surface names the stop of a closed issue.
@@ -25,9 +26,13 @@ def _newer(mark: Mark | None, given: Directive) -> Mark:
 
 def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
     """A stop is accepted only if the run is now stopped by it, or by a newer one of its kind."""
-    if state.resume and not (Mark(**spoken(given)).outlasts(state.resume) and mark.outlasts(state.resume)):
-        return refused(messages.overtaken("/resume", state.resume.by))
-    return refused(messages.overtaken("/resume", mark.lifted_by)) if mark.lifted_by else accepted()
+    for verb, later in (("/resume", state.resume), ("/cancel", state.cancel)):
+        if later and not (Mark(**spoken(given)).outlasts(later) and mark.outlasts(later)):
+            return refused(messages.overtaken(verb, later.by))
+    if mark.lifted_by:
+        return refused(messages.overtaken("/resume", mark.lifted_by))
+    run = state.run
+    return accepted(messages.stop_after_the_end(bool(run.cancel)) if run and is_over(state, run) else None)
 
 
 @directive(
@@ -62,20 +67,28 @@ def abort(change: Change, given: Directive) -> Verdict:
 def resume(change: Change, given: Directive) -> Verdict:
     state = change.state
     named, note = take_id(given.reading.text)
-    if named or given.surface != "github":
-        if not _lift_named(change, given, (named,) if named else given.displayed):
-            return refused(messages.nothing_to_resume(named))
+    by_id = bool(named) or given.surface != "github"
+    ids = (named,) if named else given.displayed
+    waiting = [request for request in _resumable(state) if request.id in ids or not by_id]
+    if by_id and not (waiting or (CLOSING in ids and state.run and run_status(state, state.run) == "closed")):
+        return refused(messages.nothing_to_resume(named))
+    add_note(change, given, note)
+    if by_id:
+        for request in waiting:
+            request.clear(change, Said(**spoken(given)))
         owe_receipt(change, given)
     else:
         state.resume = _newer(state.resume, given)
         settle_seen(change)
-    add_note(change, given, note)
     if not named and (given.surface == "github" or CLOSING in given.displayed):
         state.wanted_at = max(state.wanted_at, given.position.at)
     for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
         if stop and state.holds(stop) and stop.outlasts(Mark(**spoken(given))) and not named:
             return refused(messages.overtaken(verb, stop.by))
-    return accepted(_what_remains(change))
+    asking = (each for each in waiting if isinstance(each, Escalation) and each.asks_something)
+    undecided = [] if note else [each.id for each in asking if each.record.decided == given.position]
+    said = (messages.no_decision(undecided) if undecided else None, _what_remains(change))
+    return accepted(" ".join(filter(None, said)) or None)
 
 
 def _what_remains(change: Change) -> str | None:
@@ -104,17 +117,7 @@ def settle_seen(change: Change) -> None:
         for request in _resumable(change.state):
             posted = request.posting
             if posted and posted.position and posted.position < mark.position != posted.earlier_resume:
-                request.clear(change, mark.by)
-
-
-def _lift_named(change: Change, given: Directive, ids: tuple[str, ...]) -> bool:
-    state = change.state
-    requests = [request for request in _resumable(state) if request.id in ids]
-    for request in requests:
-        request.clear(change, given.author.login)
-    return bool(requests) or (
-        state.run is not None and run_status(state, state.run) == "closed" and CLOSING in ids
-    )
+                request.clear(change, mark)
 
 
 def owe_receipt(change: Change, given: Directive) -> None:
@@ -137,7 +140,7 @@ def cancel(change: Change, given: Directive) -> Verdict:
         return refused(messages.EARLIER_RUN)
     if run.cancel is None or given.position < run.cancel.position:
         run.cancel = Said(**spoken(given))
-    state.redos = []
+    state.redos, state.cancel = [], _newer(state.cancel, given)
     add_note(change, given, given.reading.text)
     questions.abandon(change, given.position)
     return accepted()

@@ -8,6 +8,9 @@ from app.core.model.change import Change, Verdict, accepted, confused, refused
 from app.core.model.ids import new_id
 from app.core.model.inputs import Directive
 from app.core.model.state import Redo, Stop, folded_in
+from app.core.requests.approvals import keep_request_current
+from app.core.requests.interruption import abandon_requests
+from app.core.requests.obstacles import own_obstacle
 from app.core.runs.status import gates_of, is_over, reached
 from app.core.text.tokens import closest, first_word
 
@@ -45,7 +48,17 @@ def redo(change: Change, given: Directive) -> Verdict:
     if len(state.redos) >= MOST_PENDING:
         return refused(messages.too_many_redos(MOST_PENDING))
     queue_redo(change, Redo(**spoken(given), phase=phase, text=note))
-    return accepted()
+    return accepted(_what_holds_the_redo(change))
+
+
+def _what_holds_the_redo(change: Change) -> str | None:
+    keep_request_current(change)
+    found = own_obstacle(change.state, change.context)
+    if found is None or found.reason not in ("operator-abort", "paused", "budget"):
+        return None
+    return messages.redo_waits(
+        found.reason, found.request.actions()[0].command if found.request else "/resume"
+    )
 
 
 def queue_redo(change: Change, pending: Redo) -> None:
@@ -54,6 +67,7 @@ def queue_redo(change: Change, pending: Redo) -> None:
     if (run := change.state.run) and pending.phase in run.skipped:
         run.skipped.remove(pending.phase)
         run.stops = [stop for stop in run.stops if stop.phase != pending.phase]
+    abandon_requests(change)
 
 
 @directive("/skip <phase>", example="/skip review", summary="Leave out an ungated phase that is still ahead.")

@@ -5,6 +5,7 @@ from app.core.directives.registry import directive, spoken
 from app.core.model.change import Change, Verdict, accepted, confused, refused
 from app.core.model.inputs import Directive, Position
 from app.core.model.state import Guidance, Note, folded_in
+from app.core.runs.status import has_step_ahead
 
 MOST_ADDITIONS = 50
 MOST_CHARACTERS = 100_000
@@ -47,6 +48,8 @@ def _guide(change: Change, entry: Guidance) -> Verdict:
     del state.guidance[: max(0, state.superseded_guidance - _KEPT_SUPERSEDED)]
     if entry.position < newest.position:
         return refused(messages.overtaken("/steer" if newest.text else "/unsteer", newest.by))
+    if entry.text and (run := state.run) and not run.cancel and not has_step_ahead(state, run):
+        return accepted(messages.guidance_unreceived(run.phase))
     others = sorted({old.by for old in replaced} - {entry.by})
     unreceived = any(not old.received for old in replaced)
     return accepted(messages.guidance_replaced(others, unreceived) if others or unreceived else None)
@@ -73,5 +76,7 @@ def withdraw(change: Change, position: Position) -> None:
     before = len(state.guidance) + len(state.redos)
     state.guidance = [entry for entry in state.guidance if entry.position != position or not entry.text]
     state.redos = [redo for redo in state.redos if redo.position != position or redo.verb != "redo"]
+    for notes in state.run.earlier_notes.values() if state.run else ():
+        notes[:] = [note for note in notes if note.position != position]
     if len(state.guidance) + len(state.redos) < before:
         change.record("withdrawn", None, "github", comment=position.id)

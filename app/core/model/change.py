@@ -106,6 +106,8 @@ class Change:
     effects: list[Effect] = field(default_factory=list)
     # An orchestrator is calling, so none needs waking.
     attended: bool = False
+    # An agent wants something of people.
+    asked: bool = False
     offer_again: bool = False
     moved_to: IssueKey | None = None
 

@@ -69,6 +69,8 @@ class Request(Stored, kw_only=True):
     posting: int = 1
     # The resume mark when it began to need one: that `/resume` has not seen it, whatever the clocks say.
     earlier_resume: Position | None = None
+    # The `/resume` that settled it, whose note is the decision.
+    decided: Position | None = None
 
 
 class Answer(Stored, kw_only=True):
@@ -92,6 +94,10 @@ class Question(Request, kw_only=True):
     answer: Answer | None = None
     closed: Position | None = None
     settled: bool = False
+    # The number of the step that asked it, or that had last been handed out.
+    step: int = 0
+    # Whoever asked has been told how it ended.
+    fetched: bool = False
 
     @property
     def command(self) -> str:
@@ -204,6 +210,8 @@ class Run(Stored, kw_only=True):
     visited: list[str] = []
     redo_marks: dict[str, Position] = {}
     skipped: list[str] = []
+    # The notes that each phase's earlier steps were given.
+    earlier_notes: dict[str, list[Note]] = {}
     # Phases finished since they were last handed out, with what they showed.
     finished: dict[str, Evidence] = {}
     heads: dict[str, str] = {}
@@ -217,6 +225,7 @@ class Run(Stored, kw_only=True):
     # The latest unfinished attempts whose cost is in `spent`.
     attempts: list[str] = []
     questions: list[Question] = []
+    # Of questions, in the current step.
     rounds: int = 0
     answers_accepted: int = 0
     answers_rejected: int = 0
@@ -237,6 +246,8 @@ class IssueState(Stored, kw_only=True):
     pause: Mark | None = None
     abort: Mark | None = None
     resume: Mark | None = None
+    # The newest `/cancel`. The stops before it ended with its run.
+    cancel: Mark | None = None
     newest: Position = Position(0, 0)
     guidance: list[Guidance] = []
     redos: list[Redo] = []
@@ -271,7 +282,7 @@ class IssueState(Stored, kw_only=True):
     def holds(self, stop: Mark | None) -> bool:
         if stop is None or stop.lifted_by:
             return False
-        return self.resume is None or stop.outlasts(self.resume)
+        return all(mark is None or stop.outlasts(mark) for mark in (self.resume, self.cancel))
 
     @property
     def standing_guidance(self) -> list[Guidance]:

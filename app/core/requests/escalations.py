@@ -1,12 +1,13 @@
 """The agent's other stops: escalations, flags and declared waits."""
 
+import re
 from typing import ClassVar, Literal
 
 from app.core import messages
 from app.core.model.change import Change, Conflict, Context
 from app.core.model.ids import new_id
 from app.core.model.pipeline import StopRequest, WaitRequest
-from app.core.model.state import IssueState, Run, Stop
+from app.core.model.state import IssueState, Note, Run, Said, Stop, folded_in
 from app.core.requests.card import Action, Body, Kind
 from app.core.requests.request import RecordedRequest
 from app.core.runs.lifecycle import active_run
@@ -18,6 +19,8 @@ MOST_IN_A_RUN: dict[AgentStop, int] = {"escalation": 25, "flag": 10, "declared_w
 LONGEST_WAIT = 86_400
 WAITS_THAT_ESCALATE = 3
 _PREFIXES: dict[AgentStop, str] = {"escalation": "e", "flag": "f", "declared_wait": "w"}
+# One that ends a sentence, as that of a URL does not.
+_QUESTION_MARK = re.compile(r"[?؟](?![\w=&%/])|？")
 
 
 class _OpenStop(RecordedRequest[Stop]):
@@ -27,6 +30,12 @@ class _OpenStop(RecordedRequest[Stop]):
 
     def what(self) -> str:
         return self.record.reason
+
+    def abandon(self, change: Change) -> None:
+        if self.blocks != "nothing":
+            # Without its key, the step that takes this one's place can open it anew.
+            self.record.open, self.record.key = False, None
+            change.record("stop_abandoned", id=self.id)
 
 
 class Escalation(_OpenStop):
@@ -40,9 +49,17 @@ class Escalation(_OpenStop):
     def body(self, context: Context) -> Body:
         return Body(headline="The agent stopped for a person.", text=self.record.reason)
 
-    def clear(self, change: Change, by: str) -> None:
-        self.record.open = False
-        change.record("settled", by, id=self.id)
+    def clear(self, change: Change, said: Said) -> None:
+        self.record.open, self.record.decided = False, said.position
+        change.record("settled", said.by, id=self.id)
+        if self.asks_something:
+            # Empty unless the person gave a note, so that the step learns that nothing was decided.
+            decision = Note(position=said.position, by=said.by, verb="resume")
+            change.state.notes = folded_in(change.state.notes, decision)
+
+    @property
+    def asks_something(self) -> bool:
+        return _QUESTION_MARK.search(self.record.reason) is not None
 
 
 class Flag(_OpenStop):
@@ -57,7 +74,7 @@ class Flag(_OpenStop):
     def body(self, context: Context) -> Body:
         return Body(headline="The agent flagged something.", text=self.record.reason)
 
-    def clear(self, change: Change, by: str) -> None:
+    def clear(self, change: Change, said: Said) -> None:
         self.record.open = False
 
 

@@ -26,10 +26,11 @@ class Obstacle:
 
     @property
     def stops_the_agent(self) -> bool:
-        return self.aborts or self == SUPERSEDED
+        return self.aborts or self in (SUPERSEDED, REDO)
 
 
 SUPERSEDED = Obstacle("superseded")
+REDO = Obstacle("redo")
 
 
 def find_obstacle(state: IssueState, context: Context, *, inside_step: bool = False) -> Obstacle | None:

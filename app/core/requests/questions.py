@@ -10,7 +10,7 @@ from app.core.model.change import Change, Conflict, Context, Invalid
 from app.core.model.ids import digest, question_id
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Ask
-from app.core.model.state import Answer, IssueState, Question, Run
+from app.core.model.state import Answer, IssueState, Question, Run, Said
 from app.core.requests.card import Action, Body, Form
 from app.core.requests.request import RecordedRequest
 from app.core.requests.stops import OPTIONAL_NOTE
@@ -87,9 +87,13 @@ class TimedOutQuestion(RecordedRequest[Question]):
     def body(self, context: Context) -> Body:
         return Body(headline="A question timed out.", text=self.record.text)
 
-    def clear(self, change: Change, by: str) -> None:
-        self.record.settled = True
-        change.record("settled", by, id=self.id)
+    def clear(self, change: Change, said: Said) -> None:
+        self.record.settled, self.record.decided = True, said.position
+        change.record("settled", said.by, id=self.id)
+
+    def abandon(self, change: Change) -> None:
+        self.record.state = "abandoned"
+        change.record("question_abandoned", id=self.id, hash=self.record.hash)
 
 
 def form_of(question: Question) -> Form:
@@ -109,7 +113,7 @@ def ask(change: Change, asked: Ask, serial: int) -> Question:
     shape, default = _checked(asked)
     named = tuple(sorted(set(asked.respondents))) if asked.respondents else None
     run = change.state.run
-    if run and (first := _asked_before(run, asked, shape)):
+    if run and (first := _asked_before(run, asked, shape, change.state.steps)):
         if asked.key and asked.key not in first.keys:
             first.keys = [*first.keys, asked.key][-_MOST_KEYS:]
         read_question(change, first.id)
@@ -133,6 +137,7 @@ def ask(change: Change, asked: Ask, serial: int) -> Question:
         ttl=asked.ttl,
         deadline=context.now + ttl,
         default=default,
+        step=change.state.steps,
         keys=[asked.key] if asked.key else [],
     )
     run.questions.append(question)
@@ -155,12 +160,17 @@ def _checked(asked: Ask) -> tuple[Shape, JsonValue]:
         raise Invalid(str(error)) from error
 
 
-def _asked_before(run: Run, asked: Ask, shape: Shape) -> Question | None:
-    # An abort abandoned the question without an answer, so after a resume it may be asked anew.
+def _asked_before(run: Run, asked: Ask, shape: Shape, step: int) -> Question | None:
+    # An abandoned question got no answer, so it may be asked anew.
     standing = [question for question in run.questions if question.state != "abandoned"]
-    by_key = (each for each in standing if asked.key in each.keys)
-    by_content = (each for each in standing if (each.text, each.shape) == (asked.question, shape))
-    return next(by_key, None) or next(by_content, None)
+    if by_key := next((each for each in standing if asked.key in each.keys), None):
+        return by_key
+    for each in reversed(standing):
+        same = (each.step, each.text, each.reason, each.shape) == (step, asked.question, asked.reason, shape)
+        # A new key is a new call. It takes over only an answer that the earlier call did not live to fetch.
+        if same and not (asked.key and each.fetched):
+            return each
+    return None
 
 
 def _count_against_limits(run: Run, context: Context) -> None:
@@ -173,7 +183,7 @@ def _count_against_limits(run: Run, context: Context) -> None:
         if run.rounds >= context.policy.question_rounds:
             raise Conflict(
                 "limit",
-                f"This run has used its {run.rounds} rounds of questions. "
+                f"This step has used its {run.rounds} rounds of questions. "
                 "Escalate instead, or raise question_rounds in the server's settings file.",
             )
         run.rounds += 1
@@ -192,6 +202,8 @@ def form_named(state: IssueState, id_: str) -> Form | None:
 def read_question(change: Change, id_: str) -> Question | None:
     """The question, for the agent. An answer that has been read is final."""
     question = question_named(change.state, id_)
+    if question and question.state != "pending":
+        question.fetched = True
     if question and question.answer and question.answer.said:
         change.deliver(question.answer.said)
     return question

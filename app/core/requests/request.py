@@ -7,7 +7,7 @@ from app.core import messages
 from app.core.model.change import Change, Context
 from app.core.model.inputs import Directive
 from app.core.model.policy import SURFACES, Surface
-from app.core.model.state import IssueState, Request, Run
+from app.core.model.state import IssueState, Request, Run, Said
 from app.core.requests.card import Action, Blocks, Body, Card, Kind
 from app.core.runs.status import next_target
 
@@ -61,9 +61,12 @@ class OpenRequest(ABC):
         """Its deadline has passed."""
         raise NotImplementedError
 
-    def clear(self, change: Change, by: str) -> None:
+    def clear(self, change: Change, said: Said) -> None:
         """Someone has resumed or dismissed it."""
         raise NotImplementedError
+
+    def abandon(self, change: Change) -> None:  # noqa: B027 (most kinds outlast a redo)
+        """A redo has interrupted the step."""
 
     def takes(self, verb: str) -> bool:
         return any(action.verb == verb for action in self.actions())

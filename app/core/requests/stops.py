@@ -5,7 +5,7 @@ from typing import ClassVar
 from app.core import messages
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id, stop_id
-from app.core.model.state import IssueState, Lease, Mark, Step
+from app.core.model.state import IssueState, Lease, Mark, Said, Step
 from app.core.requests.card import Action, Kind
 from app.core.requests.request import OpenRequest
 
@@ -30,8 +30,8 @@ class Paused(OpenRequest):
     def actions(self) -> tuple[Action, ...]:
         return (Action("resume", "/resume", "lets the run go on", OPTIONAL_NOTE),)
 
-    def clear(self, change: Change, by: str) -> None:
-        self.mark.lifted_by = by
+    def clear(self, change: Change, said: Said) -> None:
+        self.mark.lifted_by = said.by
 
 
 class Aborted(Paused):

@@ -111,7 +111,7 @@ def current_run(change: Change) -> Run:
 
 def active_run(change: Change) -> Run:
     """The run, for an agent that wants something of people."""
-    change.attended = True
+    change.attended = change.asked = True
     run = current_run(change)
     status = "aborted" if change.state.flow == "abort" else run_status(change.state, run)
     if status != "active":

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from app.core.model.change import Context
 from app.core.model.policy import Gate
-from app.core.model.state import ApprovalKind, IssueState, Run
+from app.core.model.state import ApprovalKind, IssueState, Redo, Run
 
 RunStatus = Literal["active", "done", "cancelled", "closed"]
 
@@ -37,6 +37,17 @@ def next_target(state: IssueState, run: Run) -> Target:
         behind = run.done or names.index(redo) <= reached(run)
         return Target(redo, rewinds=behind)
     return Target(names[ahead] if ahead < len(names) else None)
+
+
+def rewinding_redo(state: IssueState, run: Run) -> Redo | None:
+    """The oldest pending redo of a phase that the run has already reached."""
+    names = run.declaration.names
+    return next((redo for redo in state.redos if run.done or names.index(redo.phase) <= reached(run)), None)
+
+
+def has_step_ahead(state: IssueState, run: Run) -> bool:
+    """A step is open, or another will be handed out."""
+    return next_target(state, run).phase is not None
 
 
 def step_stands(run: Run, rewinds: bool) -> bool:

@@ -5,7 +5,8 @@ from app.core.model.change import Change, Conflict
 from app.core.model.pipeline import Checkpoint, Heartbeat, StopRequest
 from app.core.model.state import Step
 from app.core.requests import escalations
-from app.core.requests.obstacles import SUPERSEDED, Obstacle, can_move, find_obstacle
+from app.core.requests.obstacles import REDO, SUPERSEDED, Obstacle, can_move, find_obstacle
+from app.core.runs.status import rewinding_redo
 from app.core.steps.prompt import brief
 from app.core.steps.transition import deliver_stop
 
@@ -13,7 +14,8 @@ MOST_RUNNERS_LOST = 3
 
 
 def _in_the_way(change: Change) -> Obstacle | None:
-    return find_obstacle(change.state, change.context, inside_step=True)
+    found = find_obstacle(change.state, change.context, inside_step=True)
+    return found or (REDO if rewinding_redo(change.state, change.run) else None)
 
 
 def _open_step(change: Change, number: int | None) -> Step | None:
@@ -32,7 +34,7 @@ def checkpoint(change: Change, asked: Checkpoint) -> Obstacle | str:
         change.record("agent_checked_in", step=step.number)
     if found:
         deliver_stop(change, found)
-        if found.aborts:
+        if found.stops_the_agent:
             step.move("told_to_stop")
             # Without a lease, nobody will say when the agent has gone.
             if step.lease is None:

@@ -3,8 +3,10 @@
 import json
 
 from app.core.model.change import Change
-from app.core.model.state import Note, Question, Redo, Step, folded_in
+from app.core.model.state import Note, Question, Redo, Run, Said, Step, folded_in
 from app.core.steps.fence import Passage, fence
+
+_NO_DECISION = "(The operator let the run go on, and gave no decision. That is neither a yes nor a no.)"
 
 
 def brief(change: Change, step: Step, *, only_news: bool = False) -> str:
@@ -18,11 +20,15 @@ def brief(change: Change, step: Step, *, only_news: bool = False) -> str:
     news, state.notes = state.notes, []
     step.notes = folded_in(step.notes, *news)
     notes: list[Note | Redo] = [*news] if only_news else [*step.redos, *step.notes]
+    earlier = [] if only_news else change.run.earlier_notes.get(step.phase, [])
 
-    passages = [
-        Passage(entry.by, "guidance", entry.text) for entry in standing[0 if replaced else len(told) :]
-    ]
-    passages += [Passage(note.by, _about(note), note.text) for note in notes if note.text]
+    passages = []
+    for entry in standing[0 if replaced else len(told) :]:
+        passages += _said(entry, "guidance")
+    for note in earlier:
+        passages += _note(change.run, note, "earlier ")
+    for each in notes:
+        passages += _note(change.run, each)
     for question in closed:
         if question.id not in told_answers:
             passages += _exchange(question)
@@ -44,8 +50,31 @@ def deliver_receipts(change: Change) -> None:
     state.receipts = []
 
 
-def _about(note: Note | Redo) -> str:
-    return f"note with /{note.verb} {note.phase}" if isinstance(note, Redo) else f"note with /{note.verb}"
+def _said(said: Said, about: str) -> list[Passage]:
+    """A person's words, after whatever they are about."""
+    return [Passage(said.by, about, said.text)] if said.text else []
+
+
+def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
+    """A decision comes right after the escalations and questions that it settles."""
+    settled = [
+        *(
+            Passage(None, f"escalation {stop.id}", stop.reason)
+            for stop in run.stops
+            if stop.decided == note.position
+        ),
+        *(
+            Passage(None, f"question {question.id}", question.text)
+            for question in run.questions
+            if question.decided == note.position
+        ),
+    ]
+    ids = ", ".join(each.id for each in (*run.stops, *run.questions) if each.decided == note.position)
+    if not settled:
+        phase = f" {note.phase}" if isinstance(note, Redo) else ""
+        return _said(note, f"{when}note with /{note.verb}{phase}")
+    about = f"{when}decision on {ids}"
+    return [*settled, *(_said(note, about) or [Passage(note.by, about, _NO_DECISION)])]
 
 
 def _exchange(question: Question) -> list[Passage]:

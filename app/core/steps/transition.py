@@ -1,17 +1,22 @@
 """Transitions: recording a finished step, and handing out the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec import convert
+
+from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.pipeline import Evidence, Report
-from app.core.model.state import Lease, Run, Said, Step, folded_in
+from app.core.model.state import Lease, Note, Redo, Run, Said, Step, folded_in
 from app.core.requests import approvals
 from app.core.requests.obstacles import Obstacle, can_move, find_obstacle
 from app.core.runs import lifecycle
-from app.core.runs.status import gates_of, next_target, reached, step_stands
+from app.core.runs.status import gates_of, has_step_ahead, next_target, reached, step_stands
 from app.core.steps.prompt import brief, deliver_receipts
 
 _KEPT_ATTEMPTS = 20
+_KEPT_NOTES = 20
 
 
 @dataclass(slots=True, frozen=True)
@@ -91,6 +96,9 @@ def _take_report(change: Change, run: Run, report: Report) -> None:
     # Between two steps, the first `next` counts, whichever call brings it.
     if wanted and not (run.step or run.next or run.done):
         _choose_next(change, run, wanted)
+    unreceived = [entry for entry in change.state.standing_guidance if not entry.received]
+    if step and unreceived and not run.cancel and not has_step_ahead(change.state, run):
+        change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(step.phase))
 
 
 def _finish(change: Change, step: Step, report: Report) -> None:
@@ -101,9 +109,16 @@ def _finish(change: Change, step: Step, report: Report) -> None:
     change.record(how, step=step.number, phase=step.phase, cost=report.cost or None)
     if not step.was_stopped:
         run.step = None
+        _keep_notes(run, step.phase, [*step.redos, *step.notes])
         if not step.declared_wait:
             run.waits_in_a_row = 0
         approvals.show_evidence(change, step.phase, report.evidence or Evidence())
+
+
+def _keep_notes(run: Run, phase: str, given: Sequence[Note | Redo]) -> None:
+    """A note stays with its phase, for each time that it runs again."""
+    if notes := [convert(said, Note, from_attributes=True) for said in given if said.text]:
+        run.earlier_notes[phase] = folded_in(run.earlier_notes.get(phase, []), *notes)[-_KEPT_NOTES:]
 
 
 def _next_phase(run: Run, word: str | None) -> str | None:
@@ -129,7 +144,7 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
     state, run = change.state, change.run
     if abandoned := run.step:
         state.redos = folded_in(state.redos, *abandoned.redos)
-        state.notes = folded_in(state.notes, *abandoned.notes)
+        _keep_notes(run, abandoned.phase, abandoned.notes)
         change.record("step_abandoned", step=abandoned.number, phase=abandoned.phase)
     taken = [redo for redo in state.redos if redo.phase == phase]
     state.redos = [redo for redo in state.redos if redo.phase != phase]
@@ -142,7 +157,7 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
     state.steps += 1
     again = rewinds or (bool(taken) and phase in run.visited)
     run.step = Step(number=state.steps, phase=phase, state="unattended", redo=again, redos=taken)
-    run.phase, run.next, run.done, run.released = phase, None, False, None
+    run.phase, run.next, run.done, run.released, run.rounds = phase, None, False, None, 0
     if phase not in run.visited:
         run.visited.append(phase)
     for later in run.declaration.names[reached(run) :]:

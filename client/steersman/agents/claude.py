@@ -36,7 +36,7 @@ def block(event: Event, reason: str) -> Output:
 
 def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Output:
     try:
-        posted = [_post(event, question, hold) for question in given["questions"]]
+        posted = [_post(event, number, question, hold) for number, question in enumerate(given["questions"])]
     except Refused as refusal:
         if refusal.code != "limit" and refusal.status != 422:
             raise
@@ -55,7 +55,7 @@ def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Outpu
     return event.specific(permissionDecision="allow", updatedInput=given | {"answers": answers})
 
 
-def _post(event: Event, question: dict[str, Any], hold: float) -> Question:
+def _post(event: Event, number: int, question: dict[str, Any], hold: float) -> Question:
     options = question["options"]
     meanings = [f"{each['label']}: {each['description']}" for each in options if each.get("description")]
     return event.client(hold).ask(
@@ -64,5 +64,7 @@ def _post(event: Event, question: dict[str, Any], hold: float) -> Question:
         reason="\n".join(meanings) or None,
         type="multi" if question.get("multiSelect") else "choice",
         options=[each["label"] for each in options],
+        # The same words may be about something else in a later call.
+        key=f"{call}.{number}" if (call := event.fields.get("tool_use_id")) else None,
         wait=0,
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -112,7 +113,7 @@ class Tools:
             str, Field(description="The value if nobody answers in time: JSON, unless a text or a choice.")
         ] = "",
     ) -> Asked:
-        """Post a question on the issue, and return at once. Asking it again does not post it twice.
+        """Post a question on the issue, and return at once. Asking again while it is open does not post it twice.
 
         An answer is information, never an approval.
         """
@@ -127,6 +128,8 @@ class Tools:
                 respondents=respondents,
                 ttl=ttl,
                 default=_default(default, type in ("text", "choice") if type else json_schema is None),
+                # The same words may be about something else in a later call.
+                key=uuid.uuid4().hex,
                 wait=0,
             )
         return Asked(id=asked.id, status=asked.state, next="Call wait_for_answer with this id.")

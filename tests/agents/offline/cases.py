@@ -127,6 +127,15 @@ def test_an_abort_stops_it(agent, issue):
 
 
 @both
+def test_a_redo_stops_it_at_its_next_tool(agent, issue):
+    agent.start()
+    request = agent.asks()
+    assert issue.comment(f"/redo {issue.state['run']['phase']}").reaction == "+1"
+    request.call(agent.shell("touch made"))
+    assert is_blocked(agent, "stopped (redo)")
+
+
+@both
 def test_without_the_server_it_never_reaches_the_model(agent):
     agent.install("--hold", "0")
     agent.start(STEERSMAN_URL=f"http://127.0.0.1:{free_port()}")

@@ -160,7 +160,7 @@ def test_what_was_written_for_an_earlier_run_is_refused(world, body):
 
 
 def test_a_pause_and_guidance_carry_over_to_a_fresh_run(world):
-    for body in ("/steer be brief", "/pause", "/cancel"):
+    for body in ("/steer be brief", "/cancel", "/pause"):
         world.say(body)
     world.start(fresh=True)
     assert (world.next(), world.shown.guidance) == ("paused", "be brief")
@@ -240,3 +240,24 @@ def test_a_resume_is_not_told_that_the_run_waits_while_it_may_yet_count():
     world.announces = False
     world.escalate()
     assert (world.say("/resume"), world.replies) == ("+1", [])
+
+
+@pytest.mark.parametrize("stop", ["/pause", "/abort"])
+@pytest.mark.parametrize("late", [False, True])
+def test_a_cancel_clears_the_stops_before_it_so_the_fresh_run_starts(world, stop, late):
+    first, cancel = world.write(stop), world.write("/cancel")
+    for comment in (cancel, first) if late else (first, cancel):
+        world.deliver(comment)
+    world.start(fresh=True)
+    assert (world.next(), world.state.labelled) == ("plan", False)
+    assert world.replies == ["A newer `/cancel` from `maya` stands."] * late
+
+
+@pytest.mark.parametrize("stop", ["/pause", "/abort"])
+def test_a_stop_on_a_finished_run_says_that_it_had_finished(world, stop):
+    while world.next() != "done":
+        pass
+    assert world.say(stop) == "+1"
+    assert world.replies == [
+        "The run had already finished. This stop holds whatever starts here next, until `/resume`."
+    ]

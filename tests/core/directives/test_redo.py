@@ -79,7 +79,7 @@ def test_a_late_redo_fires_above_the_mark_and_is_covered_below_it():
     assert world.next() == "plan"
 
 
-def test_a_rewind_gives_back_what_the_abandoned_step_took():
+def test_what_an_abandoned_step_was_told_waits_for_its_phase():
     world = at("review")
     world.say("/redo build redo-note")
     world.say("/resume plain-note")
@@ -87,10 +87,11 @@ def test_a_rewind_gives_back_what_the_abandoned_step_took():
     world.say("/redo plan")
 
     assert world.again() == "plan"
-    assert "plain-note" in world.decision.guidance
+    assert "plain-note" not in world.decision.guidance
     with pytest.raises(Conflict):
         world.transition(4)
     assert world.next() == "build" and "redo-note" in world.decision.guidance
+    assert "plain-note" in world.decision.guidance
 
 
 def test_pending_redos_are_bounded():

@@ -104,3 +104,28 @@ def test_no_deletion_undoes_anything_else(world, bodies):
     before = world.shown
     world.delete(world.last)
     assert world.shown == before
+
+
+UNRECEIVED = (
+    "No step of this run is left to receive that guidance. To have it acted on, comment `/redo build`."
+)
+
+
+@pytest.mark.parametrize("steps_before", [2, 3], ids=["during the last step", "after it"])
+@pytest.mark.parametrize("gate", [False, True])
+def test_guidance_that_no_step_will_receive_gets_one_reply_that_names_redo(steps_before, gate):
+    world = World().start("plan", {"name": "build", "gate": gate})
+    for _ in range(steps_before):
+        world.next()
+    assert world.say("/steer use postgres") == "+1"
+    world.next()
+    world.next()
+    assert world.replies == [UNRECEIVED]
+
+
+def test_guidance_that_the_last_step_received_gets_none():
+    world = World().start("build")
+    world.next()
+    world.say("/steer use postgres")
+    assert "use postgres" in world.checkpoint()
+    assert (world.next(), world.replies) == ("done", [])

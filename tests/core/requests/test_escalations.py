@@ -99,13 +99,13 @@ def test_a_looping_agent_meets_a_cap():
 
 def test_a_declared_wait_wakes_by_itself_and_cancels_nothing():
     world = running()
-    world.say("/redo plan")
+    world.say("/redo build")
     stop = world.sleep(10**6)
     assert stop.until == world.outcome.due == world.now + LONGEST_WAIT
     world.say("/resume")
-    assert (world.next(), world.shown.redo_phase, world.queue[0].command) == ("declared_wait", "plan", "")
+    assert (world.next(), world.shown.redo_phase, world.queue[0].command) == ("declared_wait", "build", "")
     world.wait(LONGEST_WAIT)
-    assert (world.queue, world.next()) == ([], "plan")
+    assert (world.queue, world.next()) == ([], "build")
 
 
 def test_the_third_wait_in_a_row_becomes_an_escalation():

@@ -213,7 +213,7 @@ def test_an_answer_that_the_agent_has_read_is_final(world):
 def test_a_repeat_or_the_same_key_returns_the_first(world):
     id_ = world.ask("Which?", key="k")
     world.say("/answer red")
-    assert world.ask("Which?") == world.ask("Reworded?", key="k") == world.ask("Which?", key="j") == id_
+    assert world.ask("Which?", key="j") == world.ask("Which?") == world.ask("Reworded?", key="k") == id_
     assert world.ask("Reworded again?", key="j") == id_
     assert world.ask("Which?", type="number") != id_
 
@@ -266,3 +266,33 @@ def test_question_ids_never_repeat_and_are_read_as_ids():
     ids = [question_id(serial) for serial in serials]
     assert len(set(ids)) == len(ids)
     assert all(take_id(id_) == (id_, "") for id_ in ids[::100])
+
+
+def test_the_same_words_are_a_new_question_for_another_reason_call_or_step():
+    world = World(question_rounds=4).start("plan", "build")
+    world.next()
+    ids = []
+    for more in (
+        {"reason": "3 temporary files"},
+        {"reason": "the table"},
+        {"key": "call-1"},
+        {"key": "call-2"},
+    ):
+        ids.append(world.ask("Shall I go ahead?", **more))
+        assert world.question(ids[-1]).state == "pending"
+        world.say("/answer yes")
+        assert world.question(ids[-1]).state == "answered"
+
+    assert world.next() == "build"
+    assert world.ask("Reworded?", key="call-1") == ids[2]
+    assert world.ask("Shall I go ahead?", reason="the table") not in ids
+
+
+def test_each_step_has_its_own_rounds():
+    world = World(question_rounds=1).start("plan", "build")
+    for _ in range(2):
+        world.next()
+        world.ask("Which?")
+        world.say("/answer red")
+        with pytest.raises(Conflict, match="This step has used its 1 rounds"):
+            world.ask("And then?")

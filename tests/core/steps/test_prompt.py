@@ -1,16 +1,10 @@
 """Whose words a step is told that it has."""
 
-import re
-
 import pytest
 
 from app.core.steps.fence import Passage, fence
+from tests.support.prompts import passages
 from tests.support.world import World
-
-
-def passages(guidance):
-    return re.findall(r"(?m)^\[BEGIN [\w-]+: (.*)\]\n(.*)\n\[END ", guidance)
-
 
 OPTIONS = ["api", "café", "web"]
 
@@ -64,3 +58,52 @@ def test_the_frame_speaks_only_of_the_kinds_of_passage_that_it_holds(author):
         author is not None,
         author is None,
     )
+
+
+def test_a_note_stays_with_its_phase_until_its_comment_is_deleted():
+    world = World().start("plan", "build")
+    world.next()
+    world.say("/redo plan keep v1")
+    first = world.last
+    world.next()
+    assert (world.next(), world.decision.guidance) == ("build", "")
+
+    world.say("/redo plan add a cache", "sam")
+    assert passages(world.transition().guidance) == [
+        ("earlier note with /redo, from operator @maya", "keep v1"),
+        ("note with /redo plan, from operator @sam", "add a cache"),
+    ]
+    world.next()
+    world.delete(first)
+    world.next(next="plan")
+    assert passages(world.decision.guidance) == [
+        ("earlier note with /redo, from operator @sam", "add a cache")
+    ]
+
+
+def test_each_decision_comes_with_the_escalation_that_it_settles():
+    world = World().start("plan")
+    world.next()
+    drop, tidy = world.escalate("Drop the table?"), world.escalate("Delete the temporary files?")
+    world.say(f"/resume {tidy.id} Yes, go ahead")
+    world.say(f"/resume {drop.id} No, never", "sam")
+    assert passages(world.transition().guidance) == [
+        (f"escalation {tidy.id}, from the agent", "Delete the temporary files?"),
+        (f"decision on {tidy.id}, from operator @maya", "Yes, go ahead"),
+        (f"escalation {drop.id}, from the agent", "Drop the table?"),
+        (f"decision on {drop.id}, from operator @sam", "No, never"),
+    ]
+
+
+@pytest.mark.parametrize("body", ["/resume", "/resume {id}"])
+@pytest.mark.parametrize(
+    ("reason", "asks"),
+    [("Drop the table? It is full.", True), ("https://ci.example/log?step=2 failed.", False)],
+)
+def test_an_escalation_that_asks_something_is_never_settled_in_silence(body, reason, asks):
+    world = World().start("plan")
+    world.next()
+    stop = world.escalate(reason)
+    assert world.say(body.format(id=stop.id)) == "+1"
+    assert ["you gave no decision" in reply for reply in world.replies] == [True] * asks
+    assert ("neither a yes nor a no" in world.transition().guidance) == asks
