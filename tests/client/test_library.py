@@ -176,11 +176,12 @@ def test_the_async_loop_asks_and_waits(stack, issue):
 
     async def converse():
         task = asyncio.create_task(orchestrate())
-        (item,) = await asyncio.to_thread(eventually, lambda: issue.queue)
-        await asyncio.to_thread(issue.comment, f"/answer {item['id']} no")
+        for answer in ("no", "yes"):
+            (item,) = await asyncio.to_thread(eventually, lambda: issue.queue)
+            await asyncio.to_thread(issue.comment, f"/answer {item['id']} {answer}")
         return await task
 
-    assert asyncio.run(converse()) == [("plan", False), ("build", False)]
+    assert asyncio.run(converse()) == [("plan", False), ("build", True)]
 
 
 def test_losing_every_first_response_loses_and_repeats_nothing(stack, issue):

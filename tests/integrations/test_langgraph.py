@@ -204,7 +204,7 @@ def test_a_redo_while_a_question_is_open_drops_the_waiting_node(issue):
     agent = Agent(issue, implement=lambda: interrupt("Which database?"))
     agent.parks()
     issue.comment("/redo plan")
-    answer(issue, "postgres")
+    assert issue.queue == []
     assert agent.parks() == "question"
     answer(issue, "sqlite")
 

@@ -35,6 +35,7 @@ def test_status_says_where_the_run_stands_and_what_clears_it(issue):
     for body in ("/steer ask @everyone", "/pause", "/redo plan", "/status"):
         issue.comment(body)
 
+    assert issue.next_reply() == "The redo waits, because the run is paused. That takes `/resume`."
     reply = issue.next_reply()
     assert "**Run 1:** Paused." in reply and "▶ **`plan`** → `build`" in reply
     assert "Pending redo: `plan`" in reply and "Comment `/resume`" in reply

@@ -44,7 +44,7 @@ def checkpoint(change: Change, asked: Checkpoint) -> Obstacle | str:
         return brief(change, step) if asked.guidance == "all" else ""
     if asked.key is not None and asked.key == step.checkpoint_key:
         return step.checkpoint_text
-    text = brief(change, step, only_news=True)
+    text = brief(change, step, only_new=True)
     if text and asked.key:
         step.checkpoint_key, step.checkpoint_text = asked.key, text
     return text

@@ -9,18 +9,18 @@ from app.core.steps.fence import Passage, fence
 _NO_DECISION = "(The operator let the run go on, and gave no decision. That is neither a yes nor a no.)"
 
 
-def brief(change: Change, step: Step, *, only_news: bool = False) -> str:
+def brief(change: Change, step: Step, *, only_new: bool = False) -> str:
     """Hand the step the standing guidance, its notes and the run's answers."""
     state = change.state
     standing = state.standing_guidance
     positions = [entry.position for entry in standing]
-    told, told_answers = (step.told_guidance, step.told_answers) if only_news else ([], [])
+    told, told_answers = (step.told_guidance, step.told_answers) if only_new else ([], [])
     replaced = told != positions[: len(told)]
     closed = [question for question in change.run.questions if question.answer or question.settled]
-    news, state.notes = state.notes, []
-    step.notes = folded_in(step.notes, *news)
-    notes: list[Note | Redo] = [*news] if only_news else [*step.redos, *step.notes]
-    earlier = [] if only_news else change.run.earlier_notes.get(step.phase, [])
+    fresh, state.notes = state.notes, []
+    step.notes = folded_in(step.notes, *fresh)
+    notes: list[Note | Redo] = [*fresh] if only_new else [*step.redos, *step.notes]
+    earlier = [] if only_new else change.run.earlier_notes.get(step.phase, [])
 
     passages = []
     for entry in standing[0 if replaced else len(told) :]:
