@@ -30,7 +30,7 @@ Rule = Callable[[Change], object]
 
 class Seeder:
     def __init__(self, side: Steersman) -> None:
-        self._side, self._steering, self._store = side, side.steering, side.steering.store
+        self._side, self._steering, self._store = side, side.steering, side.stored
         found = side.github.repository(side.repository)
         assert found.installation_id
         self._repository = Repository(

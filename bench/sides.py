@@ -20,6 +20,7 @@ from app.cli.private_store import PrivateStore
 from app.service.steering import Steering
 from app.settings import load_settings
 from app.store import keys
+from app.store.store import Store
 from bench import wire
 from bench.figures import require
 from bench.processes import Program, free_port, wait_until
@@ -130,7 +131,9 @@ class Steersman(Side):
         unpaced = ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
         super().__init__(arena, name, **{f"STEERSMAN_{limit}": "0" for limit in unpaced}, **variables)
         self.environment |= {"STEERSMAN_DATA_DIR": str(self.directory), "STEERSMAN_API_TOKEN": TOKEN}
-        self.steering = Steering(load_settings(self.environment))
+        settings = load_settings(self.environment)
+        self.stored = Store(settings)
+        self.steering = Steering(settings, self.stored)
         self.ports = [self._serve(SERVER, "web") for _ in range(each)]
         self.workers = [self._launch(SERVER, "worker") for _ in range(each)]
         self.url = f"http://127.0.0.1:{self.ports[0]}"

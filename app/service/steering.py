@@ -36,10 +36,9 @@ class Changed(NamedTuple, Generic[T]):
 
 
 class Steering:
-    def __init__(self, settings: Settings, store: Store | None = None) -> None:
+    def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
-        self.store = store or Store(settings)
-        self._issues, self._intake = self.store.issues, self.store.intake
+        self._issues, self._intake = store.issues, store.intake
 
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""

@@ -24,7 +24,7 @@ _LUA = files("app.store") / "lua"
 _pack = msgspec.msgpack.Encoder().encode
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     script: str
     arguments: Mapping[str, Any]
 
@@ -102,14 +102,16 @@ class Connection:
             return self.redis.eval(source, 0, packed, *raw)
 
     def run_when_woken(self, job: str, timeout: float, script: str, /, **arguments: object) -> Any:
-        return self.run_together(Wait((job,), timeout), Call(script, arguments))[0]
+        return self.run_together(Wait((job,), timeout), ScriptCall(script, arguments))[0]
 
-    def run_together(self, *steps: Call | Wait) -> list[Any]:
+    def run_together(self, *steps: ScriptCall | Wait) -> list[Any]:
         """The scripts' replies, in one round trip. One after a wait shares the fsync of the write that ends it."""
-        steps = tuple(step for step in steps if isinstance(step, Call) or step.timeout >= _SHORTEST_WAIT)
+        steps = tuple(
+            step for step in steps if isinstance(step, ScriptCall) or step.timeout >= _SHORTEST_WAIT
+        )
         pipeline = self.redis.pipeline(transaction=False)
         for step in steps:
-            if isinstance(step, Call):
+            if isinstance(step, ScriptCall):
                 pipeline.evalsha(_script(step.script)[1], 0, _pack(step.arguments))
             else:
                 pipeline.blpop([keys.WAKE + job for job in step.jobs], round(step.timeout, 3))
@@ -117,7 +119,7 @@ class Connection:
         for step, reply in zip(steps, pipeline.execute(raise_on_error=False), strict=True):
             if isinstance(reply, Exception) and not isinstance(reply, NoScriptError):
                 raise reply
-            if isinstance(step, Call):
+            if isinstance(step, ScriptCall):
                 replies.append(
                     self.run(step.script, **step.arguments) if isinstance(reply, NoScriptError) else reply
                 )

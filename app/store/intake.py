@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.inputs import Author, Commented, Directive, Input, IssueKey, Labelled, Repository, Source
 from app.store import keys
-from app.store.connection import Call, Connection
+from app.store.connection import Connection, ScriptCall
 from app.store.snapshots import Snapshot, read_key, read_snapshot, repository_argument
 
 MOST_SEEN = 20_000
@@ -85,9 +85,9 @@ class Intake:
         named = [_argument(arrival) for arrival in arrivals]
         return [fresh == 1 for fresh in self._connection.run("intake", arrivals=named, most_seen=MOST_SEEN)]
 
-    def claim_call(self) -> Call:
+    def claim_call(self) -> ScriptCall:
         """Leases the issues that have unread inputs, or a timer that is up."""
-        return Call(
+        return ScriptCall(
             "claim_intake", {"most_issues": _ISSUES_A_BATCH, "most_inputs": _INPUTS_A_BATCH, "lease": LEASE}
         )
 

@@ -9,7 +9,7 @@ from app.core.model.change import Event
 from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
 from app.store import keys, texts
-from app.store.connection import Call, Connection
+from app.store.connection import Connection, ScriptCall
 from app.store.intake import Entry, write_entry
 from app.store.outbox import effect_argument
 from app.store.snapshots import Snapshot, read_key, read_snapshot, read_texts
@@ -103,9 +103,9 @@ class Issues:
             applied == 1 for applied in self._connection.run("commit", **self.commit_call(commits).arguments)
         ]
 
-    def commit_call(self, commits: Sequence[Commit]) -> Call:
+    def commit_call(self, commits: Sequence[Commit]) -> ScriptCall:
         limits = {"most_events": MOST_EVENTS, "retry_unreadable": _RETRY_UNREADABLE}
-        return Call(
+        return ScriptCall(
             "commit", {"commits": [each.prepare() for each in commits], "notices": self._notices, **limits}
         )
 

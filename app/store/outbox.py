@@ -10,7 +10,7 @@ from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.effects import Effect, Priority, React
 from app.core.model.inputs import IssueKey, Repository
 from app.store import keys
-from app.store.connection import Call, Connection
+from app.store.connection import Connection, ScriptCall
 from app.store.intake import LEASE, Entry
 from app.store.snapshots import Snapshot, read_key, read_repository
 
@@ -101,9 +101,9 @@ class Outbox:
             "shares": _SHARES,
         }
 
-    def claim_call(self, room: int) -> Call:
+    def claim_call(self, room: int) -> ScriptCall:
         """Leases the effects that may be sent now."""
-        return Call("claim_outbox", {"room": room, "lease": LEASE, **self._pacing})
+        return ScriptCall("claim_outbox", {"room": room, "lease": LEASE, **self._pacing})
 
     def record(self, results: Sequence[SendResult]) -> None:
         latencies = [each.latency for each in results if each.latency is not None]

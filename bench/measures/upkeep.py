@@ -24,7 +24,7 @@ def _catch_up(missed: int) -> float:
         events = arena.github.comment_many(drafts, deliver="dropped")
         batch = Batch(side, drafts, [event.id for event in events], [])
         with rounds.metered(side) as usage, rounds.until_acknowledged(batch):
-            side.steering.store.connection.missed_something()
+            side.stored.connection.missed_something()
         batch.check()
     return usage.wall
 
@@ -60,7 +60,7 @@ def _restore(side: Steersman, issue: str) -> float:
     elapsed, output = run_time([SERVER, "restore", "backup"], environment)
     repository, _, count = issue.partition("#")
     require(f"Restored {count} issue".encode() in output, f"`restore` said {output!r}.")
-    stores = side.steering.store, Store(load_settings(environment))
+    stores = side.stored, Store(load_settings(environment))
     original, restored = (store.issues.load_named(repository, int(count)) for store in stores)
     require(original and restored and original.state().run == restored.state().run, "A restored run differs.")
     return elapsed / 1000

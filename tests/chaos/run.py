@@ -125,7 +125,7 @@ class Chaos:
         self.result.problems += [surprise for each in self.orchestrators for surprise in each.surprises]
 
     def _wait_for_calm(self):
-        store, began = self.stack.steering.store, self.github.now()
+        store, began = self.stack.stored, self.github.now()
         eventually(lambda: store.server.progress().checked_until > began, timeout=180)
         eventually(lambda: store.intake.backlog()[0] == 0 and store.outbox.size() == 0, timeout=180)
 

@@ -73,10 +73,10 @@ def test_a_live_store_is_replaced_only_when_told_and_its_comments_are_not_posted
     issue.comment("/pause")
 
     assert "--replace" in refuses(stack, "restore", "unsent")
-    assert issue.state["flow"] == "paused" and stack.steering.store.server.progress().hold is None
+    assert issue.state["flow"] == "paused" and stack.stored.server.progress().hold is None
 
     succeeds(stack, "restore", "unsent", "--replace")
-    assert stack.steering.store.server.progress().hold == "restored"
+    assert stack.stored.server.progress().hold == "restored"
     succeeds(stack, "release")
     eventually(lambda: issue.state["flow"] == "paused")
     eventually(lambda: not any(question["id"].encode() in id_ for id_ in stack.redis.hkeys(keys.OUTBOX)))

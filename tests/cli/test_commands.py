@@ -86,13 +86,13 @@ def test_a_token_covers_its_repositories_by_id_until_it_is_revoked(own):
     ],
 )
 def test_a_mistaken_token_command_says_why_and_changes_nothing(own, words, why):
-    before = own.steering.store.tokens.all()
+    before = own.stored.tokens.all()
     assert why in refuses(own, "tokens", *words)
-    assert own.steering.store.tokens.all() == before
+    assert own.stored.tokens.all() == before
 
 
 def test_what_was_set_aside_holds_its_issue_until_it_is_discarded(own):
-    issue, inbox = own.add_issue(), own.steering.store.intake
+    issue, inbox = own.add_issue(), own.stored.intake
     issue.start_run()
     key = f"{own.github.repository(issue.repository).id}:{issue.number}"
     own.redis.rpush(keys.INTAKE + key, "0 0 not an input")

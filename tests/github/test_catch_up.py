@@ -45,7 +45,7 @@ def test_a_stop_whose_delivery_github_cannot_give_back_is_found_on_the_thread(gi
 
 def test_a_thread_that_github_refuses_to_show_is_not_taken_for_silent(stack, github, issue):
     issue.start_run()
-    server = stack.steering.store.server
+    server = stack.stored.server
     issue.post("/abort", deliver="held")
     github.fail(403, method="GET", path=f"/repos/{issue.repository}/issues/", times=10_000)
     server.ask_for_reread(github.now() - 60)
@@ -100,7 +100,7 @@ def test_a_laptop_with_no_public_url_can_be_steered(github, issue):
 @pytest.mark.parametrize("way_out", ["success", "release"])
 def test_transitions_answer_syncing_until_a_catch_up_succeeds_or_is_released(stack, github, issue, way_out):
     issue.start_run()
-    server = stack.steering.store.server
+    server = stack.stored.server
     github.fail(500, path=LOG, times=10_000)
     stack.webs[0].kill()
     stack.start(synced=False)
@@ -158,7 +158,7 @@ def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_d
 
 def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(new_stack):
     stack = new_stack().start()
-    assert stack.steering.store.server.progress().next_at <= time.time() + 10, "the log may lag behind a gap"
+    assert stack.stored.server.progress().next_at <= time.time() + 10, "the log may lag behind a gap"
     no_more_catch_ups(stack)
     github = stack.github
     names = github.add_issues(stack.add_repository(), 150)

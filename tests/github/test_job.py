@@ -31,7 +31,7 @@ def run(new_stack):
     stack = new_stack(workers=0)
     stack.store.start()
     steering, redis = stack.steering, Redis.from_url(stack.store.url)
-    store, queue = steering.store, Queue(QUEUE, connection=redis, serializer=JSONSerializer)
+    store, queue = stack.stored, Queue(QUEUE, connection=redis, serializer=JSONSerializer)
     worker = WorkerContext("test", steering, store, Credentials(steering.settings), threading.Event())
     rq_worker = SimpleWorker([queue], connection=redis, serializer=JSONSerializer)
 

@@ -20,12 +20,12 @@ def by_hand(new_stack, **variables):
 
 def drain(stack):
     # The killed worker's last request may still take one batch.
-    eventually(lambda: (drain_batch(stack.steering), stack.steering.store.intake.backlog()[0] == 0)[1])
+    eventually(lambda: (drain_batch(stack), stack.stored.intake.backlog()[0] == 0)[1])
 
 
 def send_what_fits(stack):
-    outbox, kinds = stack.steering.store.outbox, []
-    while claims := claim_effects(stack.steering, 10):
+    outbox, kinds = stack.stored.outbox, []
+    while claims := claim_effects(stack, 10):
         effects = [claim.entry().effect for claim in claims]
         kinds += [getattr(effect, "content", effect.__struct_config__.tag) for effect in effects]
         outbox.record([SendResult(claim, "done") for claim in claims])
@@ -67,10 +67,10 @@ def test_no_run_can_spend_the_reserve_for_first_reactions(new_stack, window):
 
 def test_a_sender_that_outlived_its_lease_cannot_drop_a_newer_effect(new_stack):
     stack = by_hand(new_stack)
-    issue, outbox = stack.add_issue(), stack.steering.store.outbox
+    issue, outbox = stack.add_issue(), stack.stored.outbox
 
     def claim_label():
-        return next(claim for claim in claim_effects(stack.steering, 10) if claim.id.endswith("/label"))
+        return next(claim for claim in claim_effects(stack, 10) if claim.id.endswith("/label"))
 
     issue.post("/abort")
     drain(stack)

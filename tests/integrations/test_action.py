@@ -139,7 +139,7 @@ def test_a_server_on_hold_parks_the_job_and_its_release_wakes_it(new_stack, tmp_
     stack = new_stack(rules=WAKES)
     stack.github.configure_app(permissions=PERMISSIONS)
     issue = stack.start().add_issue()
-    stack.steering.store.server.hold("emptied")
+    stack.stored.server.hold("emptied")
     assert Runner(tmp_path, issue).dispatch({"issue": issue.name}).outputs == ("parked", "hold")
     assert wakes(issue) == []
 

@@ -162,7 +162,7 @@ def test_doctor_sends_a_test_notice_to_each_channel_and_fails_for_a_bad_one(chan
 @pytest.mark.parametrize("missing", ["public_url", "client_secret"])
 def test_a_notice_links_to_no_inbox_that_cannot_be_opened(channelled, missing):
     issue, steering = escalated(channelled), channelled.steering
-    snapshot = steering.store.issues.load_named(issue.repository, issue.number)
+    snapshot = steering.find_named(issue.repository, issue.number)
     view = View(snapshot.state(), steering.context(snapshot))
 
     assert view.page(steering.settings)

@@ -211,7 +211,7 @@ def test_a_suspended_installation_hides_no_other(maya, run):
     suspended = maya.stack.add_issue(maya.stack.add_repository("lapsed/api"))
     suspended.transition()
     run.github.suspend("lapsed")
-    eventually(maya.stack.steering.store.directory.suspended_installations)
+    eventually(maya.stack.stored.directory.suspended_installations)
 
     maya.send("/status")
 
@@ -221,7 +221,7 @@ def test_a_suspended_installation_hides_no_other(maya, run):
 def test_a_code_from_the_command_line_links_once_and_brings_what_already_waits(chat, run):
     run.escalate("Stuck since noon")
     first, second, stack = chat(), chat(), run.stack
-    eventually(stack.steering.store.chats.bot_name)
+    eventually(stack.stored.chats.bot_name)
 
     printed = stack.command("telegram", "link", "@Noor").stdout
     code = re.search(rf"https://t.me/{first.telegram.name}\?start=(\w+)", printed)[1]

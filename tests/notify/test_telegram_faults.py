@@ -118,7 +118,7 @@ def test_messages_that_waited_apply_in_the_order_written(shared):
 def test_three_workers_have_one_poller_and_send_one_notice_each_through_a_crash(start, telegram):
     issue, maya = start(workers=3)
     stack = issue.stack
-    eventually(lambda: stack.steering.store.server.live_workers() == 3)
+    eventually(lambda: stack.stored.server.live_workers() == 3)
     sam = Chat(stack, telegram, "sam").link()
     for number in range(5):
         issue.escalate(f"Trouble {number}")

@@ -43,7 +43,7 @@ def test_each_repositorys_threads_are_read_by_a_job_that_rq_shows_and_workers_sh
     issues, since = with_unheard_aborts(stack, 5), stack.github.now() - 60
     stack.github.fail("hang", method="GET", path=THREAD, times=4, seconds=5)
 
-    stack.steering.store.server.ask_for_reread(since)
+    stack.stored.server.ask_for_reread(since)
 
     stack.github.wait_for_calls(4, "GET", THREAD)
     busy = running(stack, "steersman-jobs")
@@ -62,7 +62,7 @@ def test_a_job_whose_worker_is_killed_is_done_by_another(new_stack):
     stack = new_stack().start()
     (issue,) = with_unheard_aborts(stack, 1)
     stack.github.fail("hang", method="GET", path=THREAD)
-    stack.steering.store.server.ask_for_reread(stack.github.now() - 60)
+    stack.stored.server.ask_for_reread(stack.github.now() - 60)
     stack.github.wait_for_calls(1, "GET", THREAD)
 
     stack.workers[0].kill()

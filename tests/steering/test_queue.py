@@ -77,7 +77,7 @@ def test_the_queue_is_most_urgent_first_with_gates_ahead_apart_and_can_be_one_pe
 def test_an_empty_queue_says_so_and_an_unreadable_store_is_an_error(new_stack):
     stack = new_stack().start()
     assert re.fullmatch(r"Nothing is waiting as of \d{4}-\d\d-\d\d \d\d:\d\d UTC\.", stack.queue()["summary"])
-    stack.steering.store.server.hold("operator")
+    stack.stored.server.hold("operator")
     assert "holding runs" in stack.queue()["summary"]
     stack.store.kill()
     assert stack.call("GET", "/v1/queue").status == stack.call("GET", "/readyz").status == 503

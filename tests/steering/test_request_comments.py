@@ -52,7 +52,7 @@ def test_a_gate_shows_its_evidence_and_an_edit_of_that_makes_a_new_request(issue
     first = issue.transition(finished=1, evidence=evidence)["clears"]
     comment = issue.next_reply()
     assert all(part in comment for part in (*evidence.values(), f"`{first}`"))
-    issues = issue.stack.steering.store.issues
+    issues = issue.stack.stored.issues
     eventually(lambda: issues.load_named(issue.repository, issue.number).state().run.approval.position)
 
     issue.github.edit(issue.last_reply.id, "Only a typo fix.", by="sam")

@@ -7,8 +7,8 @@ REPOSITORY = Repository(id=1, name="acme/api", installation=1, private=True)
 
 def steering_on(stack):
     stack.store.start()
-    stack.steering.store.directory.note_repository(REPOSITORY)
-    stack.steering.store.server.release()
+    stack.stored.directory.note_repository(REPOSITORY)
+    stack.stored.server.release()
     return stack.steering
 
 

@@ -93,7 +93,7 @@ def fill(stack):
     scenes = (steered, working, asking, gated, escalated, aborted, overspent, sleeping, done, unread)
     issues = {scene.__name__: stack.add_issue(REPOSITORY) for scene in scenes}
     results = {scene.__name__: scene(issues[scene.__name__]) for scene in scenes}
-    eventually(lambda: stack.steering.store.outbox.size() == 0)
+    eventually(lambda: stack.stored.outbox.size() == 0)
     # With GitHub failing, what follows stays in the outbox; with no worker, in the inbox.
     stack.github.fail(502, method="POST", path="/repos/", times=10_000)
     issues["steered"].post("/status")
@@ -107,8 +107,8 @@ def fill(stack):
         "numbers": {name: issue.number for name, issue in issues.items()},
         "step_token": results["working"],
         "question": results["asking"],
-        "token": create_token(stack.steering.store.tokens, "everything", None),
-        "limited_token": create_token(stack.steering.store.tokens, "limited", {repository: REPOSITORY}),
+        "token": create_token(stack.stored.tokens, "everything", None),
+        "limited_token": create_token(stack.stored.tokens, "limited", {repository: REPOSITORY}),
         "people": {login.decode(): int(id_) for login, id_ in stack.redis.hgetall(keys.PEOPLE).items()},
         "events": {name: [event["kind"] for event in issue.events] for name, issue in issues.items()},
     }

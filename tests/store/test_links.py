@@ -1,13 +1,14 @@
 """What happens between a link's checks and its commit."""
 
 import pytest
+from redis import Redis
 
 from app import core
 from app.core.model.change import Conflict
 from app.core.model.inputs import Author, Closed, Reading
 from app.store import keys
 from app.store.intake import Entry, write_entry
-from tests.store.bare import key, steering_on
+from tests.store.bare import REPOSITORY, key, steering_on
 
 PULL = 57
 
@@ -27,7 +28,7 @@ def link(steering, number):
 
 
 def just_before_the_commit(steering, monkeypatch, happen):
-    issues = steering.store.issues
+    issues = steering._issues
 
     def commit(commits):
         monkeypatch.undo()
@@ -52,7 +53,7 @@ def test_another_link_gets_there_first(steering, monkeypatch, has_an_owner):
     just_before_the_commit(steering, monkeypatch, lambda: link(steering, 2))
 
     assert refusal(steering, 1) == "already-linked"
-    assert steering.store.issues.linked_to(key(PULL)) == key(2)
+    assert steering.find_steered(REPOSITORY.name, PULL).key == key(2)
 
 
 def test_the_pull_request_is_paused_first(steering, monkeypatch):
@@ -66,7 +67,7 @@ def test_an_input_is_stored_first(steering, monkeypatch, number):
     link(steering, 2)
     say(steering, 2, "cancel")
     entry = write_entry(Entry(delivery="d", received_at=0, input=Closed(at=1)))
-    redis = steering.store.connection.redis
+    redis = Redis.from_url(steering.settings.redis_url)
     just_before_the_commit(steering, monkeypatch, lambda: redis.rpush(f"{keys.INTAKE}{key(number)}", entry))
 
     assert refusal(steering, 1) == "syncing"

@@ -119,12 +119,12 @@ def test_runs_and_requests_read_as_they_did(old):
 
 def test_unread_inputs_apply_and_the_runs_go_on(old):
     # No GitHub remembers this store, so none can confirm where the transferred issues went.
-    destination = old.steering.store.issues.load_named("acme/web", 1).repository
-    old.steering.store.directory.note_repository(destination)
-    old.steering.store.server.release()
+    destination = old.stored.issues.load_named("acme/web", 1).repository
+    old.stored.directory.note_repository(destination)
+    old.stored.server.release()
     old.run_timers(), old.run_timers()
 
-    assert old.steering.store.intake.set_aside() == {} and old.steering.store.intake.backlog()[0] == 0
+    assert old.stored.intake.set_aside() == {} and old.stored.intake.backlog()[0] == 0
     guidance = old.clear("unread", "paused")["guidance"]
     assert "read me later" in guidance and "take this back" not in guidance
     assert old.call("GET", f"{old.path('closed')}/state")["run"]["status"] == "closed"

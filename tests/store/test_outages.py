@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from app.service.startup import prepare
-from app.service.steering import Steering
+from app.store.store import Store
 from tests.support.faults import catch_up_once, decision, stop_server
 from tests.support.waiting import eventually
 
@@ -70,7 +70,7 @@ def test_a_store_that_may_forget_puts_every_run_on_hold_when_it_restarts(new_sta
 
     assert decision(issue) == ("wait", "hold")
     assert issue.state["guidance"] == "use postgres"
-    stack.steering.store.server.release()
+    stack.stored.server.release()
     assert decision(issue) == ("run", "discover")
 
 
@@ -89,7 +89,7 @@ def test_an_emptied_store_never_reads_as_nobody_paused_anything(new_stack, serve
 
     assert decision(issue) == ("wait", "hold")
     catch_up_once(stack)
-    stack.steering.store.server.release()
+    stack.stored.server.release()
     assert decision(issue) == ("wait", "paused")
     assert issue.comment("/resume").reaction == "+1"
     assert decision(issue) == ("run", "discover")
@@ -98,7 +98,7 @@ def test_an_emptied_store_never_reads_as_nobody_paused_anything(new_stack, serve
 def test_an_emptied_store_is_noticed_even_if_a_new_process_greets_it_first_and_is_held_once(new_stack):
     stack = new_stack()
     stack.store.start()
-    first, second, newcomer = (Steering(stack.steering.settings).store.server for _ in range(3))
+    first, second, newcomer = (Store(stack.settings).server for _ in range(3))
     assert first.progress().hold is second.progress().hold is None
     stack.redis.flushall()
     newcomer.progress()
@@ -136,7 +136,7 @@ def test_logs_hold_ids_and_no_text_token_or_key(new_stack):
     (inbox,) = stack.redis.keys("steersman:inbox:*")
     stack.redis.lset(inbox, 0, stack.redis.lindex(inbox, 0)[:-2])
     stack.start()
-    eventually(stack.steering.store.intake.set_aside)
+    eventually(stack.stored.intake.set_aside)
     stop_server(stack)
 
     secrets = [stack.token, step["token"], stack.environment["STEERSMAN_WEBHOOK_SECRET"]]

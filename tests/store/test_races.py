@@ -19,7 +19,7 @@ def stack(tmp_path_factory):
     both = Stack(tmp_path_factory.mktemp("races"), webs=2, workers=2)
     try:
         both.start()
-        eventually(lambda: both.steering.store.server.live_workers() == 2)
+        eventually(lambda: both.stored.server.live_workers() == 2)
         yield both
     finally:
         both.close()

@@ -34,8 +34,9 @@ class Opened:
         prepare(settings)
         app = create_app(settings)
         self.web, self.steering = app.test_client(), app.extensions["steersman"].steering
-        assert self.steering.store.server.progress().hold is None
-        self.steering.store.server.release()  # no GitHub remembers this store, so there is no catching up
+        self.stored = app.extensions["steersman"].store
+        assert self.stored.server.progress().hold is None
+        self.stored.server.release()  # no GitHub remembers this store, so there is no catching up
 
     def call(self, method, path, token="token", **body):
         headers = {"Authorization": f"Bearer {self.facts[token]}"}
@@ -50,7 +51,7 @@ class Opened:
         return self.call("POST", f"{self.path(name)}/transition", **body)
 
     def say(self, name, text, by="maya"):
-        snapshot = self.steering.store.issues.load_named(REPOSITORY, self.facts["numbers"][name])
+        snapshot = self.stored.issues.load_named(REPOSITORY, self.facts["numbers"][name])
         shown = tuple(item["id"] for item in self.call("GET", "/v1/queue")["items"])
         author = Author(login=by, id=self.facts["people"][by])
         reading = read_comment(text, frozenset(DECLARED))
@@ -66,7 +67,7 @@ class Opened:
     def run_timers(self):
         """The store keeps the real time, so everything is made due by hand."""
         self.redis.zadd(keys.DUE, dict.fromkeys(self.redis.zrange(keys.DUE, 0, -1), 0))
-        drain_batch(self.steering)
+        drain_batch(self)
 
 
 @pytest.fixture(params=sorted(FOLDER.glob("*.backup")), ids=lambda path: path.stem)
@@ -91,7 +92,7 @@ def test_everything_in_it_can_be_read(open_store):
     for lane in old.redis.scan_iter(f"{keys.LANE}*:*"):
         old.redis.zadd(lane, dict.fromkeys(old.redis.zrange(lane, 0, -1), 0))
     old.redis.zadd(keys.LANES, dict.fromkeys(old.redis.zrange(keys.LANES, 0, -1), 0))
-    claims = claim_effects(old.steering, 100)
+    claims = claim_effects(old, 100)
     assert len(claims) == len(old.backup.hash(keys.OUTBOX))
     assert {claim.entry().effect.__struct_config__.tag for claim in claims} >= {
         "react",
@@ -106,7 +107,7 @@ def test_every_run_carries_on_from_where_it_was(open_store, later):
     old = open_store(later)
     assert old.transition("unread")["reason"] == "syncing"
     old.run_timers()
-    assert old.steering.store.intake.set_aside() == {}
+    assert old.stored.intake.set_aside() == {}
 
     assert "read me later" in old.clear("unread", "paused")["guidance"]
     redo = old.clear("steered", "paused")

@@ -9,6 +9,7 @@ from app.core.model.pipeline import Ask, Heartbeat, Report
 from app.service.steering import Steering
 from app.store import keys, texts
 from app.store.backup import restore, take_backup
+from app.store.store import Store
 from tests.store.bare import key, steering_on
 from tests.support.conversation import Issue
 from tests.support.faults import key as key_of
@@ -80,8 +81,8 @@ def test_another_process_and_a_restored_backup_have_them(new_stack):
 
     restore(stack.store.url, backup, replace=False)
 
-    assert asked(Steering(stack.steering.settings)) == list(map(question, range(3)))
-    (listed,) = stack.steering.store.listings.load([str(key(1))]).values()
+    assert asked(Steering(stack.settings, Store(stack.settings))) == list(map(question, range(3)))
+    (listed,) = stack.stored.listings.load([str(key(1))]).values()
     assert listed.state().run.questions[2].text == question(2)
 
 

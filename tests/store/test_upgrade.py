@@ -57,7 +57,7 @@ def test_its_data_folder_opens_whole(programs, new_stack):
 
     stack.start().drained()
 
-    assert stack.steering.store.intake.set_aside() == {}
+    assert stack.stored.intake.set_aside() == {}
     for name, issue in issues.items():
         told = [(each["kind"], each["at"]) for each in issue.events]
         assert told[: len(trails[name])] == [(each["kind"], each["at"]) for each in trails[name]], name

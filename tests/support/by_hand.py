@@ -5,12 +5,12 @@ import asyncio
 from app.service.drain import Drain
 
 
-def drain_batch(steering, *, commit=True):
-    store = steering.store
-    commits = asyncio.run(Drain(steering, store.intake).decide(store.work.claim().batch))
+def drain_batch(stack, *, commit=True):
+    store = stack.stored
+    commits = asyncio.run(Drain(stack.steering, store.intake).decide(store.work.claim().batch))
     if commit:
         store.issues.commit(commits)
 
 
-def claim_effects(steering, room):
-    return steering.store.work.claim(room=room).effects
+def claim_effects(stack, room):
+    return stack.stored.work.claim(room=room).effects

@@ -23,7 +23,7 @@ def stop_server(stack):
 
 def catch_up_once(stack):
     """Wait for a catch-up that began after now."""
-    store = stack.steering.store
+    store = stack.stored
     store.connection.missed_something()
     eventually(lambda: not store.server.progress().catching_up)
 

@@ -229,7 +229,7 @@ class Stack:
 
     def drained(self):
         """Wait until the workers have applied everything that was delivered."""
-        eventually(lambda: self.steering.store.intake.backlog()[0] == 0)
+        eventually(lambda: self.stored.intake.backlog()[0] == 0)
 
     def next_second(self):
         """GitHub's times are whole seconds, so "later" sometimes has to be waited for."""

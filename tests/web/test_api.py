@@ -93,7 +93,7 @@ def test_a_token_can_be_limited_to_repositories(stack):
     mine, other = stack.add_issue(), stack.add_issue()
     questions = [issue.ask("Which?")["id"] for issue in (mine, other)]
     mine_id = stack.github.repository(mine.repository).id
-    token = create_token(stack.steering.store.tokens, f"only {mine.repository}", {mine_id: mine.repository})
+    token = create_token(stack.stored.tokens, f"only {mine.repository}", {mine_id: mine.repository})
 
     assert [issue.call("GET", "state", token=token).status for issue in (mine, other)] == [200, 403]
     assert [stack.call("GET", f"/v1/questions/{id_}", token=token).status for id_ in questions] == [200, 403]

@@ -91,9 +91,9 @@ def stores_nothing(receiver):
 
 
 def test_a_directive_is_stored_once_before_the_answer_with_no_call_to_github(receiver, deliver, payload):
-    pause, backlog = payload(), receiver.steering.store.intake.backlog()[0]
+    pause, backlog = payload(), receiver.stored.intake.backlog()[0]
     assert [deliver(pause).status, deliver(pause).status] == [202, 200]
-    assert receiver.steering.store.intake.backlog()[0] == backlog + 1
+    assert receiver.stored.intake.backlog()[0] == backlog + 1
     assert receiver.github.call_count() == 0
 
 
@@ -194,7 +194,7 @@ def test_closing_an_issue_that_we_do_not_know_costs_no_write(receiver, deliver, 
 
 
 def test_an_unread_delivery_makes_its_issue_answer_syncing(receiver, deliver, payload):
-    receiver.steering.store.server.release()
+    receiver.stored.server.release()
     steer = payload("/steer x")
     deliver(steer)
     path = f"/v1/repos/{steer['repository']['full_name']}/issues"

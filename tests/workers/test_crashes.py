@@ -15,7 +15,7 @@ def test_work_that_a_killed_worker_had_claimed_is_done_by_another(stack, github,
     github.wait_for_calls(1, "POST", f"{in_flight.repository}/.*reactions")
     stack.workers[0].kill()
     undecided = claimed.post("/abort")
-    assert stack.steering.store.work.claim().batch, "claimed, as by a worker that then died"
+    assert stack.stored.work.claim().batch, "claimed, as by a worker that then died"
     assert claimed.transition()["reason"] == "syncing"
 
     stack.start()
@@ -90,7 +90,7 @@ def test_an_open_question_and_an_open_gate_survive_a_restart_of_everything(stack
 
 def test_a_poisoned_input_is_set_aside_holds_only_its_issue_and_can_be_replayed(stack, github, new_issue):
     poisoned, neighbour = new_issue(), new_issue()
-    intake, redis = stack.steering.store.intake, stack.redis
+    intake, redis = stack.stored.intake, stack.redis
     poisoned.start_run()
     stack.workers[0].kill()
     drafts = [(poisoned, "/pause"), (poisoned, "/steer after it"), (neighbour, "/pause")]
@@ -115,7 +115,7 @@ def test_a_poisoned_input_is_set_aside_holds_only_its_issue_and_can_be_replayed(
 def test_an_unreadable_state_holds_only_its_issue_and_keeps_its_inputs(stack, new_issue):
     broken, neighbour = new_issue(), new_issue()
     broken.start_run()
-    intake, stored = stack.steering.store.intake, f"steersman:issue:{key(broken)}"
+    intake, stored = stack.stored.intake, f"steersman:issue:{key(broken)}"
     good = stack.redis.hget(stored, "state")
     stack.redis.hset(stored, "state", "{")
 

@@ -20,7 +20,7 @@ def test_a_stored_comment_that_is_nothing_does_not_count_towards_its_authors_rat
     steers = [issue.post(f"/steer {n}", created_at=now) for n in range(3)]
     assert {comment.event.status for comment in nothing} == {202}
     # Read, and counted, by a worker whose commit then came too late.
-    drain_batch(stack.steering, commit=False)
+    drain_batch(stack, commit=False)
 
     stack.start()
 

@@ -89,7 +89,7 @@ def test_an_unlisted_person_gets_no_session(stack):
 
     assert (page.status, "STEERSMAN_AUTHORIZED_USERS" in page.text) == (403, True)
     assert DOOR in visitor.get("/").text
-    assert stack.steering.store.directory.known_id("stranger") is None
+    assert stack.stored.directory.known_id("stranger") is None
 
 
 def test_taking_a_released_login_gains_nothing(stack, visitor, me):
@@ -108,7 +108,7 @@ def test_a_session_ends_when_its_login_is_tied_to_another_account(stack, visitor
 
 def test_the_github_token_is_readable_neither_in_the_browser_nor_in_the_store(stack, visitor):
     cookie = visitor.http.cookies["steersman-session"]
-    token = stack.steering.store.sessions.find(cookie).github_token
+    token = stack.stored.sessions.find(cookie).github_token
     assert token.startswith("ghu_")
 
     names = stack.redis.keys(keys.SESSION + "*")
