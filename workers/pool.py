@@ -113,6 +113,10 @@ class _WorkerThread(threading.Thread):
             while self.is_alive() and worker.get_state() == WorkerStatus.BUSY and time.monotonic() < deadline:
                 self.join(0.02)
 
+    def sign_off(self) -> None:
+        if self._worker:
+            self._worker.register_death()  # type: ignore[no-untyped-call]
+
 
 def work(settings: Settings) -> None:
     """Work until SIGTERM or SIGINT."""
@@ -132,6 +136,8 @@ def work(settings: Settings) -> None:
         thread.finish(deadline)
     with contextlib.suppress(StoreError):
         store.server.sign_off(name)
+        for thread in threads:
+            thread.sign_off()
 
 
 def _supply(threads: list[_WorkerThread], server: ServerState, name: str, stop: threading.Event) -> None:

@@ -151,6 +151,8 @@ def test_a_worker_that_is_asked_to_stop_leaves_nothing_undone(stack, github, iss
     comments = github.comment_many(drafts, deliver="now")
 
     assert stack.workers[0].stop() == 0
+    listed = {worker.pid for worker in SimpleWorker.all(connection=stack.redis, serializer=JSONSerializer)}
+    assert stack.workers[0].popen.pid not in listed
     stack.start()
 
     assert all(github.wait_for_reaction(comment.id) == ["+1"] for comment in comments)
