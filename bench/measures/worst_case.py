@@ -1,10 +1,13 @@
 """Input that is as hard to read as GitHub allows."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 
+from app.store import keys
 from bench import wire
 from bench.figures import Plan, Row, at_most, interleave
+from bench.processes import wait_until
 from bench.sides import PEOPLE, Arena, Steersman, call_with, path_of
 from bench.traffic import Traffic
 from sandbox.records import Draft
@@ -34,14 +37,17 @@ def _comment(halves: tuple[str, str], length: int) -> str:
 
 
 def worst_case(plan: Plan) -> Iterator[Row]:
-    """From a delivery or a call to its answer, which comes after the reading."""
+    """From a delivery until a worker has read it, or from a call to its answer."""
     with Arena() as arena:
         side = Steersman(arena)
         traffic, issue, port = Traffic(side), arena.github.add_issue(side.repository), side.ports[0]
 
         def read(body: str) -> float:
             requests = traffic.write([Draft(issue, body, PEOPLE[0])]).requests
-            return wire.round_trip(port, requests, expect=(200, 202))
+            began = time.perf_counter()
+            wire.round_trip(port, requests, expect=(200, 202))
+            wait_until(lambda: not side.redis.exists(keys.BACKLOG), "the comment to be read", every=0.001)
+            return 1000 * (time.perf_counter() - began)
 
         for name, halves in _FILLINGS.items():
             lengths = (_LONGEST, _LONGEST // 10)
