@@ -252,14 +252,18 @@ def test_a_run_that_is_replaced_before_its_last_edit_is_not_left_looking_alive(s
 
 
 def fail_for_over_a_week(issue, path):
-    """Age the issue's effects, and see them fail twice more."""
+    """Age the issue's one effect, and see it fail again."""
     github, redis = issue.github, issue.stack.redis
     github.wait_for_calls(1, path=path)
-    for id_ in unsent(issue):
-        entry = json.loads(redis.hget("steersman:outbox", id_))
-        redis.hset("steersman:outbox", id_, json.dumps(entry | {"since": entry["since"] - 8 * DAY}))
-    calls = github.call_count(path=path)
-    hurried(issue, lambda: not unsent(issue) or github.call_count(path=path) >= calls + 3)
+    (id_,) = unsent(issue)
+    entry = json.loads(redis.hget("steersman:outbox", id_))
+    redis.hset("steersman:outbox", id_, json.dumps(entry | {"since": entry["since"] - 8 * DAY}))
+
+    def tries():
+        return int(redis.hget("steersman:outbox-tries", id_) or 0)
+
+    before = tries()
+    hurried(issue, lambda: not unsent(issue) or tries() >= before + 2)
     github.heal()
 
 
