@@ -1,5 +1,6 @@
 """The Redis or Valkey that `up` runs when REDIS_URL is not set."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -8,13 +9,19 @@ import time
 from pathlib import Path
 from typing import Self
 
+from app.cli.supervisor import say, store_advice
 from app.settings.files import store_socket, store_url
 
 PROGRAMS = ("valkey-server", "redis-server")
+_BLOCK = 65_536
 
 
 class StoreWontStart(Exception):
     pass
+
+
+class StoreGaveUp(StoreWontStart):
+    """It ended by itself, as it does on files that it cannot read."""
 
 
 def find_program() -> str:
@@ -36,6 +43,7 @@ class PrivateStore:
         self.directory = data_dir.resolve() / "store"
         self.socket = store_socket(data_dir)
         self.url = store_url(data_dir)
+        self.files = self.directory / "appendonlydir"
         self.log = self.directory / "store.log"
         self.process: subprocess.Popen[bytes] | None = None
 
@@ -58,15 +66,44 @@ class PrivateStore:
         }
         return [find_program(), *(word for name, value in options.items() for word in (f"--{name}", value))]
 
+    def trim_zeros(self) -> None:
+        """A power cut can leave zeros in place of a write that was never acknowledged, and the store refuses them.
+
+        Call it only with the store's lock held. A whole command ends in a line break, so none is touched.
+        """
+        for path in self.files.glob("*.incr.aof"):
+            with path.open("r+b") as file:
+                end = size = file.seek(0, os.SEEK_END)
+                while end and not any(os.pread(file.fileno(), 1, end - 1)):
+                    start = file.seek(max(0, end - _BLOCK))
+                    end = start + len(file.read(end - start).rstrip(b"\0"))
+                if end < size:
+                    file.truncate(end)
+                    say("warning", "Removed zeros from the end of a file", file=str(path), bytes=size - end)
+
     def start(self, timeout: float = 30) -> None:
         """Start it, or start it again on the same data, and wait until it answers."""
         self.process = subprocess.Popen(self.prepare(), stdin=subprocess.DEVNULL)
         deadline = time.monotonic() + timeout
         while not self.answers():
-            if self.process.poll() is not None or time.monotonic() > deadline:
+            if self.process.poll() is not None:
+                raise StoreGaveUp(f"The private store did not start. {store_advice(str(self.log))}")
+            if time.monotonic() > deadline:
                 self.kill()
-                raise StoreWontStart(f"The private store did not start. See {self.log}.")
+                raise StoreWontStart(f"The private store did not start in time. See {self.log}.")
             time.sleep(0.01)
+
+    def start_afresh(self) -> None:
+        """Start it empty, and keep the files that it had beside it."""
+        aside = self.files.rename(self.files.with_name(f"damaged-{time.time_ns()}"))
+        try:
+            self.start()
+        except StoreWontStart:
+            # So the files were not the cause.
+            shutil.rmtree(self.files, ignore_errors=True)
+            aside.rename(self.files)
+            raise
+        say("warning", "The store could not read its files, so they were set aside", folder=str(aside))
 
     def answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as connection:

@@ -5,37 +5,41 @@ import fcntl
 import os
 from collections.abc import Iterator
 
-from app.cli.errors import Misconfigured, Unreachable
-from app.cli.private_store import PrivateStore, StoreWontStart
+from app.cli.disk import full_disk
+from app.cli.errors import Misconfigured, Unreachable, unusable
+from app.cli.private_store import PrivateStore, StoreGaveUp, StoreWontStart
 from app.service.startup import check_store
 from app.settings import Settings
-from app.store.connection import FORMAT
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
 from app.store.store import Store
 
 
 @contextlib.contextmanager
-def reach_store(settings: Settings, *, create: bool = False) -> Iterator[Store]:
-    """Without `create`, a missing private store is an error: holding or saving a new one would be no use."""
+def reach_store(settings: Settings, *, create: bool = False, replace: bool = False) -> Iterator[Store]:
+    """Without `create`, a missing private store is an error: holding or saving a new one would be no use.
+
+    With `replace`, a private store that cannot read its files starts empty.
+    """
     try:
         with contextlib.ExitStack() as held:
             if settings.has_private_store:
-                _have_running(PrivateStore(settings.data_dir), held, create)
+                _have_running(PrivateStore(settings.data_dir), held, create, replace)
             check_store(settings, timeout=3)
             store = Store(settings)
             held.callback(store.connection.close)
-            if store.server.progress().format > FORMAT:
-                raise StoreUnfit("The store was written by a newer Steersman. Upgrade this one.")
             yield store
-    except (StoreUnfit, StoreWontStart) as error:
+    except StoreUnfit as error:
         raise Misconfigured(str(error)) from None
+    except StoreWontStart as error:
+        raise unusable(settings.data_dir, str(error)) from None
     except StoreUnreachable as error:
         raise Unreachable(str(error)) from None
     except StoreError as error:
-        raise Unreachable(f"The store failed: {error}. Run `steersman-server doctor`.") from None
+        fault = settings.has_private_store and full_disk(settings.data_dir)
+        raise Unreachable(fault or f"The store failed: {error}. Run `steersman-server doctor`.") from None
 
 
-def _have_running(store: PrivateStore, held: contextlib.ExitStack, create: bool) -> None:
+def _have_running(store: PrivateStore, held: contextlib.ExitStack, create: bool, replace: bool) -> None:
     if store.answers():
         return
     data_dir = store.directory.parent
@@ -50,13 +54,20 @@ def _have_running(store: PrivateStore, held: contextlib.ExitStack, create: bool)
         data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         store.prepare()
         lock = os.open(store.directory / "lock", os.O_CREAT | os.O_RDWR, 0o600)
-    except OSError as error:
-        raise Misconfigured(
-            f"{error.filename} cannot be used: {error.strerror}. Run this command as the server's user."
-        ) from None
-    held.callback(os.close, lock)
-    try:
+        held.callback(os.close, lock)
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        store.trim_zeros()
     except BlockingIOError:
         return  # `up` has it, and is starting it.
-    held.enter_context(store)
+    except OSError as error:
+        raise unusable(
+            data_dir,
+            f"{error.filename} cannot be used: {error.strerror}. Run this command as the server's user.",
+        ) from None
+    held.callback(store.stop)
+    try:
+        store.start()
+    except StoreGaveUp:
+        if not (replace and store.files.is_dir()) or full_disk(data_dir):
+            raise
+        store.start_afresh()

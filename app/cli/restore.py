@@ -22,7 +22,7 @@ def command(file: Path, replace: bool) -> None:
     except OSError as error:
         raise click.ClickException(f"{file} cannot be read: {error.strerror}.") from None
     settings = load_settings()
-    with reach_store(settings, create=True) as store:
+    with reach_store(settings, create=True, replace=replace) as store:
         try:
             restore(settings.redis_url, backup, replace=replace)
         except StoreNotEmpty:

@@ -1,4 +1,4 @@
-"""Keeps the processes of `up` running. It stays in memory, so it imports only the standard library."""
+"""Keeps the processes of `up` running. It stays in memory, so it imports little but the standard library."""
 
 import contextlib
 import ctypes
@@ -9,7 +9,10 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
+
+from app.cli.disk import full_disk
 
 PR_SET_PDEATHSIG = 1
 SETTLED_SECONDS = 5
@@ -50,7 +53,7 @@ class Child:
                 supervisor, signal.SIGTERM if self.plan.is_store else signal.SIGKILL
             ),
         )
-        _say("info", "Started", process=self.plan.name, pid=self.process.pid)
+        say("info", "Started", process=self.plan.name, pid=self.process.pid)
 
     def reap(self) -> int | None:
         """If it has ended, the exit code; its next start is then scheduled."""
@@ -58,18 +61,26 @@ class Child:
             return None
         self.send(signal.SIGKILL)  # whatever it forked
         self.process = None
-        settled = time.monotonic() - self.started_at > SETTLED_SECONDS
-        self.delay = 0 if settled else min(LONGEST_DELAY_SECONDS, self.delay * 2 or 0.1)
+        self.delay = 0 if self.settled else min(LONGEST_DELAY_SECONDS, self.delay * 2 or 0.1)
         self.due_at = time.monotonic() + self.delay
         return code
 
+    @property
+    def settled(self) -> bool:
+        return time.monotonic() - self.started_at > SETTLED_SECONDS
+
     def never_could_start(self, code: int) -> bool:
-        return self.starts == 1 and (code > 0 if self.plan.is_store else code == os.EX_CONFIG)
+        gave_up = code > 0 and not self.settled if self.plan.is_store else code == os.EX_CONFIG
+        return self.starts == 1 and gave_up
 
     def send(self, number: signal.Signals) -> None:
         if self.process:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, number)
+
+
+def store_advice(log: str) -> str:
+    return f"See {log}. If its files are damaged, `steersman-server restore FILE --replace` sets them aside."
 
 
 def supervise(plans: list[Plan]) -> int:
@@ -80,10 +91,14 @@ def supervise(plans: list[Plan]) -> int:
             for child in children:
                 if (code := child.reap()) is not None:
                     facts = {"process": child.plan.name, "exit_code": code}
-                    if child.never_could_start(code):
-                        _say("error", f"Could not start. See {child.plan.log or 'the error above'}.", **facts)
+                    if child.plan.log and (fault := full_disk(Path(child.plan.log).parent)):
+                        say("error", f"{fault} The store is restarted until then.", **facts)
+                    elif child.never_could_start(code):
+                        advice = store_advice(child.plan.log) if child.plan.log else "See the error above."
+                        say("error", f"Could not start. {advice}", **facts)
                         return os.EX_CONFIG
-                    _say("warning", "Ended, and will be restarted", **facts)
+                    else:
+                        say("warning", "Ended, and will be restarted", **facts)
                 if child.process is None and child.due_at <= time.monotonic():
                     child.start()
             waits = [max(0, child.due_at - time.monotonic()) for child in children if child.process is None]
@@ -117,7 +132,7 @@ def _stop(children: list[Child]) -> None:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.process.wait(max(0, deadline - time.monotonic()))
             child.send(signal.SIGKILL)
-            _say("info", "Stopped", process=child.plan.name, exit_code=child.process.wait())
+            say("info", "Stopped", process=child.plan.name, exit_code=child.process.wait())
 
 
 def _die_with(supervisor: int, number: signal.Signals) -> None:
@@ -127,7 +142,7 @@ def _die_with(supervisor: int, number: signal.Signals) -> None:
         os._exit(1)
 
 
-def _say(level: str, event: str, **facts: object) -> None:
+def say(level: str, event: str, **facts: object) -> None:
     """A line in the shape that app.logs gives, without the memory that structlog takes."""
     now = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime()) + f".{time.time_ns() // 1000 % 10**6:06}Z"
     if sys.stderr.isatty():

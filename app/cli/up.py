@@ -6,7 +6,7 @@ import time
 
 import click
 
-from app.cli.errors import Misconfigured
+from app.cli.errors import Misconfigured, unusable
 from app.cli.preflight import check_rules, listen
 from app.cli.private_store import PrivateStore, StoreWontStart
 from app.cli.supervisor import Plan
@@ -43,17 +43,19 @@ def _store_plan(settings: Settings) -> Plan:
         settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         arguments = store.prepare()
         lock = os.open(store.directory / "lock", os.O_CREAT | os.O_RDWR, 0o600)
+        if not _acquire(lock) or store.answers():
+            raise Misconfigured(
+                f"Steersman is already running on {settings.data_dir}. "
+                "Stop it first, or set STEERSMAN_DATA_DIR to another folder."
+            )
+        store.trim_zeros()
     except StoreWontStart as error:
         raise Misconfigured(str(error)) from None
     except OSError as error:
-        raise Misconfigured(
-            f"{error.filename} cannot be used: {error.strerror}. Set STEERSMAN_DATA_DIR to a folder of yours."
+        raise unusable(
+            settings.data_dir,
+            f"{error.filename} cannot be used: {error.strerror}. Set STEERSMAN_DATA_DIR to a folder of yours.",
         ) from None
-    if not _acquire(lock) or store.answers():
-        raise Misconfigured(
-            f"Steersman is already running on {settings.data_dir}. "
-            "Stop it first, or set STEERSMAN_DATA_DIR to another folder."
-        )
     os.set_inheritable(lock, True)
     return Plan("store", arguments, lock=lock, log=str(store.log))
 

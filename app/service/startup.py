@@ -8,7 +8,7 @@ import structlog
 
 from app.settings import Settings
 from app.store.connection import FORMAT
-from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable
+from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable, is_full
 from app.store.fitness import Fitness, examine
 from app.store.migration import migrate
 from app.store.store import Store
@@ -52,6 +52,10 @@ def _check(settings: Settings) -> Fitness:
         raise StoreUnfit(
             f"The store may evict a pause (maxmemory-policy {fitness.eviction_policy}). Set it to noeviction."
         )
+    if fitness.format > FORMAT:
+        raise StoreUnfit(
+            f"The store has format {fitness.format}, and this version reads up to {FORMAT}. Upgrade Steersman."
+        )
     return fitness
 
 
@@ -59,16 +63,14 @@ def _prepare(settings: Settings) -> None:
     fitness, store = _check(settings), Store(settings)
     try:
         progress = store.server.progress()
-        if progress.format > FORMAT:
-            raise StoreUnfit(
-                f"The store has format {progress.format}, and this version reads up to {FORMAT}. Upgrade Steersman."
-            )
         if migrate(store.connection):
             log.info(f"The store was migrated to format {FORMAT}.")
         store.server.note_forgetful(not fitness.durable)
     except STORE_IS_AWAY:
         raise
     except StoreError as error:
+        if is_full(error):
+            raise StoreUnreachable(f"The store is out of memory or disk space: {error}") from None
         raise StoreUnfit(f"The store refuses our scripts or writes: {error}. Check REDIS_URL.") from None
     finally:
         store.connection.close()

@@ -28,15 +28,18 @@ class StoreNotEmpty(Exception):
     pass
 
 
-def _patient_connection(url: str) -> contextlib.closing[Connection]:
-    return contextlib.closing(Connection(url, timeout=600))
+def _patient_connection(url: str, *, greets: bool = True) -> contextlib.closing[Connection]:
+    return contextlib.closing(Connection(url, timeout=600, greets=greets))
 
 
 def take_backup(url: str) -> Backup:
     """The store at one moment. Issues are read a few at a time; only what changed meanwhile is read at once."""
     records: dict[str, Record] = {}
     as_read: dict[str, str] = {}
-    with _patient_connection(url) as connection:
+    # It writes nothing, not even a greeting, so that a store whose memory or disk is full can be saved.
+    with _patient_connection(url, greets=False) as connection:
+        if not connection.redis.exists(keys.META):
+            connection.greet()
         found = connection.redis.scan_iter(f"{keys.ISSUE}*", count=1000)
         issues = list({key.decode().removeprefix(keys.ISSUE) for key in found})
         for start in range(0, len(issues), _ISSUES_A_READ):

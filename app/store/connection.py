@@ -41,7 +41,10 @@ def _script(name: str) -> tuple[str, str]:
     prelude, check, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", "check_format", name))
     check = "" if name in _FOR_ANY_FORMAT else f"local FORMAT = {FORMAT}\n{check}"
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
-    source = f"#!lua\n{prelude}\n{check}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
+    flags = " flags=no-writes" if name == "backup" else ""
+    source = (
+        f"#!lua{flags}\n{prelude}\n{check}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
+    )
     source = re.sub(r"\bK\.([A-Z_]+)", lambda name: repr(getattr(keys, name[1])), source)
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 
@@ -49,13 +52,17 @@ def _script(name: str) -> tuple[str, str]:
 class Connection:
     """Never retries by itself: a lost reply must not apply a write twice."""
 
-    def __init__(self, url: str, *, timeout: float = 5) -> None:
+    def __init__(self, url: str, *, timeout: float = 5, greets: bool = True) -> None:
         self.url = url
         self._born: str | None = None
         # Counts, not a flag, so that a greeting under way cannot clear what another thread has just missed.
         self._misses = self._misses_reported = 0
         pool = BlockingConnectionPool.from_url(
-            url, timeout=5, socket_timeout=timeout, protocol=2, redis_connect_func=self._on_connect
+            url,
+            timeout=5,
+            socket_timeout=timeout,
+            protocol=2,
+            redis_connect_func=self._on_connect if greets else None,
         )
         # Untyped, because redis-py's hints cover every way of decoding replies at once.
         self.redis: Any = Redis(connection_pool=pool)

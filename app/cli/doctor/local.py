@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from app.cli.disk import full_disk
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.preflight import misplaced_rules
 from app.core.model.inputs import IssueKey
@@ -11,7 +12,6 @@ from app.service.startup import HOLD_REASONS, check_store
 from app.settings import Settings
 from app.settings.loading import gather, strangers
 from app.store.census import installations
-from app.store.connection import FORMAT
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness
 from app.store.issues import Issues
@@ -38,13 +38,11 @@ def settings_findings(settings: Settings) -> Iterator[Finding]:
 
 def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> Iterator[Finding]:
     unchecked = "Workers, holds, the backlog, stored tokens and notices were not checked."
+    if settings.has_private_store and (fault := full_disk(settings.data_dir)):
+        yield fail("disk", "The store cannot write, so no directive is taken and no step starts.", fault)
     try:
         fitness = check_store(settings)
         progress = store.server.progress()
-        if progress.format > FORMAT:
-            raise StoreUnfit(
-                f"It has format {progress.format}, and this version reads {FORMAT}. Upgrade Steersman."
-            )
         which = "The private store" if settings.has_private_store else "The store at REDIS_URL"
         yield ok("store", f"{which} answers, and has format {progress.format}.")
         yield _persistence(fitness)
