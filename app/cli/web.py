@@ -10,6 +10,7 @@ import click
 import structlog
 import uvloop
 from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.embed.asyncio import Server
 
@@ -19,6 +20,7 @@ from app.runtime import ease_garbage_collection
 from app.settings import load_settings
 
 CONNECTIONS = 65_536  # each held long poll is an open file
+BUFFER_BYTES = 65_536  # for each connection, and so the most that its headers may take
 CLOSING_SECONDS = 1  # ordinary requests finish; held ones are cut, and their clients ask again
 
 
@@ -58,6 +60,7 @@ async def _serve_until_signalled(factory: Callable[[], object], address: str, po
         port=port,
         interface=Interfaces.RSGI,
         http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(max_buffer_size=BUFFER_BYTES),
         websockets=False,
         backlog=4096,
         backpressure=CONNECTIONS,

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from flask import Flask
@@ -11,12 +11,13 @@ from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from app.github.deliveries import LARGEST_DELIVERY
 from app.github.parsed import ParsedDelivery
-from app.web import webhook
+from app.web import problems, webhook
 from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
+from app.web.bodies import Bodies, TooSlow
 from app.web.calls import LONG_POLL
 from app.web.flask_app import LARGEST_REQUEST, create_app
 from app.web.long_polls import LongPolls
-from app.web.rsgi import Exchange, call_wsgi, read_body, wsgi_environ
+from app.web.rsgi import Exchange, call_wsgi, wsgi_environ
 from app.web.webhook import Receipt
 
 _FLASK_TURNS = 8
@@ -36,6 +37,7 @@ class Front:
     def __init__(self, app: Flask) -> None:
         self._app = app
         self._backend: Backend = app.extensions["steersman"]
+        self._bodies = Bodies()
         self._long_polls = LongPolls(self._backend.store.server)
         # Few requests run at a time. One that waits for GitHub keeps its thread, but not its turn.
         self._turns = asyncio.Semaphore(_FLASK_TURNS)
@@ -51,13 +53,23 @@ class Front:
     async def __rsgi__(self, scope: Scope, exchange: Exchange) -> None:
         if not (self._listening and self._listening.done()):
             await asyncio.shield(self._note_listening())
+        is_delivery = scope.path == "/webhook" and scope.method == "POST"
         try:
-            if scope.path == "/webhook" and scope.method == "POST":
-                receipt = await self._deliver(scope, await read_body(scope, exchange, LARGEST_DELIVERY))
+            if is_delivery:
+                receipt = await self._deliver(
+                    scope, await self._bodies.read(scope, exchange, LARGEST_DELIVERY)
+                )
                 exchange.write_bytes(receipt.status, [("content-type", receipt.content_type)], receipt.body)
             else:
                 response = await self._pass_on(scope, exchange)
                 exchange.write_bytes(response.status, response.headers, response.body)
+        except TooSlow:
+            problem = problems.Problem(408, "too-slow", "The body did not arrive in time. Try again.")
+            if is_delivery:
+                self._backend.deliveries[problem.code] += 1
+            headers = [("content-type", problems.CONTENT_TYPE), ("connection", "close")]
+            with suppress(RSGIProtocolClosed):
+                exchange.write_bytes(problem.status, headers, problem.body())
         except (RSGIProtocolClosed, RSGIReadError):
             pass  # The caller has gone.
 
@@ -95,7 +107,7 @@ class Front:
                     waiting.set_result(receipt)
 
     async def _pass_on(self, scope: Scope, exchange: Exchange) -> FlaskResponse:
-        body = await read_body(scope, exchange, LARGEST_REQUEST)
+        body = await self._bodies.read(scope, exchange, LARGEST_REQUEST)
         began, gone = time.monotonic(), None
         try:
             while True:

@@ -29,6 +29,7 @@ _PROBLEMS = {
     401: "The token is missing or unknown.",
     403: "The token does not cover this repository or call.",
     404: "The App is not installed on the repository, or the question is unknown.",
+    408: "The body did not arrive in time. Try again.",
     409: "The call does not fit the run as it is now.",
     413: "The body is over 1 MB.",
     422: "A field is wrong or unknown.",
@@ -109,7 +110,7 @@ def _operation(endpoint: Endpoint, body: Json | None, answer: Json) -> Json:
     in_path = _VARIABLE.findall(endpoint.path)
     statuses = [401, 403, 422, 503]
     statuses += [404] if in_path else []
-    statuses += [400, 409, 413] if body else []
+    statuses += [400, 408, 409, 413] if body else []
     operation = {
         "operationId": endpoint.handler.__name__,
         "summary": inspect.getdoc(endpoint.handler),

@@ -8,26 +8,12 @@ from typing import Any, Protocol
 
 from granian.rsgi import Scope
 
-from app.web.webhook import IN_MEMORY, Upload
-
 
 class Exchange(Protocol):
     def read(self) -> Awaitable[bytes]: ...
     def reader(self) -> Any: ...
     def watch(self) -> Awaitable[None]: ...
     def write_bytes(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None: ...
-
-
-async def read_body(scope: Scope, exchange: Exchange, limit: int) -> bytes | None:
-    """None if it is over the limit."""
-    headers = scope.headers
-    if "transfer-encoding" not in headers and (length := int(headers.get("content-length", 0))) <= IN_MEMORY:
-        return await exchange.read() if length else b""
-    upload = Upload(limit)
-    async for chunk in exchange.reader():
-        if not upload.add(chunk):
-            break
-    return upload.take()
 
 
 def _wsgi_text(text: str) -> str:

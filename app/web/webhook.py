@@ -1,6 +1,7 @@
 """`POST /webhook`: verify, store, answer. The front calls the same steps, and lets deliveries share a write."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
@@ -51,20 +52,22 @@ class Upload:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._file, self._size = SpooledTemporaryFile(IN_MEMORY), 0  # noqa: SIM115 (`take` closes it)
+        self._file, self.size = SpooledTemporaryFile(IN_MEMORY), 0  # noqa: SIM115 (`close` closes it)
 
     def add(self, chunk: bytes) -> bool:
         """False once reading on is pointless."""
-        self._size += len(chunk)
-        if self._size <= self._limit:
+        self.size += len(chunk)
+        if self.size <= self._limit:
             self._file.write(chunk)
-        return self._size <= _MOST_DISCARDED
+        return self.size <= _MOST_DISCARDED
 
     def take(self) -> bytes | None:
         """None if it was too large."""
-        with self._file as file:
-            file.seek(0)
-            return file.read() if self._size <= self._limit else None
+        self._file.seek(0)
+        return self._file.read() if self.size <= self._limit else None
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def read(backend: Backend, headers: Headers, body: bytes | None) -> ParsedDelivery | Receipt:
@@ -99,10 +102,10 @@ def _turn_away(backend: Backend, deliveries: list[str]) -> Receipt:
 def webhook() -> Response:
     # Flask's own limit would silently cut a chunked body short.
     request.max_content_length = 2 * _MOST_DISCARDED
-    upload = Upload(LARGEST_DELIVERY)
-    while (chunk := request.stream.read(IN_MEMORY)) and upload.add(chunk):
-        pass
-    found = read(backend(), request.headers, upload.take())
+    with closing(Upload(LARGEST_DELIVERY)) as upload:
+        while (chunk := request.stream.read(IN_MEMORY)) and upload.add(chunk):
+            pass
+        found = read(backend(), request.headers, upload.take())
     receipt = found if isinstance(found, Receipt) else store(backend(), [found])[0]
     backend().deliveries[receipt.outcome] += 1
     return Response(receipt.body, receipt.status, content_type=receipt.content_type)
