@@ -8,7 +8,7 @@ WORKERS = f"{PREFIX}workers"  # sorted set: worker -> last heartbeat
 LOCK = f"{PREFIX}lock:"  # string that expires: the worker that has a duty
 CHANGES = f"{PREFIX}changes"  # channel: space-separated topics that a waiting request may care about
 
-ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment, and the state's long texts
+ISSUE = f"{PREFIX}issue:"  # hash: version, state, status comment, latest activity, the state's long texts
 EVENTS = f"{PREFIX}events:"  # list: the audit trail
 INTAKE = f"{PREFIX}inbox:"  # list: acknowledged inputs that no worker has applied yet
 SET_ASIDE = f"{PREFIX}set-aside:"  # list: inputs that could not be applied
@@ -17,6 +17,11 @@ LAST_STEPS = f"{PREFIX}last-steps"  # hash: expired issue -> its last step numbe
 MOVED = f"{PREFIX}transferred"  # hash: transferred issue -> where it went
 LINKS = f"{PREFIX}links"  # hash: pull request -> the issue whose run it steers
 QUESTIONS = f"{PREFIX}questions"  # hash: question id -> issue
+
+# Hash, by issue: step -> bytes ever posted, and the last post's key. String, by issue and step: the log's end.
+ACTIVITY = f"{PREFIX}activity:"
+ACTIVITY_AGES = f"{ACTIVITY}ages"  # sorted set: issue and step -> its last post
+ACTIVITY_BYTES = f"{ACTIVITY}bytes"  # counter: the size of all logs
 
 DUE = f"{PREFIX}issues-due"  # sorted set: issue -> when a worker should look at it
 BACKLOG = f"{PREFIX}backlog"  # sorted set: issue with unread inputs -> since when

@@ -67,6 +67,9 @@ class ServerState:
     def note_app(self, slug: str) -> None:
         self._redis.hset(keys.META, "slug", slug)
 
+    def note_answering(self, *, started: bool, trusted_for: float) -> None:
+        self._connection.run("note_answering", started=started, trusted_for=trusted_for)
+
     def note_forgetful(self, forgetful: bool) -> None:
         self._redis.hset(keys.META, "forgetful", int(forgetful))
 

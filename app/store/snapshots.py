@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from app.core.model.activity import Activity
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.state import IssueState, decode, encode
 from app.store import texts
@@ -16,6 +17,8 @@ class Server:
     clock_offset: float
     slug: str | None
     signing_key: str
+    # None during an outage of the API.
+    answering_since: float | None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -29,6 +32,7 @@ class Snapshot:
     stored: bytes
     # The same without its long texts. Empty if nothing is stored.
     outline: bytes
+    activity: Activity | None = None
 
     def state(self) -> IssueState:
         return decode(self.stored)
@@ -41,13 +45,14 @@ def read_key(text: str) -> IssueKey:
 
 @lru_cache(maxsize=4)
 def read_server(line: bytes) -> Server:
-    catching_up, on_hold, offset, slug, signing_key = line.decode().split(" ")
+    catching_up, on_hold, offset, slug, signing_key, answering = line.decode().split(" ")
     return Server(
         catching_up=catching_up == "1",
         on_hold=on_hold == "1",
         clock_offset=float(offset),
         slug=slug or None,
         signing_key=signing_key,
+        answering_since=None if answering == "down" else float(answering),
     )
 
 
@@ -71,13 +76,20 @@ def repository_argument(repository: Repository) -> dict[str, object]:
     return {"id": str(id_), "name": name, "installation": str(installation), "private": private}
 
 
+def read_latest(line: bytes | None) -> Activity | None:
+    if not line:
+        return None
+    step, at, tool = line.decode().split(" ", 2)
+    return Activity(int(step), float(at), tool)
+
+
 def read_texts(reply: list[Any]) -> texts.Texts:
     fields = reply[3] or ()
     return dict(zip(fields[::2], fields[1::2], strict=True))
 
 
 def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = None) -> Snapshot:
-    counts, repository, outline, _ = reply
+    counts, repository, outline, _, latest = reply
     issue, version, unread, set_aside, steps = counts.decode().split()
     return Snapshot(
         key=read_key(issue),
@@ -91,4 +103,5 @@ def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = N
         if outline
         else encode(IssueState(steps=int(steps))),
         outline=outline or b"",
+        activity=read_latest(latest),
     )

@@ -1,4 +1,5 @@
 from app.settings import Settings
+from app.store.activity import ActivityLogs
 from app.store.chats import Chats
 from app.store.connection import Connection
 from app.store.directory import Directory
@@ -28,4 +29,5 @@ class Store:
         self.chats = Chats(connection, settings.telegram_bot_id)
         self.tokens = Tokens(connection)
         self.listings = Listings(connection)
+        self.activity = ActivityLogs(connection)
         self.sessions = Sessions(connection)

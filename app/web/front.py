@@ -17,6 +17,7 @@ from app.web.bodies import Bodies, TooSlow
 from app.web.calls import LONG_POLL
 from app.web.flask_app import LARGEST_REQUEST, create_app
 from app.web.long_polls import LongPolls
+from app.web.presence import keep_present
 from app.web.rsgi import Exchange, call_wsgi, wsgi_environ
 from app.web.webhook import Receipt
 
@@ -48,6 +49,7 @@ class Front:
 
     def __rsgi_init__(self, *_: object) -> None:
         self._long_polls.start()
+        self._presence = asyncio.create_task(keep_present(self._backend.store.server))
         asyncio.get_running_loop().call_later(_PORT_IS_OPEN_AFTER, self._note_listening)
 
     async def __rsgi__(self, scope: Scope, exchange: Exchange) -> None:

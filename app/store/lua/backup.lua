@@ -41,7 +41,8 @@ repeat
   local page = call('SCAN', cursor, 'MATCH', K.PREFIX .. '*', 'COUNT', 10000)
   for _, key in ipairs(page[2]) do
     local prefix, issue = string.match(key, '^([^:]+:[^:]+:)(.*)')
-    if not (is_bulky[prefix] and unchanged[issue]) then read(key) end
+    -- Logs are large, and nothing depends on them.
+    if prefix ~= K.ACTIVITY and not (is_bulky[prefix] and unchanged[issue]) then read(key) end
   end
   cursor = page[1]
 until cursor == '0'

@@ -68,6 +68,7 @@ end
 local function remove(issue)
   flush()
   call('DEL', K.ISSUE .. issue, K.EVENTS .. issue, K.SEEN .. issue, K.NOTICED .. issue)
+  for _, step in ipairs(logged_steps(issue)) do drop_log(issue, step) end
   for _, index in ipairs({K.DUE, K.BACKLOG, K.QUEUE, K.FEED, K.UNFINISHED, K.RUNS}) do call('ZREM', index, issue) end
 end
 

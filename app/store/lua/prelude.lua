@@ -137,9 +137,16 @@ local function catching_up()
   return not gaps or tonumber(gaps) > tonumber(closed or 0) or is_past(sure_until)
 end
 
+-- Whether a web process has ever said that it answers, and since when one does without a break.
+local function answering()
+  local since, trusted_until = unpack(call('HMGET', K.META, 'answering_since', 'answering_until'))
+  return since, not is_past(trusted_until) and since
+end
+
 local function server()
+  local ever, since = answering()
   local hold, offset, slug, signing_key = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key'))
-  return table.concat({catching_up() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or ''}, ' ')
+  return table.concat({catching_up() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
 end
 
 -- After a restore, even an issue that the store does not know may have used step numbers.
@@ -148,10 +155,29 @@ local function step_floor() return meta_field('step_floor') or '0' end
 
 -- With `outline_only`, the state comes without its long texts.
 local function snapshot(issue, outline_only)
-  local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state')
+  local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state', 'activity')
   local steps = not stored[2] and (in_use(K.LAST_STEPS) and call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
   local set_aside = in_use(K.TROUBLED) and call('LLEN', K.SET_ASIDE .. issue) or 0
   local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), set_aside, steps}
   local with_texts = not outline_only and stored[2] and string.find(stored[2], '\0', 1, true)
-  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false}
+  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false, stored[3]}
+end
+
+local function logged_steps(issue)
+  local steps = call('HKEYS', K.ACTIVITY .. issue)
+  table.sort(steps, function(a, b) return tonumber(a) < tonumber(b) end)
+  return steps
+end
+
+-- With about what its keys cost, so that empty logs are bounded too.
+local function log_size(name)
+  return call('ZSCORE', K.ACTIVITY_AGES, name) and call('STRLEN', K.ACTIVITY .. name) + 300 or 0
+end
+
+local function drop_log(issue, step)
+  local name = issue .. ':' .. step
+  call('DECRBY', K.ACTIVITY_BYTES, log_size(name))
+  call('DEL', K.ACTIVITY .. name)
+  call('HDEL', K.ACTIVITY .. issue, step)
+  call('ZREM', K.ACTIVITY_AGES, name)
 end

@@ -1,0 +1,5 @@
+-- A web process can answer runners. After a start or a silence, that is the end of an outage.
+local _, since = answering()
+-- One in the future means that the clock has stepped back.
+if args.started or not since or tonumber(since) > now then call('HSET', K.META, 'answering_since', NOW) end
+call('HSET', K.META, 'answering_until', score(now + args.trusted_for))
