@@ -10,6 +10,7 @@ from app.core.directives import access
 from app.core.directives.dispatch import VERBS, Act, obey_person
 from app.core.directives.pause import CLOSING
 from app.core.directives.registry import DECLARED
+from app.core.directives.sequence import is_stop, split
 from app.core.requests.escalations import declare_wait, escalate, flag
 from app.core.requests.obstacles import Obstacle
 from app.core.requests.questions import ask, form_named, read_question
@@ -36,6 +37,7 @@ __all__ = [
     "form_named",
     "give_up_pull_request",
     "heartbeat",
+    "is_stop",
     "is_unfinished",
     "link_pull_request",
     "obey_person",
@@ -43,5 +45,6 @@ __all__ = [
     "read_answer",
     "read_comment",
     "read_question",
+    "split",
     "transition",
 ]

@@ -1,5 +1,6 @@
 """What we say to people, on every surface. People's and agents' words enter only through `inline` and `block`."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
@@ -25,14 +26,10 @@ SWITCHED_OFF = "Steering is switched off on the server (`STEERSMAN_ENABLED`), so
 NEEDS_WRITE_PERMISSION = "On a public repository, steering needs write permission."
 TOO_MANY_UNDECIDED = "Too many earlier directives are waiting for GitHub. Post this again in a few minutes."
 
-_MISSES = {
-    "typo": "That looks like a typo",
-    "question": "That reads as a question",
-    "later_line": "A directive must open its comment",
-    "quoted": "With no blank line above it, that became part of the quotation",
-    "inline_code": "A directive in backticks does not act",
-    "formatted": "A directive in a list, a heading or a link does not act",
-}
+NOT_YET_ASKED = "That comes before the request is posted. Read the request first, and then decide."
+NOT_A_DIRECTIVE = f"Nothing changed. `{MENTION}/help` lists the directives."
+
+_LONGEST_TO_PASTE = 500
 _RECORD_SHOWN = 20_000
 
 
@@ -50,11 +47,58 @@ def clock(moment: float) -> str:
 
 def directive_list(summaries: Mapping[str, str]) -> str:
     lines = [f"- `{MENTION}{usage}` {summary}" for usage, summary in sorted(summaries.items())]
-    return "\n".join(["Open a comment with one of these:", "", *lines])
+    return "\n".join(["Open a line of a comment with one of these:", "", *lines])
 
 
-def near_miss(miss: str, usage: str) -> str:
-    return f"{_MISSES[miss]}, so nothing changed. To act, open a new comment with `{MENTION}{usage}`."
+def to_paste(command: str) -> str:
+    """A command that may hold someone's words. Of a long one, only the start is repeated."""
+    first, _, more = command.partition("\n")
+    if len(first) > _LONGEST_TO_PASTE:
+        first, more = first[:60].rpartition(" ")[0], "words"
+    shown = inline(first, 4000).replace("/", f"{MENTION}/", 1)
+    return f"{shown} (with the rest of your text)" if more.strip() else shown
+
+
+def arguments(reading: Reading) -> str:
+    """What follows the verb, however it was given."""
+    value = reading.value
+    shown = value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    words = ("+" if reading.adds else "", reading.request, ", ".join(reading.phases), shown, reading.text)
+    head, set_apart = " ".join(filter(None, words)).strip(), reading.verb in ("approve", "cancel", "skip")
+    return f"{head}{':' if set_apart else ''} {reading.note}".strip() if reading.note else head
+
+
+def contradiction(verb: str, other: str) -> str:
+    first, second = sorted((verb, other))
+    if first == second:
+        return f"That decides one request twice. Post a single `/{verb}`."
+    return f"`/{first}` and `/{second}` contradict each other. Post only the one that you mean."
+
+
+def partly_done(done: Sequence[str], undone: Sequence[str]) -> str:
+    if not done:
+        return "Nothing changed."
+    did, did_not = (spans(f"/{verb}" for verb in dict.fromkeys(verbs)) for verbs in (done, undone))
+    return f"Done: {did}. Not done: {did_not or 'the rest'}."
+
+
+def held_back(readings: Sequence[Reading], *, may_be_text: bool) -> str:
+    commands = (
+        f"/{each.verb} {arguments(each)}".replace(f"/{each.verb} :", f"/{each.verb}:") for each in readings
+    )
+    lines = "\n".join(to_paste(command.strip()) for command in commands)
+    as_text = "If you meant those words as text, put them in backticks. " if may_be_text else ""
+    return f"{as_text}The directives of a comment act together or not at all, so post these again too:\n\n{lines}"
+
+
+def not_the_open_gate(verb: str, named: str, waiting: str, command: str) -> str:
+    return (
+        f"That names `{named}`, but it is `{waiting}` that waits. To {verb} that, post {to_paste(command)}."
+    )
+
+
+def cancel_names_something_else(named: str) -> str:
+    return f"`/cancel` ends the whole run, not only `{named}`. If you mean that, post `{MENTION}/cancel`."
 
 
 def not_listed(author: Author) -> str:
@@ -99,13 +143,16 @@ def note_dropped(by: str, limit: int) -> str:
     return f"Only {limit} notes can wait for the next step, so the oldest, from `{by}`, was dropped."
 
 
-def unknown_phase(verb: str, word: str, guess: str | None, phases: Sequence[str]) -> str:
+def unknown_phase(verb: str, word: str, mended: Reading | None, phases: Sequence[str]) -> str:
     opening = f"No phase is called {inline(word)}." if word else "Name the phase."
-    return (
-        f"{opening} Try `{MENTION}/{verb} {guess}`."
-        if guess
-        else f"{opening} Try `{MENTION}/{verb} <phase>` with one of {spans(phases)}."
-    )
+    if mended:
+        return f"{opening} Try {to_paste(f'/{verb} {arguments(mended)}')}."
+    return f"{opening} Try `{MENTION}/{verb} <phase>` with one of {spans(phases)}."
+
+
+def redo_beats_skip(wanted: Sequence[str], skipped: Sequence[str]) -> str:
+    others = f" {spans(skipped)} will be skipped." if skipped else ""
+    return f"{spans(wanted)} cannot be skipped: a redo of it is pending.{others}"
 
 
 def guidance_unreceived(phase: str | None) -> str:
@@ -238,16 +285,19 @@ def dismiss_which(ids: Sequence[str]) -> str:
     )
 
 
-def review_verdict(login: str, verb: str, accepted: bool) -> str:
-    return f"{'Accepted' if accepted else 'Refused'} `/{verb}` from the review by `{login}`."
+def review_verdict(login: str, verbs: Iterable[str], accepted: bool) -> str:
+    given = spans(f"/{verb}" for verb in dict.fromkeys(verbs))
+    return f"{'Accepted' if accepted else 'Refused'} {given} from the review by `{login}`."
 
 
-def done_elsewhere(login: str, surface: str, reading: Reading) -> str:
-    record = f"`{login}` gave `/{reading.verb}` from {SURFACES[surface]}"
-    if not reading.text:
-        return f"{record}."
-    shortened = f" (the first {_RECORD_SHOWN:,} characters)" if len(reading.text) > _RECORD_SHOWN else ""
-    return f"{record}{shortened}:\n\n{block(reading.text[:_RECORD_SHOWN])}"
+def done_elsewhere(login: str, surface: str, readings: Sequence[Reading]) -> str:
+    records, room = [], _RECORD_SHOWN // len(readings)
+    for reading in readings:
+        record = f"`{login}` gave `/{reading.verb}` from {SURFACES[surface]}"
+        text = "\n\n".join(filter(None, (reading.prose, arguments(reading).removeprefix(": "))))
+        shortened = f" (the first {room:,} characters)" if len(text) > room else ""
+        records.append(f"{record}{shortened}:\n\n{block(text[:room])}" if text else f"{record}.")
+    return "\n\n".join(records)
 
 
 def held_up(phase: str | None) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from app.core.comments.filter import is_worth_storing
+from app.core.comments.filter import may_hold_a_directive
 from app.core.comments.parse import read_comment
 from app.core.directives import access, dispatch
+from app.core.directives.addressing import is_a_guess
 from app.core.directives.pause import close_or_reopen, settle_seen
 from app.core.directives.steer import withdraw
 from app.core.model.change import Change, Context
@@ -32,24 +33,34 @@ from app.core.runs.status import is_over
 
 
 def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
-    return is_worth_storing(body, dispatch.VERBS, listed=listed, private=private, edited=edited)
+    """On an issue that has a state, so may anything else that a listed person says."""
+    return may_hold_a_directive(body, dispatch.VERBS, listed=listed, private=private, edited=edited)
 
 
 def read(given: Input) -> Input | None:
     """A comment becomes its directive, or nothing. This is the slow part, so a caller may do it ahead."""
     if not isinstance(given, Commented):
         return given
-    reading = read_comment(given.body, dispatch.VERBS) or read_comment(given.earlier, dispatch.VERBS)
-    if reading is None:
+    readings = read_comment(given.body, dispatch.VERBS)
+    if given.edited and all(map(is_a_guess, readings)):
+        readings = read_comment(given.earlier, dispatch.VERBS)
+    if not readings or (given.edited and all(map(is_a_guess, readings))):
         return None
     return Directive(
-        reading=reading,
+        reading=readings[0],
+        later=readings[1:],
         author=given.author,
         position=given.position,
         private=given.private,
         source=given.source,
+        diff=given.diff,
         edited=given.edited,
     )
+
+
+def counts_towards_rate(given: Input | None) -> bool:
+    """Talk that at most gets a hint is no directive."""
+    return isinstance(given, Directive) and not all(map(is_a_guess, (given.reading, *given.later)))
 
 
 def receive(change: Change, inputs: Sequence[Input]) -> None:

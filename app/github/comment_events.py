@@ -32,7 +32,10 @@ def comment_created(
             for text in (body, earlier or "")
         )
 
-    if not worth_storing(listed := origin.is_listed_anywhere(user)):
+    listed = origin.is_listed_anywhere(user)
+    # Only the run knows whether such a comment is a bare option, or a mention of the App.
+    is_talk = not worth_storing(listed)
+    if is_talk and (edited or not listed or not body.strip()):
         return None
     app, position = comment.performed_via_github_app, comment.position
     author = Author(login=user.login, id=user.id, via_app=app.slug if app else None)
@@ -55,6 +58,7 @@ def comment_created(
         lambda policy: user.login in policy.authorized_users or worth_storing(False),
         follows_links=True,
         vouch_for=author,
+        needs_state=is_talk,
     )
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import structs
 
-from app.core import DECLARED, Act, access
-from app.core.model.change import Verdict, accepted
+from app.core import DECLARED, Act, access, is_stop
+from app.core.model.change import Verdict, accepted, refused
 from app.core.model.inputs import Author, Reading, Repository
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.service.steering import Steering
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _LOOK_UPS_AT_ONCE = 10
 # Seconds, retries included. A stop does not wait out a GitHub that hangs.
 _TIMEOUT, _TIMEOUT_OF_A_STOP = 12, 3
+_ONLY_STOPS = "Only a plain `/pause` or `/abort` can act while GitHub cannot confirm your access."
 _NOTE_LEFT_OUT = "Your note was left out, because GitHub cannot confirm your access now."
 
 
@@ -46,9 +47,16 @@ class Admission:
         if self.confirmed:
             return steering.act(self.snapshot, self.author, act)
         # A note reaches the agent's prompt, so a stop that GitHub did not vouch for carries none.
-        bare = replace(act, reading=Reading(verb=act.reading.verb, miss=act.reading.miss))
-        verdict = steering.act(self.snapshot, self.author, bare)
-        return accepted(_NOTE_LEFT_OUT) if verdict.accepted and act.reading.text else verdict
+        given = (act.reading, *act.later)
+        stops = [Reading(verb=each.verb) for each in given if is_stop(each)]
+        if not stops:
+            return refused(_ONLY_STOPS)
+        verdict = steering.act(
+            self.snapshot, self.author, replace(act, reading=stops[0], later=tuple(stops[1:]))
+        )
+        if verdict.accepted and len(stops) < len(given):
+            return refused(f"The run is stopped. {_ONLY_STOPS}")
+        return accepted(_NOTE_LEFT_OUT) if verdict.accepted and tuple(stops) != given else verdict
 
 
 class Permissions:

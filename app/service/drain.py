@@ -9,7 +9,7 @@ import structlog
 
 from app.core.decide import decide
 from app.core.model.inputs import Commented, Directive, Input
-from app.core.receive import read, receive
+from app.core.receive import counts_towards_rate, read, receive
 from app.logs import failure
 from app.service.steering import Steering
 from app.store.intake import Batch, Entry, Intake, read_entry
@@ -72,7 +72,9 @@ class Drain:
                     continue
                 if given is None and comment.edited:
                     await asyncio.to_thread(self._intake.forget_edit, snapshot.key, comment.source)
-                elif given and limited and comment.author.known_id and not comment.edited:
+                elif (
+                    counts_towards_rate(given) and limited and comment.author.known_id and not comment.edited
+                ):
                     directives.append(comment)
         if directives:
             await asyncio.to_thread(self._intake.count_directives, directives)

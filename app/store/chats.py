@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from app.core.model.codec import Frozen, decoder, to_json
-from app.core.model.inputs import IssueKey
+from app.core.model.inputs import IssueKey, Reading
 from app.store import keys
 from app.store.connection import Connection
 
@@ -26,6 +26,8 @@ class Memo(Frozen, kw_only=True, frozen=True):
     verb: str | None = None
     text: str = ""
     run: int | None = None
+    # All the directives of a message that waits for a confirmation.
+    readings: tuple[Reading, ...] = ()
 
 
 _MEMO = decoder(Memo)

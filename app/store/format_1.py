@@ -30,6 +30,8 @@ def upgrade_state(state: Json) -> None:
 
 
 def upgrade_input(given: Json) -> None:
+    if given.get("reading", {}).get("miss") == "later_line":
+        given["reading"]["miss"] = "new_sentence"
     # A directive inside a state was stored without its kind.
     if given.setdefault("kind", "directive") == "arrived":
         upgrade_state(state := json.decode(given["state"]))

@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -14,16 +14,31 @@ from tests.support.world import PEOPLE, World, replace
 PHASES = ("plan", "build", "review")
 BODIES = [
     *["/pause", "/pause why{n}", "/resume", "/resume note{n}", "/abort", "/abort why{n}"] * 2,
-    *["/steer text{n}", "/steer + more{n}", "/steer + more{n}", "/unsteer", "/status", "/redo nothing"],
+    *[
+        "/steer text{n}",
+        "/steer + more{n}",
+        "/steer + more{n}",
+        "/unsteer",
+        "/status",
+        "/redo nothing",
+        "/puase",
+    ],
     *[f"/redo {phase} note{{n}}" for phase in PHASES],
 ]
+
+
+def comment_of(rng, n):
+    """One directive, or several with the context that people put around them."""
+    count = rng.choice([1, 1, 2, 3])
+    lines = [rng.choice(BODIES).format(n=f"{n}_{line}") for line in range(count)]
+    return "\n".join([*rng.choice([[], [], [f"prose{n}"], [f"> quoted{n}", ""]]), *lines])
 
 
 def written(world, rng, count):
     inputs = []
     for n in range(count):
         world.context = replace(world.context, now=world.now + rng.choice([0, 0, 0, 1]))
-        body = "/cancel" if rng.random() < 0.01 else rng.choice(BODIES).format(n=n)
+        body = "/cancel" if rng.random() < 0.01 else comment_of(rng, n)
         inputs.append(comment := world.write(body, rng.choice(list(PEOPLE))))
         if rng.random() < 0.15:
             inputs.append(Deleted(position=comment.position))
@@ -81,7 +96,9 @@ def test_each_accepted_redo_fires_once_and_no_other_does(seed):
     for n in range(60):
         roll = rng.random()
         if roll < 0.25:
-            redos[f"<{n}>"] = comment = world.write(f"/redo {rng.choice(PHASES)} <{n}>")
+            notes = {f"note{n}_{line}x": rng.choice(PHASES) for line in range(rng.choice([1, 1, 2, 3]))}
+            comment = world.write("\n".join(f"/redo {phase}: {note}" for note, phase in notes.items()))
+            redos |= {note: (phase, comment) for note, phase in notes.items()}
             in_flight.append(comment)
         elif roll < 0.5 and in_flight:
             world.deliver(in_flight.pop(rng.randrange(len(in_flight))))
@@ -96,10 +113,12 @@ def test_each_accepted_redo_fires_once_and_no_other_does(seed):
         pass
 
     assert max(Counter(number for number, _, _ in completed).values()) == 1
-    for note, comment in redos.items():
-        fired_in = [phase for _, phase, guidance in completed if note in guidance]
-        if world.reaction(comment) == "+1":
-            assert fired_in == [comment.reading.text.split()[0]]
-            assert world.reactions(comment) == ["+1", "rocket"]
-        else:
-            assert (fired_in, world.reactions(comment)) == ([], ["-1"])
+    fired = defaultdict(list)
+    for note, (phase, comment) in redos.items():
+        fired_in = [each for _, each, guidance in completed if note in guidance]
+        assert fired_in in ([], [phase])
+        fired[comment.position].append(bool(fired_in))
+    for _, comment in redos.values():
+        each = fired[comment.position]
+        # Only a newer redo of its phase keeps one from firing, and then the comment gets no 👍.
+        assert world.reactions(comment) == ["+1" if all(each) else "-1", *["rocket"] * sum(each)]

@@ -87,7 +87,7 @@ def test_a_decision_is_recorded_with_the_digest_of_what_was_shown():
     for verb, kind in (("/reject", "rejected"), ("/approve", "approved")):
         world.next()
         asked = world.state.run.approval
-        world.act(f"{verb} {asked.id} because", "sam")
+        world.act(f"{verb} {asked.id}: because", "sam")
         detail = {"id": asked.id, "kind": "gate", "phase": "plan", "digest": asked.digest}
         assert history(world)[-2:] == [("approval_requested", detail), (kind, "sam", "web", detail)]
         world.next()

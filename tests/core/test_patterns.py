@@ -1,6 +1,6 @@
 import re
 from importlib import import_module
-from pathlib import Path
+from pkgutil import walk_packages
 from re import _parser
 
 import app.core
@@ -19,7 +19,7 @@ def possessive_groups(parsed):
 def test_no_pattern_repeats_a_group_possessively():
     """Before Python 3.11.5, as on Debian 12, `(?:ab)*+` matches wrongly. `(?>(?:ab)*)` means the same."""
     assert list(possessive_groups(_parser.parse("x(?=(?:ab)*+)")))
-    modules = [import_module(f"app.core.{path.stem}") for path in Path(*app.core.__path__).glob("[!_]*.py")]
+    modules = [import_module(found.name) for found in walk_packages(app.core.__path__, "app.core.")]
     patterns = {each for module in modules for each in vars(module).values() if isinstance(each, re.Pattern)}
 
     assert [each for each in patterns if list(possessive_groups(_parser.parse(each.pattern)))] == []

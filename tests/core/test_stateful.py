@@ -72,7 +72,7 @@ class Pipeline(RuleBasedStateMachine):
         self.announce()
         for item in self.world.queue:
             if item.command:
-                self.write(item.command.partition("<")[0] + " yes", by, late=False)
+                self.write(item.command.partition(" <")[0] + ": yes", by, late=False)
         self.transition(finish=True, next_=None, digest=None)
 
     @precondition(lambda self: self.in_flight)

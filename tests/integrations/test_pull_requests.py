@@ -349,7 +349,7 @@ def test_the_example_waits_for_an_approval_of_the_pushed_commit(issue):
             assert A[:7] in issue.next_reply()
             push(pull, B)
             assert B[:7] in issue.next_reply()
-            write(pull, "review", f"/approve {issue.queue[0]['id']} squash it")
+            write(pull, "review", f"/approve {issue.queue[0]['id']}: squash it")
             printed = example.communicate(timeout=60)[0]
         finally:
             example.kill()

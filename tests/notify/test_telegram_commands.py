@@ -99,7 +99,7 @@ def test_an_id_is_enough_to_name_an_approval(maya, run):
     run.transition(finished=1)
     run.transition(finished=2)
 
-    maya.send(f"/approve {run.queue[0]['id']} looks fine")
+    maya.send(f"/approve {run.queue[0]['id']}: looks fine")
 
     maya.hears("/approve accepted")
     assert run.transition()["phase"] == "ship"

@@ -10,7 +10,7 @@ from app.core.directives.registry import DECLARED
 
 @pytest.mark.parametrize("verb", sorted(VERBS))
 def test_each_example_reads_as_its_directive(verb):
-    reading = read_comment(DECLARED[verb].example, VERBS)
+    (reading,) = read_comment(DECLARED[verb].example, VERBS)
     assert (reading.verb, reading.miss) == (verb, None)
 
 

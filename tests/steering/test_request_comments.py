@@ -80,8 +80,7 @@ def test_an_agents_text_stays_text_in_everything_that_we_post(issue):
         shown = re.sub(r'href="[^"]*"', "", outside_code(comment))
         assert not re.search(r"@everyone|#1|<img|evil", shown)
         assert "\x1b" not in comment and "<!-- steersman" not in comment
-        reading = read_comment(comment, VERBS)
-        assert reading is None or reading.miss
+        assert all(reading.miss for reading in read_comment(comment, VERBS))
 
 
 def test_the_audit_trail_holds_no_ones_text(issue):

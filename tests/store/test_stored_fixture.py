@@ -54,7 +54,7 @@ class Opened:
         snapshot = self.stored.issues.load_named(REPOSITORY, self.facts["numbers"][name])
         shown = tuple(item["id"] for item in self.call("GET", "/v1/queue")["items"])
         author = Author(login=by, id=self.facts["people"][by])
-        reading = read_comment(text, frozenset(DECLARED))
+        (reading,) = read_comment(text, frozenset(DECLARED))
         verdict = self.steering.act(snapshot, author, Act(surface="web", reading=reading, displayed=shown))
         assert verdict.accepted, verdict
 

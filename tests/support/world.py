@@ -11,7 +11,7 @@ from app.core.decide import decide
 from app.core.directives.dispatch import VERBS, Act, obey_person
 from app.core.model.change import Context
 from app.core.model.effects import Announce, React, Reply
-from app.core.model.inputs import Author, Deleted, Directive, Position, Repository, Source
+from app.core.model.inputs import Author, Deleted, Directive, Position, Reading, Repository, Source
 from app.core.model.pipeline import Ask, Checkpoint, Heartbeat, Report, RunRequest, StopRequest, WaitRequest
 from app.core.model.policy import Policy
 from app.core.model.state import IssueState, encode
@@ -70,8 +70,10 @@ class World:
     def write(self, body, by="maya", *, edited=False, **author):
         """A comment written now, which has yet to be delivered."""
         id_ = next(self._ids)
+        first, *later = read_comment(body, VERBS) or [Reading(verb="", miss="bare")]
         return Directive(
-            reading=read_comment(body, VERBS),
+            reading=first,
+            later=tuple(later),
             author=Author(login=by, id=PEOPLE.get(by, 99), **author),
             position=Position(int(self.now), id_),
             private=self.context.repository.private,
@@ -93,7 +95,8 @@ class World:
 
     def act(self, body, by="maya", surface="web", **options):
         author = Author(login=by, id=PEOPLE.get(by, 99))
-        act = Act(surface=surface, reading=read_comment(body, VERBS), **options)
+        first, *later = read_comment(body, VERBS)
+        act = Act(surface=surface, reading=first, later=tuple(later), **options)
         return self.apply(lambda change: obey_person(change, author, act))
 
     def reactions(self, comment):

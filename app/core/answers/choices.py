@@ -6,16 +6,22 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from app.core.text.escape import inline
-from app.core.text.tokens import bare, folded
+from app.core.text.tokens import bare, folded, plain_dashes
 
 MAX_OPTIONS = 50
 MAX_OPTION_LENGTH = 500
 _POSITION = re.compile(r"(?:#|option |no\. ?)?([0-9]{1,4})")
+# Agents mark their favourite this way, and nobody types it.
+_RECOMMENDED = re.compile(r" ?[(\[]recommended[)\]]")
 _SEPARATOR = re.compile(r"([,;\n，、]|(?<=\s)(?:and|&)(?=\s))", re.IGNORECASE)
 
 
 class WrongAnswer(ValueError):
     """Its message is one sentence for the person, safe to post as Markdown."""
+
+
+class AmbiguousAnswer(WrongAnswer):
+    """It could mean two things, so it is never taken as words of the person's own."""
 
 
 def check_options(options: tuple[str, ...]) -> None:
@@ -41,6 +47,8 @@ def _meanings(options: tuple[str, ...], text: str) -> list[int]:
     found = {index for index, name in enumerate(names) if name == typed}
     found = found or {index for index, name in enumerate(names) if name == typed.strip("`\"'")}
     found = found or {index for index, name in enumerate(names) if word and bare(name) == word}
+    if not found and (short := _short(typed)):
+        found = {index for index, name in enumerate(_short_names(options)) if name == short}
     # Where options are numbers themselves, quotes mean the text and "option 2" the position.
     position = None if found and typed[0] in "`\"'" else _POSITION.fullmatch(word)
     if position and 1 <= int(position[1]) <= len(options):
@@ -51,6 +59,25 @@ def _meanings(options: tuple[str, ...], text: str) -> list[int]:
 @lru_cache(maxsize=16)
 def _names(options: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(folded, options))
+
+
+def _short(name: str) -> str:
+    return bare(plain_dashes(_RECOMMENDED.sub("", name)))
+
+
+@lru_cache(maxsize=16)
+def _short_names(options: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(_short, _names(options)))
+
+
+def opening_options(options: tuple[str, ...], text: str) -> list[str]:
+    """The options whose names the text begins with."""
+    typed = _short(folded(text))
+    return [
+        option
+        for option, name in zip(options, _short_names(options), strict=True)
+        if name and typed.startswith(name) and not typed[len(name) : len(name) + 1].isalnum()
+    ]
 
 
 def way_to_choose(options: tuple[str, ...], index: int) -> str:
@@ -64,7 +91,9 @@ def read_choice(options: tuple[str, ...], text: str) -> str:
         return options[meanings[0]]
     if meanings:
         ways = (f"{inline(way_to_choose(options, i))} for {inline(options[i], 40)}" for i in meanings[:3])
-        raise WrongAnswer(f"{inline(text, 40)} could mean more than one option: type {' or '.join(ways)}.")
+        raise AmbiguousAnswer(
+            f"{inline(text, 40)} could mean more than one option: type {' or '.join(ways)}."
+        )
     raise WrongAnswer(
         f"{inline(text, 40)} is not an option: give its text or its number, 1 to {len(options)}."
     )
@@ -84,7 +113,7 @@ def read_multi(options: tuple[str, ...], text: str) -> JsonValue:
         item = "".join(pieces[start:end]).strip()
         parts = [piece for piece in pieces[start:end:2] if piece.strip()]
         if len(parts) > 1 and item[0] not in "`\"'“‘" and all(_meanings(options, part) for part in parts):
-            raise WrongAnswer(f"{inline(item, 40)} could be one option or several: give their numbers.")
+            raise AmbiguousAnswer(f"{inline(item, 40)} could be one option or several: give their numbers.")
         spaced = re.fullmatch(r"[#0-9\s.]+", item) and not _meanings(options, item)
         chosen.update(
             read_choice(options, word) for word in (set(item.split()) if spaced else [item]) if word

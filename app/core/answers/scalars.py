@@ -6,9 +6,9 @@ import re
 from pydantic import JsonValue
 
 from app.core.answers import json_schema
-from app.core.answers.choices import WrongAnswer
+from app.core.answers.choices import AmbiguousAnswer, WrongAnswer
 from app.core.text.escape import inline
-from app.core.text.tokens import bare, folded
+from app.core.text.tokens import bare, first_word, folded
 
 MAX_EXACT = 2**53  # beyond this, many JSON readers round whole numbers
 
@@ -20,13 +20,18 @@ _FENCED = re.compile(
 )
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+|[0-9]*\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. _'’])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[,.][0-9]{3}")
 
 
 def read_boolean(text: str) -> bool:
     if (word := bare(folded(text))) not in _YES | _NO:
-        raise WrongAnswer("The answer must be `yes` or `no`, with nothing after it.")
+        raise WrongAnswer("The answer must be `yes` or `no`. A note may follow, after a comma.")
     return word in _YES
+
+
+def opening_boolean(text: str) -> bool | None:
+    word = bare(folded(first_word(text)[0]))
+    return word in _YES if word in _YES | _NO else None
 
 
 def check_number(number: object) -> JsonValue:
@@ -40,12 +45,15 @@ def check_number(number: object) -> JsonValue:
 def read_number(text: str) -> int | float:
     typed = folded(text).replace("−", "-").lstrip("`\"'*").rstrip("`\"'*.!")
     if _AMBIGUOUS.fullmatch(typed):
-        whole, decimal = typed.replace(",", ""), typed.replace(",", ".")
-        raise WrongAnswer(f"`{typed}` could mean two numbers: type `{whole}` or `{decimal}`.")
+        units, places = re.split("[,.]", typed)
+        # With three places the decimal would be as ambiguous as what was typed.
+        shorter = f"{units}.{places}".rstrip("0").rstrip(".")
+        whole, decimal = units + places, shorter if places.endswith("0") else f"{shorter}0"
+        raise AmbiguousAnswer(f"`{typed}` could mean two numbers: type `{whole}` or `{decimal}`.")
     if not _NUMBER.fullmatch(typed) and (grouped := _GROUPED.fullmatch(typed)):
         typed = typed.replace(grouped[1], "")
     typed = typed.replace(",", ".")
-    if len(typed) > 100 or not _NUMBER.fullmatch(typed):
+    if len(typed) > 100 or "\n" in text or not _NUMBER.fullmatch(typed):
         raise WrongAnswer(f"{inline(text, 40)} is not a number: type digits alone, such as `42` or `2.5`.")
     return int(typed) if typed.lstrip("+-").isdigit() else float(typed)
 

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from app.core.answers import json_schema, scalars
 from app.core.answers.choices import WrongAnswer, check_options, read_choice, read_multi, way_to_choose
+from app.core.text.escape import inline
+from app.core.text.tokens import is_placeholder, trimmed
 
 __all__ = [
     "AnswerType",
@@ -33,6 +35,8 @@ class Shape(BaseModel):
 
     type: AnswerType = "text"
     options: tuple[str, ...] = ()
+    # Words that match no option are an answer too.
+    other: bool = False
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
 
 
@@ -54,7 +58,7 @@ _TYPES: dict[AnswerType, _Type] = {
         how="in your own words",
         wanted="text that is not empty",
         read=lambda _, text: text,
-        check=lambda _, value: scalars.storable(value) if isinstance(value, str) and value.strip() else None,
+        check=lambda _, value: _check_text(value),
         example=lambda _: "your answer",
         blank=lambda _: "text",
     ),
@@ -62,7 +66,7 @@ _TYPES: dict[AnswerType, _Type] = {
         how="with one option, by number or by text",
         wanted="the text of one of the options",
         read=lambda shape, text: read_choice(shape.options, text),
-        check=lambda shape, value: next((option for option in shape.options if option == value), None),
+        check=lambda shape, value: _check_choice(shape, value),
         example=lambda shape: _first_options(shape, 1),
         blank=lambda shape: _any_option(shape),
         has_options=True,
@@ -71,7 +75,7 @@ _TYPES: dict[AnswerType, _Type] = {
         how="with one or more options, separated by commas",
         wanted="a list of one or more of the options' texts",
         read=lambda shape, text: read_multi(shape.options, text),
-        check=lambda shape, value: _check_multi(shape.options, value),
+        check=lambda shape, value: _check_multi(shape, value),
         example=lambda shape: _first_options(shape, 2),
         blank=lambda shape: f"{_any_option(shape)}, ...",
         has_options=True,
@@ -108,6 +112,8 @@ def check_shape(shape: Shape) -> None:
     """Raises ValueError, naming the fix, for a shape that could not be answered safely."""
     if _TYPES[shape.type].has_options:
         check_options(shape.options)
+    elif shape.other:
+        raise ValueError(f'A {shape.type} question has no options to add to: remove "other".')
     elif shape.options:
         raise ValueError(f'A {shape.type} question takes no options: remove them, or set "type" to "choice".')
     if shape.json_schema is not None:
@@ -119,12 +125,12 @@ def check_shape(shape: Shape) -> None:
 
 
 def read_answer(shape: Shape, text: str) -> JsonValue:
-    """The value that a person's text stands for."""
-    text = text.strip().strip("\u200b\ufeff").strip()
+    """The value that the whole text stands for. `read_response` also allows a note, or other words."""
+    text = trimmed(text)
     if not text:
         raise WrongAnswer("The answer is empty.")
-    if text == placeholder(shape) and text not in shape.options:
-        raise WrongAnswer(f"Put your answer in the place of `{text}`.")
+    if is_placeholder(text) and text not in shape.options:
+        raise WrongAnswer(f"Put your answer in the place of {inline(text, 40)}.")
     return check_value(shape, _TYPES[shape.type].read(shape, text))
 
 
@@ -137,7 +143,7 @@ def check_value(shape: Shape, value: object) -> JsonValue:
 
 
 def how_to_answer(shape: Shape) -> str:
-    return f"Answer {_TYPES[shape.type].how}"
+    return f"Answer {_TYPES[shape.type].how}{', or in your own words' if shape.other else ''}"
 
 
 def example_answer(shape: Shape) -> str:
@@ -164,7 +170,18 @@ def _outline(schema: json_schema.Schema | None) -> str:
     return json.dumps(json_schema.sample(schema) if schema else {"name": "value"}, ensure_ascii=False)
 
 
-def _check_multi(options: tuple[str, ...], chosen: object) -> JsonValue:
-    if isinstance(chosen, list | tuple) and chosen and all(item in options for item in chosen):
-        return [option for option in options if option in chosen]
-    return None
+def _check_text(value: object) -> JsonValue:
+    return scalars.storable(value) if isinstance(value, str) and value.strip() else None
+
+
+def _check_choice(shape: Shape, chosen: object) -> JsonValue:
+    return _check_text(chosen) if shape.other or chosen in shape.options else None
+
+
+def _check_multi(shape: Shape, chosen: object) -> JsonValue:
+    if not isinstance(chosen, list | tuple) or not chosen:
+        return None
+    if not all(_check_choice(shape, item) for item in chosen):
+        return None
+    own = dict.fromkeys(item for item in chosen if item not in shape.options)
+    return [*(option for option in shape.options if option in chosen), *own]

@@ -1,13 +1,13 @@
 """What a mail program adds under a reply. In doubt it stays, since it may be the person's own words."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice
 
-from app.core.comments.rendering import ends_in_code
+from app.core.comments.page import Page
 
 _GITHUB_MARKUP = re.compile(r'<(?:span|div) class="email-(?:hidden|quoted|signature)-(?:toggle|reply)"')
-_FRAGMENT = re.compile(r'\s*<div class="email-fragment">(.*)</div>\s*', re.DOTALL)
+_FRAGMENT = re.compile(r'\s*+<div class="email-fragment">')
 # Outlook quotes with no ">": a rule, then headers in any language with a notification's subject.
 _HEADERS = re.compile(
     r"^(?:(?:_{10,80}|-{2,20} ?\w[\w ]{3,40}-{2,20}) ?\n{1,3})?"
@@ -19,58 +19,72 @@ _HEADERS = re.compile(
 _FOOTER = re.compile(r"^(?:(?:—|--) ?\n)?Reply to this email directly", re.MULTILINE)
 _WROTE = re.compile(r"^On (?=.{0,60}\d:\d\d).{1,200}\n?.{0,80}wrote:$", re.MULTILINE)
 _SIGNATURE = re.compile(r"^--[ \u00a0]$", re.MULTILINE)
+# Only the stock phrases, which nobody types: "Sent from my phone, the link fails" is a person's own sentence.
+_DEVICE = r"(?:iPhone|iPad|Android|Galaxy|Samsung|Pixel|BlackBerry|phone|mobile|smartphone|tablet|device)"
 _SENT_FROM = re.compile(
-    r"(?:Sent from (?:my (?:iPhone|iPad|Android|Galaxy|Samsung|Pixel|BlackBerry|phone|mobile)"
-    r"|Outlook|Mail for|Yahoo Mail|Gmail|Proton ?Mail)|Get Outlook for|Sent with Proton ?Mail"
-    r"|Von meinem \w+ gesendet|Envoyé de mon|Enviado desde mi).{0,80}"
+    rf"(?:(?:Sent from my|Envoyé de mon|Enviado desde mi)(?: {_DEVICE}){{1,3}}|Von meinem {_DEVICE} gesendet"
+    r"|(?:Sent from|Sent with|Get) (?:Outlook|Mail|Yahoo Mail|Gmail|Proton ?Mail)"
+    r"(?: (?:for|on) (?:iOS|Android|iPhone|Mac|Windows(?: 1\d)?)| Mobile| secure email)?)"
+    r"\.?(?: ?<https?://[^\s>]+>)?"
 )
 _DATED = re.compile(r"\b20\d\d(?!\d)|\d:\d\d")
 _SENDER = re.compile(r"\S@\S|\[bot\]|\d:\d\d.*wrote:")
 _OPENS_ATTRIBUTION = re.compile(r"(?:On|Am|Le|El|Il|Op|Em|Den) .*\d|20\d\d")
-_MOST_TRIES = 3  # each try renders the comment once
 
 
-def without_mail(text: str) -> str:
-    """The reply alone: no quoted mail and no signature."""
+def unwrapped(text: str) -> str:
+    """The reply alone, if GitHub has wrapped it in its own markup."""
+    if not (opening := _FRAGMENT.match(text)):
+        return text
+    hidden = _GITHUB_MARKUP.search(text)
+    return text[opening.end() : hidden.start() if hidden else None].rstrip().removesuffix("</div>")
+
+
+def reply_end(page: Page) -> int:
+    """Where the quoted mail and the signature begin."""
+    text = page.text
     if "\n" not in text and "<" not in text:
-        return text
-    text = _cut(text, _GITHUB_MARKUP)
-    if fragment := _FRAGMENT.fullmatch(text):
-        text = fragment[1]
-    text = _cut(text, _HEADERS)
-    reply = _cut(text, _FOOTER)
-    if reply != text:
+        return len(text)
+    end = _cut(page, _cut(page, len(text), _GITHUB_MARKUP), _HEADERS)
+    if (footer := _cut(page, end, _FOOTER)) < end:
         # GitHub's footer without a ">" means that the whole mail above it is quoted without one.
-        reply = _cut(reply, _WROTE)
-    reply = _cut(_without_quoted_mail(reply), _SIGNATURE)
-    above, _, last = reply.rstrip().rpartition("\n")
-    return above if _SENT_FROM.fullmatch(last.strip()) and not ends_in_code(above) else reply
+        end = _cut(page, footer, _WROTE)
+    end = _before_quoted_mail(page, end)
+    if end < len(text):
+        # Outside a mail, "-- " is as likely to be a rule or a line of SQL.
+        end = _cut(page, end, _SIGNATURE)
+    last = text[:end].rstrip().rfind("\n") + 1
+    return last if last and _SENT_FROM.fullmatch(text[last:end].strip()) and not _in_code(page, last) else end
 
 
-def _cut(text: str, pattern: re.Pattern[str]) -> str:
-    for found in islice(pattern.finditer(text), _MOST_TRIES):
-        if not ends_in_code(text[: found.start()]):
-            return text[: found.start()]
-    return text
+def _in_code(page: Page, offset: int) -> bool:
+    index = bisect_right(page.code, (offset, len(page.text)))
+    return index > 0 and offset < page.code[index - 1][1]
 
 
-def _without_quoted_mail(text: str) -> str:
-    if ">" not in text:
-        return text
+def _cut(page: Page, end: int, pattern: re.Pattern[str]) -> int:
+    starts = (found.start() for found in pattern.finditer(page.text, 0, end))
+    return next((start for start in starts if not _in_code(page, start)), end)
+
+
+def _before_quoted_mail(page: Page, end: int) -> int:
+    if not page.quotations:
+        return end
     # A signature may come under the quotation as well as above it.
-    lines = _cut(text, _SIGNATURE).split("\n")
+    signature = next(_SIGNATURE.finditer(page.text, min(page.quotations[-1][0], end), end), None)
+    lines = page.text[: signature.start() if signature else end].split("\n")
     quote = len(lines)
     while quote and (not lines[quote - 1].strip() or lines[quote - 1].lstrip().startswith(">")):
         quote -= 1
     quoted = [line.strip("> \u00a0\ufeff") for line in lines[quote:] if line.strip()]
     if not quoted:
-        return text
+        return end
     # Apple Mail puts "On ... wrote:" inside the quotation; the others put it above.
     start: int | None = quote
     if not any(_is_attribution(" ".join(quoted[:count])) for count in (1, 2)):
         start = next(_attribution_starts(lines, quote), None)
-    reply = "\n".join(lines[:start])
-    return text if start is None or ends_in_code(reply) else reply
+    offset = len("\n".join(lines[:start]))
+    return end if start is None or _in_code(page, offset + 1) else offset
 
 
 def _attribution_starts(lines: list[str], end: int) -> Iterator[int]:

@@ -2,16 +2,21 @@
 
 import re
 
-from app.core.comments.parse import _COMMAND, _SENTENCE, _is_exact, _verb
+from app.core.comments.verbs import WORD, meaning
 
+_COMMAND = re.compile(rf"(?P<slash>[/／](?<![^\W_][/／])(?<![/<:.~][/／]) ?){WORD}")
+# A line that opens with a word and ends no tag, so that whatever it holds is mid-sentence.
+_SENTENCE = re.compile(r"^[A-Za-z][^>\n]*+$", re.MULTILINE)
 _QUOTED = re.compile(r"^[ \t0-9.)*+-]*+>.*", re.MULTILINE)
-_PLAIN_FENCE = re.compile(r"^```[^`\n]*+\n(?:(?!.*```).*\n)*+``` *$", re.MULTILINE)
+_PLAIN_FENCE = re.compile(r"^```[^`\n]*+\n(?>(?:(?!.*```).*\n)*)``` *$", re.MULTILINE)
 # With one of these left over, only a parser can tell where the fences are.
 _HIDES_A_FENCE = re.compile("```|~~~|<")
 
 
-def is_worth_storing(body: str, verbs: frozenset[str], *, listed: bool, private: bool, edited: bool) -> bool:
-    """False only if a worker would find nothing in it to act on or to answer."""
+def may_hold_a_directive(
+    body: str, verbs: frozenset[str], *, listed: bool, private: bool, edited: bool
+) -> bool:
+    """False only if a worker would find neither a directive nor a near miss that is answered on any issue."""
     # A stranger is only ever told how to be listed, and on a public repository must cost nothing.
     if not listed and (edited or not private):
         return False
@@ -19,8 +24,11 @@ def is_worth_storing(body: str, verbs: frozenset[str], *, listed: bool, private:
 
 
 def _has_verb(text: str, verbs: frozenset[str], or_nearly: bool) -> bool:
-    found = ((command, _verb(command, verbs)) for command in _COMMAND.finditer(text))
-    return any(verb and (or_nearly or _is_exact(command, verb)) for command, verb in found)
+    for command in _COMMAND.finditer(text):
+        meant = meaning(command["word"], verbs)
+        if meant and meant.miss != "synonym" and (or_nearly or (command["slash"] == "/" and not meant.miss)):
+            return True
+    return False
 
 
 def _without_talk(body: str) -> str:

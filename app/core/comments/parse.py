@@ -1,147 +1,208 @@
-"""Finding the directive in a comment, going by what a reader sees on GitHub."""
+"""Finding the directives in a comment, going by what a reader sees on GitHub."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from app.core.comments.email import without_mail
-from app.core.comments.rendering import Place, places, without_hidden_comments
+from msgspec.structs import replace
+
+from app.core.comments import misses
+from app.core.comments.email import reply_end, unwrapped
+from app.core.comments.page import UNMASK, Line, Page, Span, lay_out
+from app.core.comments.verbs import MENTION, SPACE, STOPS, WORD, WORDLESS, meaning
 from app.core.model.inputs import Miss, Reading
-from app.core.text.tokens import INVISIBLE, one_slip_apart
+from app.core.text.tokens import trimmed
 
-_SPACE = rf"(?:[^\S\n]|[{INVISIBLE}])"
-_MENTION = rf"@(?P<mention>[a-z0-9][\w-]{{0,99}}+)(?:\[bot\])?[,:]?(?>{_SPACE}+)"
-# What follows the word tells "/status" from "/status/page", "/help.md" and "/skip-ci".
-_COMMAND = re.compile(
-    rf"[/／](?<![^\W_][/／])(?<![/<:.~][/／])(?P<gap> )?(?P<word>(?>(?:[^\W\d_]|[{INVISIBLE}]){{3,16}}))"
-    r"(?=[.;!?…。！？*_`)\"'”’]*+(?:[\s<]|\Z)|[:,+：，](?!/)|\]\(|[^\w\x00-\x7f])"
+MOST_DIRECTIVES = 20
+
+_COMMAND = rf"(?P<slash>[/／] ?){WORD}"
+_SHOWN = re.compile(rf"{SPACE}*+(?:{MENTION}[,:]?{SPACE}++)?{_COMMAND}")
+_TYPED = re.compile(
+    rf"{SPACE}*+(?P<outer>[*_]{{0,3}})(?:{MENTION}[,:]?{SPACE}++)?(?P<inner>[*_]{{0,3}})\\?{_COMMAND}"
 )
-_PLAIN_START = re.compile(rf"(?>(?: *\n)*) {{0,3}}(?:{_MENTION})?(?=/)", re.IGNORECASE)
-_SEEN_LEAD = re.compile(rf"(?>{_SPACE}*)(?:{_MENTION})?[/／]", re.IGNORECASE)
-_TYPED_LEAD = re.compile(
-    rf"(?>{_SPACE}*)(?P<outer>[*_]{{0,3}})(?:{_MENTION})?(?P<inner>[*_]{{0,3}})\\?", re.IGNORECASE
-)
-# A line that opens with a word and ends no tag. Whatever it mentions is mid-sentence, with no need to render it.
-_SENTENCE = re.compile(r"^[A-Za-z][^>\n]*+$", re.MULTILINE)
-_QUOTE_MARK = re.compile(r"[ \t0-9.)*+-]*+>")
-_ONLY_CODE = re.compile(r"(`++)[^`]++\1[.!]?")
+_HAS_A_SIGN = re.compile("[/／\\\\、・⁄∕\ufdd0]")
+_QUOTE_MARK = re.compile(r"[ \t0-9.)*+-]{0,40}+>")
+_QUOTE_MARKS = re.compile(r"^ *> ?|</?blockquote[^<>]*>", re.MULTILINE | re.IGNORECASE)
 _PUNCTUATION = re.compile(r"[.;!?…。！？]*+[:,：，]?")
-_QUESTION = re.compile(r"[^\S\n]*[!.]*+[?？]")
+_QUESTION = re.compile(r"[^\S\n]*+[!.]*+[?？]")
 _ONE_WORD_QUESTION = re.compile(r"[^\S\n]*+\S+[?？][^\S\n]*+(?:\n|\Z)")
-_NO_INVISIBLES = dict.fromkeys(map(ord, INVISIBLE))
+_EMOJI_NAME = re.compile(r"(?<!\w):[\w+-]+:$")
 
 # After these, a one-word question is an ordinary note; "/redo plan?" only wonders aloud.
 _TAKE_QUESTIONS = frozenset({"steer", "answer", "reject", "pause", "status", "help"})
-# An underlined first line becomes a heading, which its author rarely meant.
-_PLAIN_ELEMENTS = frozenset({"p", "strong", "em", "h1", "h2"})
-_NEVER_READ = frozenset({"pre", "del", "s", "strike"})
-# Words in their own right, and so paths or other bots' commands, that are one slip from a verb.
-_OTHER_WORDS = re.compile(
-    "about|repo|red|reds|redox|reno|redi|demo|helm|hell|held|heap|hemp|yelp|ship|skim|skin|slip"
-    "|snip|ski|sip|stats|states|statue|parse|cause|eject|presume|steel|steep|sheer|cancer|resumes|answers"
-)
+# These let a run go on, so they do not act where they may only be on show.
+_NEVER_AS_EXAMPLES = frozenset({"approve", "cancel", "resume", "skip", "start"})
+# For these, a colon or a line break sets the note apart, so the grammar must see it.
+_KEEP_PUNCTUATION = frozenset({"approve", "cancel", "reject"})
+_NEED_TEXT = frozenset({"steer", "answer", "reject"})
 
 
-def read_comment(body: str, verbs: frozenset[str]) -> Reading | None:
-    """The comment's directive or near miss, or None if it holds nothing of ours."""
-    if not _has_verb(body, verbs):
-        return None
-    text = without_mail(body.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    visible, hidden = without_hidden_comments(text)
+class _Found(NamedTuple):
+    """A line that opens with a verb as typed. Its text is known once the next one is."""
 
-    # Nothing further down can turn a plain first line into code or a quotation.
-    start = _PLAIN_START.match(text)
-    if start and (command := _COMMAND.match(visible, start.end())) and (verb := _verb(command, verbs)):
-        return _reading(command, verb, visible[command.end() :], start["mention"])
+    reading: Reading
+    typed: re.Match[str]
 
-    if not _has_verb(_SENTENCE.sub("", text), verbs):
-        return None
 
-    commands = {found.start() + 1: found for found in _COMMAND.finditer(text) if _verb(found, verbs)}
-    swallowed = None
-    for place in places(text, list(commands)):
-        # Only a directive under the quotation counts for more than one that it swallowed.
-        if swallowed and (not place.first_line or "blockquote" in place.inside):
+def read_comment(body: str, verbs: frozenset[str]) -> tuple[Reading, ...]:
+    """The comment's directives and near misses, in order."""
+    page = lay_out(unwrapped(body.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")))
+    end = reply_end(page)
+    lines = page.lines if end == len(page.text) else [line for line in page.lines if line.offset < end]
+    readings = list(_with_texts(page, end, list(_within_limit(_find(page.text, lines, verbs)))))
+    if page.unread is not None and _holds_a_verb(page.text[page.unread : end], verbs, bool(readings)):
+        readings.append(Reading(verb="", miss="too_long"))
+    own = [line.shown for line in lines if not line.quoted]
+    readings += misses.mentions([shown for shown in own if "@" in shown], verbs)
+    if not readings and len(own) == 1 and (alone := misses.bare_words(own[0], verbs)):
+        readings.append(alone)
+    return tuple(readings)
+
+
+def _holds_a_verb(text: str, verbs: frozenset[str], has_directive: bool) -> bool:
+    """Text that was not laid out may also hide something from the author of a directive above it."""
+    hides = has_directive and "<!--" in text
+    return hides or any(meaning(found["word"], verbs) for found in re.finditer(_COMMAND, text))
+
+
+def _find(text: str, lines: list[Line], verbs: frozenset[str]) -> Iterator[_Found | Reading]:
+    in_a_directive, last_example = False, -2
+    for index, line in enumerate(lines):
+        if not _HAS_A_SIGN.search(line.shown):
             continue
-        reading = _read_at(place, commands[place.offset], hidden, verbs)
-        if reading and reading.miss != "quoted":
-            return reading
-        swallowed = swallowed or reading
-    return swallowed
+        previous = lines[index - 1] if index else None
+        start = _source_line(text, line, previous)
+        found = _opening(text, line, start, verbs)
+        trailing = None
+        if not line.quoted:
+            found = found or misses.bent(line.shown, verbs) or misses.in_backticks(line.shown, verbs)
+            if not found or isinstance(found, _Found):
+                trailing = misses.at_line_end(line.shown, verbs, in_a_directive=in_a_directive or bool(found))
+        is_example = found and (last_example == index - 1 or (previous and _introduces(previous)))
+        last_example = index if is_example else last_example
+        if isinstance(found, _Found):
+            if is_example and found.reading.verb in _NEVER_AS_EXAMPLES and not found.reading.miss:
+                found = _Found(replace(found.reading, miss="example"), found.typed)
+            yield found
+            in_a_directive, found = True, None
+        elif found and found.miss == "inline_code" and (is_example or _is_listed(text, start)):
+            found = None
+        for miss in (found, trailing):
+            # Guidance that lists the routes /status and /help has missed nothing worth refusing it for.
+            if miss and not (in_a_directive and miss.verb in ("status", "help")):
+                yield miss
 
 
-def _has_verb(text: str, verbs: frozenset[str]) -> bool:
-    return any(_verb(command, verbs) for command in _COMMAND.finditer(text))
+def _source_line(text: str, line: Line, previous: Line | None) -> int | None:
+    """Where the line begins in the source, unless it begins in the middle of another, as after a `<br>`."""
+    newline = text.rfind("\n", previous.offset if previous else 0, line.offset)
+    return newline + 1 if newline >= 0 or not previous else None
 
 
-def _read_at(
-    place: Place, command: re.Match[str], hidden: list[tuple[int, int]], verbs: frozenset[str]
-) -> Reading | None:
-    seen, verb = _SEEN_LEAD.fullmatch(place.before), _verb(command, verbs)
-    if not seen or not verb or place.inside & _NEVER_READ:
+def _is_listed(text: str, start: int | None) -> bool:
+    return start is None or not text[start : start + 40].lstrip().startswith(("`", "@"))
+
+
+def _introduces(line: Line) -> bool:
+    ending = trimmed(line.shown)[-60:]
+    return not line.quoted and ending.endswith((":", "：")) and not _EMOJI_NAME.search(ending)
+
+
+def _opening(text: str, line: Line, start: int | None, verbs: frozenset[str]) -> _Found | Reading | None:
+    shown = _SHOWN.match(line.shown)
+    meant = shown and meaning(shown["word"], verbs)
+    if not shown or not meant:
         return None
-    text = command.string
-    line_start = text.rfind("\n", 0, command.start()) + 1
-    if _QUOTE_MARK.match(text, line_start):
-        return None
-    opens = place.first_line and "blockquote" not in place.inside
-    if not opens and ("code" in place.inside or not _is_exact(command, verb)):
-        return None
-    lead = _visible(text, line_start, command.start(), hidden)
-    rest = _visible(text, command.end(), len(text), hidden)
-    typed = _TYPED_LEAD.fullmatch(lead)
-
-    miss: Miss | None = None
-    if "code" in place.inside:
-        span = lead[lead.find("`") :] + command[0] + rest
-        if not _ONLY_CODE.fullmatch(span.strip()):
+    miss: Miss | None = meant.miss
+    if shown["slash"] != "/":
+        if miss and " " in shown["slash"]:
             return None
-        miss, rest = "inline_code", rest[: rest.find("`")]
-    elif "blockquote" in place.inside:
+        miss = miss or "typo"
+    mention = shown["mention"] and shown["mention"].lower()
+    typed = None if start is None else _TYPED.match(text, start)
+    if line.quoted:
+        if miss or start is None or _QUOTE_MARK.match(text, start):
+            return None
         miss = "quoted"
-    elif not place.first_line:
-        miss = "later_line"
-    elif not typed or not place.inside <= _PLAIN_ELEMENTS:
+    elif line.wrapped or not typed or typed["word"] != shown["word"]:
+        if miss:
+            return None
         miss = "formatted"
-    if typed and (emphasis := typed["outer"] + typed["inner"]):
-        rest = rest.replace(emphasis[::-1], "", 1)
-    return _reading(command, verb, rest, seen["mention"], miss)
+    elif not miss:
+        return _Found(Reading(verb=meant.verb, mention=mention), typed)
+    rest = line.shown[shown.end() : shown.end() + misses.LONGEST_TEXT + 2].translate(UNMASK)
+    return Reading(verb=meant.verb, text=_text(meant.verb, rest), mention=mention, miss=miss)
 
 
-def _visible(text: str, start: int, end: int, hidden: list[tuple[int, int]]) -> str:
-    kept = []
-    for hidden_start, hidden_end in hidden:
-        if hidden_end > start and hidden_start < end:
-            kept.append(text[start:hidden_start])
-            start = hidden_end
-    return "".join(kept) + text[start:end]
+def _within_limit(found: Iterator[_Found | Reading]) -> Iterator[_Found | Reading]:
+    """Past the limit the comment fails, but a stop in it still acts."""
+    stops = set(STOPS)
+    for count, each in enumerate(found):
+        if count == MOST_DIRECTIVES:
+            yield Reading(verb="", miss="too_many")
+        if count < MOST_DIRECTIVES:
+            yield each
+        elif isinstance(each, _Found) and each.reading.verb in stops:
+            stops.remove(each.reading.verb)
+            yield each
 
 
-def _reading(
-    command: re.Match[str], verb: str, rest: str, mention: str | None, miss: Miss | None = None
-) -> Reading:
-    if not _is_exact(command, verb):
-        miss = "typo"
-    elif not miss and (
-        _QUESTION.match(rest) or (verb not in _TAKE_QUESTIONS and _ONE_WORD_QUESTION.match(rest))
-    ):
-        miss = "question"
-    text = _PUNCTUATION.sub("", rest, count=1).strip().strip("\u200b\u2060\ufeff").strip()
-    return Reading(verb=verb, text=text, mention=mention and mention.lower(), miss=miss)
+def _with_texts(page: Page, end: int, found: list[_Found | Reading]) -> Iterator[Reading]:
+    """Share out the comment: each directive gets the text up to the next, and what stands above it."""
+    starts = [each.typed.start() for each in found if isinstance(each, _Found)]
+    ends = iter([*starts[1:], end])
+    above: list[Span] = [(0, starts[0])] if starts else []
+    for each in found:
+        if isinstance(each, Reading):
+            yield each
+            continue
+        reading, typed = each
+        verb, stop = reading.verb, next(ends)
+        if verb in WORDLESS:
+            own_end = newline if (newline := page.text.find("\n", typed.end(), stop)) >= 0 else stop
+        else:
+            own_end = stop if stop == end else _before_last_quotation(page, verb, typed.end(), stop)
+            prose, quotation = _prose_and_quotation(page, above)
+            reading, above = replace(reading, prose=prose, quotation=quotation), []
+        above.append((own_end, stop))
+        rest = page.text[typed.end() : own_end]
+        if emphasis := typed["outer"] + typed["inner"]:
+            rest = rest.replace(emphasis[::-1], "", 1)
+        wonders = _QUESTION.match(rest) or (verb not in _TAKE_QUESTIONS and _ONE_WORD_QUESTION.match(rest))
+        if wonders:
+            reading, rest = replace(reading, miss="question"), re.sub("[?？]", "", rest, count=1)
+        yield replace(reading, text=_text(verb, rest))
 
 
-def _is_exact(command: re.Match[str], verb: str) -> bool:
-    return command[0].translate(_NO_INVISIBLES).lower() == f"/{verb}"
+def _text(verb: str, rest: str) -> str:
+    if verb in _KEEP_PUNCTUATION:
+        return rest.rstrip().lstrip(" \t")
+    return trimmed(_PUNCTUATION.sub("", rest, count=1))
 
 
-def _verb(command: re.Match[str], verbs: frozenset[str]) -> str | None:
-    return _meant(command["word"], verbs, not command["gap"])
+def _before_last_quotation(page: Page, verb: str, start: int, stop: int) -> int:
+    """A quotation right above the next directive is that one's, unless this one's text leads up to it."""
+    own_end = stop
+    for first, last in reversed(page.quotations):
+        if start < first < own_end:
+            if page.text[last:own_end].strip():
+                break
+            own_end = first
+    own = page.text[start:own_end].strip()
+    return stop if own.endswith((":", "：")) or (not own and verb in _NEED_TEXT) else own_end
 
 
-@lru_cache(maxsize=4096)
-def _meant(word: str, verbs: frozenset[str], or_nearly: bool) -> str | None:
-    word = word.translate(_NO_INVISIBLES).lower()
-    if word in verbs:
-        return word
-    if not or_nearly or _OTHER_WORDS.fullmatch(word):
-        return None
-    return min((verb for verb in verbs if one_slip_apart(word, verb)), default=None)
+def _prose_and_quotation(page: Page, spans: list[Span]) -> tuple[str, str]:
+    prose, quoted = [], []
+    for start, stop in spans:
+        for first, last in page.quotations:
+            if start <= first < stop:
+                prose.append(page.text[start:first])
+                quoted.append(_QUOTE_MARKS.sub("", page.text[first : min(last, stop)]))
+                start = last
+        prose.append(page.text[start:stop])
+    return _joined(prose), _joined(quoted)
+
+
+def _joined(pieces: list[str]) -> str:
+    return "\n\n".join(filter(None, map(trimmed, pieces)))

@@ -1,5 +1,7 @@
 """Who may steer."""
 
+from collections.abc import Sequence
+
 from app.core import messages
 from app.core.directives.registry import DECLARED
 from app.core.model.change import Context, Verdict, refused
@@ -12,14 +14,8 @@ def is_listed(author: Author, policy: Policy) -> bool:
     return author.login in policy.authorized_users and author.known_id in (None, author.id)
 
 
-def gets_told_how_to_be_listed(reading: Reading, *, private: bool, edited: bool) -> bool:
-    return private and not reading.miss and not edited
-
-
-def is_addressed_to_us(reading: Reading, policy: Policy, slug: str | None) -> bool:
-    if reading.mention is None:
-        return not policy.require_mention
-    return slug is None or reading.mention == slug
+def gets_told_how_to_be_listed(readings: Sequence[Reading], *, private: bool, edited: bool) -> bool:
+    return private and not edited and any(not reading.miss for reading in readings)
 
 
 def refusal(given: Directive, context: Context) -> Verdict | None:

@@ -1,14 +1,15 @@
 """Answering a question."""
 
 from app.core import messages
-from app.core.answers.types import WrongAnswer, example_answer, read_answer
-from app.core.directives.registry import directive, spoken
-from app.core.model.change import Change, Verdict, accepted, confused, refused
+from app.core.answers.notes import read_response
+from app.core.answers.types import WrongAnswer, check_value, example_answer
+from app.core.directives.hints import what_waits
+from app.core.directives.registry import directive, told
+from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive
 from app.core.model.state import Answer, Question, Said
 from app.core.requests.ordering import could_have_seen, may_yet_be_seen
 from app.core.requests.questions import OpenQuestion, pending_questions
-from app.core.text.tokens import take_id
 
 
 @directive("/answer [id] <value>", example="/answer q-7k2m postgres", summary="Answer an open question.")
@@ -16,12 +17,12 @@ def answer(change: Change, given: Directive) -> Verdict | None:
     run = change.state.run
     if run is None:
         return refused(messages.NO_OPEN_QUESTION)
-    named, text = take_id(given.reading.text)
+    named = given.reading.request
     unannounced = (may_yet_be_seen(change, question, given) for question in pending_questions(run))
     if not named and any(unannounced):
         return None
     meant = _meant(change, given, named)
-    verdict = meant if isinstance(meant, Verdict) else _take_answer(change, given, meant, text)
+    verdict = meant if isinstance(meant, Verdict) else _take_answer(change, given, meant)
     if verdict.accepted:
         run.answers_accepted += 1
     else:
@@ -48,25 +49,47 @@ def _meant(change: Change, given: Directive, named: str | None) -> Question | Ve
         return open_when_written[0]
     if pending:
         return refused(messages.written_before(pending[0].command))
-    if seen:
-        return max(seen, key=lambda question: question.closed or ())
-    return refused(messages.NO_OPEN_QUESTION)
+    last, instead = (
+        max(seen, key=lambda question: question.closed or (), default=None),
+        what_waits(change.state),
+    )
+    if last and (not instead or last.state == "timed_out" or _just_closed(change, last, given)):
+        return last
+    return refused(f"{messages.NO_OPEN_QUESTION} {instead}".strip())
 
 
-def _take_answer(change: Change, given: Directive, question: Question, text: str) -> Verdict:
+def _just_closed(change: Change, question: Question, given: Directive) -> bool:
+    """By another comment, and so lately that this one might have been delivered first."""
+    if question.closed is None or question.closed.comment == given.position.comment:
+        return False
+    if question.answer and question.answer.said:
+        return not question.answer.said.received
+    return question.state == "abandoned" and question.step == change.state.steps
+
+
+def _take_answer(change: Change, given: Directive, question: Question) -> Verdict:
     if question.state == "pending" and given.position.at > change.context.on_github(question.deadline):
         return refused(messages.answer_too_late(question.id))
     if question.state != "pending":
-        return refused(messages.question_closed(question))
+        said = question.answer.said if question.answer else None
+        if said and said.position.comment == given.position.comment and said.position < given.position:
+            return confused(messages.contradiction("answer", "answer"))
+        return (overtaken if _just_closed(change, question, given) else refused)(
+            messages.question_closed(question)
+        )
     if why := OpenQuestion(change.state, change.run, question).refusal(given, change.context):
         return refused(why)
+    reading = given.reading
     try:
-        value = read_answer(question.shape, text)
+        if reading.value is None:
+            value, note = read_response(question.shape, reading.text)
+        else:
+            value, note = check_value(question.shape, reading.value), reading.note
     except WrongAnswer as error:
         return confused(messages.wrong_answer(str(error), question.id, example_answer(question.shape)))
     question.state, question.closed = "answered", given.position
     question.answer = Answer(
-        value=value, at=change.context.now, said=Said(**spoken(given)), surface=given.surface
+        value=value, at=change.context.now, said=Said(**told(given), text=note), surface=given.surface
     )
     change.record("question_answered", given.author.login, given.surface, id=question.id, hash=question.hash)
     return accepted()

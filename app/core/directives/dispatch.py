@@ -1,11 +1,12 @@
 """From a directive to its verdict, and from the verdict to its reaction and reply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from app.core import messages
-from app.core.directives import access, answer, approve, pause, redo, steer  # noqa: F401 (importing declares their directives)
+from app.core.directives import access, addressing, answer, approve, pause, redo, sequence, steer  # noqa: F401 (importing declares their directives)
 from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
 from app.core.model.change import MENTION, Change, Verdict, accepted, confused, refused
@@ -13,7 +14,6 @@ from app.core.model.effects import CheckPermission, React, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
 from app.core.present.status_comment import summary
-from app.core.requests import approvals
 
 MOST_UNDECIDED = 200
 _KEPT_KEYS = 20
@@ -36,27 +36,32 @@ VERBS = frozenset(DECLARED)
 
 def obey_comment(change: Change, given: Directive) -> None:
     state, context = change.state, change.context
-    if not access.is_addressed_to_us(given.reading, context.policy, context.slug):
+    readings = addressing.meant_for_us((given.reading, *given.later), state, context)
+    if not readings or (given.edited and all(map(addressing.is_a_guess, readings))):
         return
-    if given.reading.mention and context.slug is None:
-        verdict = None
-    elif access.is_listed(given.author, context.policy):
-        verdict = _judge(change, given)
-    elif access.gets_told_how_to_be_listed(given.reading, private=given.private, edited=given.edited):
-        verdict = refused(None if state.told_unlisted else messages.not_listed(given.author))
+    directives = sequence.one_by_one(change, given, readings)
+    verdicts: list[Verdict] | None
+    if context.slug is None and any(each.mention for each in readings):
+        verdicts = None
+    elif not access.is_listed(given.author, context.policy):
+        if not access.gets_told_how_to_be_listed(readings, private=given.private, edited=given.edited):
+            return
+        verdicts = [refused(None if state.told_unlisted else messages.not_listed(given.author))]
         state.told_unlisted = True
+    elif given.edited:
+        verdicts = [confused(messages.EDITS_NEVER_ACT)]
     else:
-        return
-    if verdict is None:
-        if len(state.undecided) < MOST_UNDECIDED or DECLARED[given.reading.verb].only_stops:
+        verdicts = sequence.judge(change, directives)
+    if verdicts is None:
+        if len(state.undecided) < MOST_UNDECIDED or any(map(sequence.is_stop, readings)):
             state.undecided.append(given)
             return
-        verdict = refused(messages.TOO_MANY_UNDECIDED)
-    _record(change, given, verdict)
+        verdicts = [refused(messages.TOO_MANY_UNDECIDED)]
+    verdict = _conclude(change, directives, verdicts)
     if given.position in state.withdrawn:
         withdraw(change, given.position)
     else:
-        _acknowledge(change, given, verdict)
+        _acknowledge(change, given, readings, verdict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +70,8 @@ class Act:
 
     surface: Surface
     reading: Reading
+    # The other directives of a typed message.
+    later: tuple[Reading, ...] = ()
     # The ids of the stops, and the number of the run, that the person was looking at.
     displayed: tuple[str, ...] = ()
     run: int | None = None
@@ -81,65 +88,71 @@ def obey_person(change: Change, author: Author, act: Act) -> Verdict:
         return refused(messages.not_listed(author))
     if act.key in state.acted:
         return accepted()
-    only_stops = DECLARED[act.reading.verb].only_stops
-    if act.run is not None and act.run != (state.run.number if state.run else 0) and not only_stops:
+    readings = addressing.evident((act.reading, *act.later), state)
+    if not readings:
+        return confused(messages.NOT_A_DIRECTIVE.replace(MENTION, ""))
+    earlier_run = act.run is not None and act.run != (state.run.number if state.run else 0)
+    if earlier_run and not any(map(sequence.is_stop, readings)):
         return refused(messages.EARLIER_RUN)
-    position = change.position_after_everything()
-    if act.written_at is not None and not only_stops:
+    now = written = change.position_after_everything()
+    if earlier_run:
+        readings = [
+            each if sequence.is_stop(each) else replace(each, miss="earlier_run") for each in readings
+        ]
+    if act.written_at is not None:
         # The count of events keeps messages of one second in the order in which they came.
-        position = Position(change.context.on_github(act.written_at), AFTER_ANY_COMMENT + state.events)
+        written = Position(change.context.on_github(act.written_at), AFTER_ANY_COMMENT + state.events)
     given = Directive(
         reading=act.reading,
         author=author if private else replace(author, can_write=bool(author.can_write)),
-        position=position,
+        position=written,
         private=private,
         surface=act.surface,
         displayed=act.displayed,
     )
-    verdict = _judge(change, given) or refused(messages.TOO_MANY_UNDECIDED)
-    _record(change, given, verdict)
-    if verdict.accepted and act.reading.verb not in ("status", "help"):
+    directives = [
+        replace(each, position=now._replace(line=each.position.line))
+        if sequence.is_stop(each.reading)
+        else each
+        for each in sequence.one_by_one(change, given, readings)
+    ]
+    verdicts = sequence.judge(change, directives) or [refused(messages.TOO_MANY_UNDECIDED)]
+    verdict = _conclude(change, directives, verdicts)
+    done = [
+        each
+        for each, its in zip(directives, verdicts, strict=False)
+        if its.accepted and each.reading.verb not in ("status", "help")
+    ]
+    if done:
         state.acted = [*state.acted, act.key][-_KEPT_KEYS:] if act.key else state.acted
-        record = messages.done_elsewhere(author.login, act.surface, act.reading)
+        record = messages.done_elsewhere(author.login, act.surface, [each.reading for each in done])
+        position = done[0].position
         change.effects.append(Reply(key=f"{act.surface}.{position.at}.{position.id}", text=record))
     # Only a comment has to mention the App.
     return verdict._replace(reply=verdict.reply and verdict.reply.replace(MENTION, ""))
 
 
-def _judge(change: Change, given: Directive) -> Verdict | None:
-    reading, author = given.reading, given.author
-    declared = DECLARED[reading.verb]
-    if given.edited:
-        return confused(messages.EDITS_NEVER_ACT)
-    if reading.miss:
-        return confused(messages.near_miss(reading.miss, declared.usage))
-    if refusal := access.refusal(given, change.context):
-        return refusal
-    if not given.private and author.can_write is None:
-        return None
-    change.state.newest = max(change.state.newest, given.position)
-    verdict = declared.rule(change, given)
-    approvals.keep_request_current(change)
-    return verdict
+def _conclude(change: Change, directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Verdict:
+    """A comment that is refused as a whole has a single verdict, whatever it holds."""
+    for given, verdict in zip(directives, verdicts, strict=False):
+        change.record(
+            "directive",
+            given.author.login,
+            given.surface,
+            verb=given.reading.verb,
+            outcome={"+1": "accepted", "-1": "refused", "confused": "not_understood"}[verdict.reaction],
+            comment=given.source.id if given.source else None,
+        )
+    return verdicts[0] if len(verdicts) == 1 else sequence.overall(directives, verdicts)
 
 
-def _record(change: Change, given: Directive, verdict: Verdict) -> None:
-    change.record(
-        "directive",
-        given.author.login,
-        given.surface,
-        verb=given.reading.verb,
-        outcome={"+1": "accepted", "-1": "refused", "confused": "not_understood"}[verdict.reaction],
-        comment=given.source.id if given.source else None,
-    )
-
-
-def _acknowledge(change: Change, given: Directive, verdict: Verdict) -> None:
+def _acknowledge(change: Change, given: Directive, readings: Sequence[Reading], verdict: Verdict) -> None:
     source, reply = given.source, verdict.reply
     if source is None:
         return
     if not source.takes_reactions:
-        reply = reply or messages.review_verdict(given.author.login, given.reading.verb, verdict.accepted)
+        verbs = (reading.verb for reading in readings)
+        reply = reply or messages.review_verdict(given.author.login, verbs, verdict.accepted)
     elif not given.edited:
         change.effects.append(React(source=source, content=verdict.reaction))
     if reply:

@@ -3,7 +3,7 @@
 from app.core import messages
 from app.core.directives.registry import directive, spoken
 from app.core.directives.steer import add_note
-from app.core.model.change import Change, Verdict, accepted, refused
+from app.core.model.change import Change, Verdict, accepted, overtaken, refused
 from app.core.model.inputs import Closed, Directive, Position
 from app.core.model.state import IssueState, Mark, Said, folded_in
 from app.core.requests import questions
@@ -12,7 +12,6 @@ from app.core.requests.obstacles import own_obstacle
 from app.core.requests.queue import unsettled
 from app.core.requests.request import OpenRequest
 from app.core.runs.status import is_over, run_status
-from app.core.text.tokens import take_id
 
 # The id by which another surface names the stop of a closed issue.
 CLOSING = "closed"
@@ -28,9 +27,9 @@ def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
     """A stop is accepted only if the run is now stopped by it, or by a newer one of its kind."""
     for verb, later in (("/resume", state.resume), ("/cancel", state.cancel)):
         if later and not (Mark(**spoken(given)).outlasts(later) and mark.outlasts(later)):
-            return refused(messages.overtaken(verb, later.by))
+            return overtaken(messages.overtaken(verb, later.by))
     if mark.lifted_by:
-        return refused(messages.overtaken("/resume", mark.lifted_by))
+        return overtaken(messages.overtaken("/resume", mark.lifted_by))
     run = state.run
     return accepted(messages.stop_after_the_end(bool(run.cancel)) if run and is_over(state, run) else None)
 
@@ -40,7 +39,7 @@ def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
 )
 def pause(change: Change, given: Directive) -> Verdict:
     change.state.pause = _newer(change.state.pause, given)
-    add_note(change, given, given.reading.text)
+    add_note(change, given)
     return _stop_verdict(change.state, change.state.pause, given)
 
 
@@ -52,7 +51,7 @@ def pause(change: Change, given: Directive) -> Verdict:
 )
 def abort(change: Change, given: Directive) -> Verdict:
     change.state.abort = _newer(change.state.abort, given)
-    add_note(change, given, given.reading.text)
+    add_note(change, given)
     verdict = _stop_verdict(change.state, change.state.abort, given)
     if change.state.run and verdict.accepted:
         questions.abandon(change, given.position)
@@ -65,14 +64,13 @@ def abort(change: Change, given: Directive) -> Verdict:
     summary="Lift a pause or an abort, and settle an escalation or a timed-out question.",
 )
 def resume(change: Change, given: Directive) -> Verdict:
-    state = change.state
-    named, note = take_id(given.reading.text)
+    state, named = change.state, given.reading.request
     by_id = bool(named) or given.surface != "github"
     ids = (named,) if named else given.displayed
     waiting = [request for request in _resumable(state) if request.id in ids or not by_id]
     if by_id and not (waiting or (CLOSING in ids and state.run and run_status(state, state.run) == "closed")):
         return refused(messages.nothing_to_resume(named))
-    add_note(change, given, note)
+    add_note(change, given)
     if by_id:
         for request in waiting:
             request.clear(change, Said(**spoken(given)))
@@ -84,11 +82,11 @@ def resume(change: Change, given: Directive) -> Verdict:
         state.wanted_at = max(state.wanted_at, given.position.at)
     for verb, stop in (("/abort", state.abort), ("/pause", state.pause)):
         if stop and state.holds(stop) and stop.outlasts(Mark(**spoken(given))) and not named:
-            return refused(messages.overtaken(verb, stop.by))
+            return overtaken(messages.overtaken(verb, stop.by))
     asking = (each for each in waiting if isinstance(each, Escalation) and each.asks_something)
-    undecided = [] if note else [each.id for each in asking if each.record.decided == given.position]
-    said = (messages.no_decision(undecided) if undecided else None, _what_remains(change))
-    return accepted(" ".join(filter(None, said)) or None)
+    has_decision = given.reading.note or given.reading.prose
+    undecided = [] if has_decision else [each.id for each in asking if each.record.decided == given.position]
+    return accepted(messages.no_decision(undecided) if undecided else None, afterwards=_what_remains)
 
 
 def _what_remains(change: Change) -> str | None:
@@ -130,7 +128,7 @@ def written_for_an_earlier_run(state: IssueState, position: Position) -> bool:
 
 
 @directive(
-    "/cancel [note]", example="/cancel", summary="End the run for good, so that a fresh one may start."
+    "/cancel[: note]", example="/cancel", summary="End the run for good, so that a fresh one may start."
 )
 def cancel(change: Change, given: Directive) -> Verdict:
     state, run = change.state, change.state.run
@@ -138,10 +136,14 @@ def cancel(change: Change, given: Directive) -> Verdict:
         return refused(messages.NO_RUN_TO_CANCEL)
     if written_for_an_earlier_run(state, given.position):
         return refused(messages.EARLIER_RUN)
+    waiting = (run.approval.id, run.approval.phase) if run.approval else ()
+    for named in (given.reading.request, *given.reading.phases):
+        if named and named not in waiting:
+            return refused(messages.cancel_names_something_else(named))
     if run.cancel is None or given.position < run.cancel.position:
         run.cancel = Said(**spoken(given))
     state.redos, state.cancel = [], _newer(state.cancel, given)
-    add_note(change, given, given.reading.text)
+    add_note(change, given)
     questions.abandon(change, given.position)
     return accepted()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from app.core.model.change import Change, Verdict
-from app.core.model.inputs import Directive, Position, Source
+from app.core.model.inputs import DiffLine, Directive, Position, Source
 
 # None means that the directive cannot be decided yet; it is kept and tried again.
 Rule = Callable[[Change, Directive], Verdict | None]
@@ -26,7 +26,7 @@ DECLARED: dict[str, DirectiveSpec] = {}
 
 def directive(usage: str, *, example: str, summary: str, only_stops: bool = False) -> Callable[[Rule], Rule]:
     def declare(rule: Rule) -> Rule:
-        verb = usage.split()[0].removeprefix("/")
+        verb = usage.split()[0].strip("/[:")
         DECLARED[verb] = DirectiveSpec(
             usage=usage, example=example, summary=summary, rule=rule, only_stops=only_stops
         )
@@ -44,3 +44,15 @@ class Spoken(TypedDict):
 def spoken(given: Directive) -> Spoken:
     """The fields that every `Said` takes from its directive."""
     return {"position": given.position, "by": given.author.login, "source": given.source}
+
+
+class Told(Spoken):
+    prose: str
+    quotation: str
+    diff: DiffLine | None
+
+
+def told(given: Directive) -> Told:
+    """The same for words that reach a step, which take their context along."""
+    reading = given.reading
+    return {**spoken(given), "prose": reading.prose, "quotation": reading.quotation, "diff": given.diff}

@@ -1,8 +1,8 @@
 """Standing guidance, and notes for the next step."""
 
 from app.core import messages
-from app.core.directives.registry import directive, spoken
-from app.core.model.change import Change, Verdict, accepted, confused, refused
+from app.core.directives.registry import directive, spoken, told
+from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive, Position
 from app.core.model.state import Guidance, Note, folded_in
 from app.core.runs.status import has_step_ahead
@@ -21,22 +21,19 @@ _KEPT_WITHDRAWALS = 50
     summary="Set the guidance for every later step. `/steer + <text>` adds to it.",
 )
 def steer(change: Change, given: Directive) -> Verdict:
-    text = given.reading.text
-    # "+1 on postgres" is guidance; only a plus that stands alone adds.
-    adds = text[:1] == "+" and not text[1:2].strip()
-    text = text[1:].strip() if adds else text
+    text, adds = given.reading.note, given.reading.adds
     if not text:
         return confused(messages.NO_GUIDANCE)
-    standing = change.state.standing_guidance
-    length = len(text) + sum(len(entry.text) for entry in standing)
+    standing, entry = change.state.standing_guidance, Guidance(**told(given), text=text, adds=adds)
+    length = sum(len(each.text) + len(each.prose) + len(each.quotation) for each in (*standing, entry))
     if adds and (len(standing) > MOST_ADDITIONS or length > MOST_CHARACTERS):
         return refused(messages.guidance_full(MOST_ADDITIONS, MOST_CHARACTERS))
-    return _guide(change, Guidance(**spoken(given), text=text, adds=adds))
+    return _guide(change, entry)
 
 
 @directive("/unsteer", example="/unsteer", summary="Clear the guidance.")
 def unsteer(change: Change, given: Directive) -> Verdict:
-    add_note(change, given, given.reading.text)
+    add_note(change, given)
     return _guide(change, Guidance(**spoken(given)))
 
 
@@ -47,19 +44,25 @@ def _guide(change: Change, entry: Guidance) -> Verdict:
     newest = state.guidance[state.superseded_guidance]
     del state.guidance[: max(0, state.superseded_guidance - _KEPT_SUPERSEDED)]
     if entry.position < newest.position:
-        return refused(messages.overtaken("/steer" if newest.text else "/unsteer", newest.by))
-    if entry.text and (run := state.run) and not run.cancel and not has_step_ahead(state, run):
-        return accepted(messages.guidance_unreceived(run.phase))
+        return overtaken(messages.overtaken("/steer" if newest.text else "/unsteer", newest.by))
     others = sorted({old.by for old in replaced} - {entry.by})
     unreceived = any(not old.received for old in replaced)
-    return accepted(messages.guidance_replaced(others, unreceived) if others or unreceived else None)
+    reply = messages.guidance_replaced(others, unreceived) if others or unreceived else None
+    return accepted(reply, afterwards=_if_no_step_is_left if entry.text else None)
 
 
-def add_note(change: Change, given: Directive, text: str) -> None:
-    if not text:
+def _if_no_step_is_left(change: Change) -> str | None:
+    run = change.state.run
+    if run is None or run.cancel or has_step_ahead(change.state, run):
+        return None
+    return messages.guidance_unreceived(run.phase)
+
+
+def add_note(change: Change, given: Directive) -> None:
+    state, reading = change.state, given.reading
+    if not (reading.note or reading.prose or reading.quotation or given.diff):
         return
-    state = change.state
-    note = Note(position=given.position, by=given.author.login, text=text, verb=given.reading.verb)
+    note = Note(**told(given), text=reading.note, verb=reading.verb)
     state.notes = folded_in(state.notes, note)
     if len(state.notes) > MOST_NOTES:
         # The directive itself may be a stop, which is never refused, so the oldest note gives way.
@@ -74,9 +77,11 @@ def withdraw(change: Change, position: Position) -> None:
     state = change.state
     state.withdrawn = sorted({*state.withdrawn, position})[-_KEPT_WITHDRAWALS:]
     before = len(state.guidance) + len(state.redos)
-    state.guidance = [entry for entry in state.guidance if entry.position != position or not entry.text]
-    state.redos = [redo for redo in state.redos if redo.position != position or redo.verb != "redo"]
+    state.guidance = [
+        entry for entry in state.guidance if entry.position.comment != position or not entry.text
+    ]
+    state.redos = [redo for redo in state.redos if redo.position.comment != position or redo.verb != "redo"]
     for notes in state.run.earlier_notes.values() if state.run else ():
-        notes[:] = [note for note in notes if note.position != position]
+        notes[:] = [note for note in notes if note.position.comment != position]
     if len(state.guidance) + len(state.redos) < before:
         change.record("withdrawn", None, "github", comment=position.id)

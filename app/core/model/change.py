@@ -1,5 +1,6 @@
 """One change in the making: the facts that a rule may use, and what it produces."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -65,18 +66,33 @@ class Verdict(NamedTuple):
 
     reaction: Literal["+1", "-1", "confused"]
     reply: str | None = None
+    # Someone else was quicker, or had the later word. Had the deliveries come in another order, it would have acted.
+    overtaken: bool = False
+    # A remark on where the run is left, which can only be made once the whole comment has acted.
+    afterwards: "Callable[[Change], str | None] | None" = None
 
     @property
     def accepted(self) -> bool:
         return self.reaction == "+1"
 
+    @property
+    def fails(self) -> bool:
+        """Whether it holds back the other directives of its comment."""
+        return not self.accepted and not self.overtaken
 
-def accepted(reply: str | None = None) -> Verdict:
-    return Verdict("+1", reply)
+
+def accepted(
+    reply: str | None = None, *, afterwards: "Callable[[Change], str | None] | None" = None
+) -> Verdict:
+    return Verdict("+1", reply, afterwards=afterwards)
 
 
 def refused(reply: str | None) -> Verdict:
     return Verdict("-1", reply)
+
+
+def overtaken(reply: str) -> Verdict:
+    return Verdict("-1", reply, overtaken=True)
 
 
 def confused(reply: str) -> Verdict:

@@ -40,7 +40,7 @@ def derived_id(prefix: str, *content: object) -> str:
 
 
 def stop_id(mark: Mark) -> str:
-    return _spell("p", (mark.position.at * _STRIDE + mark.position.id) * _STRIDE)
+    return _spell("p", (mark.position.at * _STRIDE + mark.position.id) * _STRIDE + mark.position.line)
 
 
 def new_id(change: Change, prefix: str) -> str:

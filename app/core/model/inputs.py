@@ -1,6 +1,6 @@
 """What happens to an issue, as the intake stores it."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from app.core.model.codec import Frozen, Stored
 from app.core.model.policy import Surface
@@ -13,6 +13,12 @@ class Position(NamedTuple):
 
     at: int
     id: int
+    # Which of the comment's directives it is.
+    line: int = 0
+
+    @property
+    def comment(self) -> "Position":
+        return Position(self.at, self.id)
 
 
 class IssueKey(NamedTuple):
@@ -61,16 +67,40 @@ class Author(Stored, kw_only=True):
     this_minute: int = 1
 
 
-Miss = Literal["typo", "question", "later_line", "quoted", "inline_code", "formatted"]
+Miss = Literal[
+    "typo", "question", "quoted", "inline_code", "formatted", "example", "no_mention", "too_many", "too_long",
+    "extra_words", "placeholder", "phase_or_note", "earlier_run",
+    "bent", "synonym", "new_sentence", "line_end", "mention", "bare",
+]  # fmt: skip
 
 
 class Reading(Frozen, kw_only=True, frozen=True):
     """A directive or, if `miss` is set, a near miss that must not act."""
 
     verb: str
+    # As typed after the verb, for the grammar to split into the parts below. A form gives those instead.
     text: str = ""
+    request: str | None = None
+    phases: tuple[str, ...] = ()
+    # An answer that is only checked, as opposed to read from `text`.
+    value: Any = None
+    # For `/steer`, the guidance.
+    note: str = ""
+    adds: bool = False
+    # What stood above it in its comment.
+    prose: str = ""
+    quotation: str = ""
     mention: str | None = None
     miss: Miss | None = None
+
+
+class DiffLine(Frozen, kw_only=True, frozen=True):
+    """What a comment on a diff is attached to."""
+
+    path: str
+    # Such as "line 12" or "lines 10 to 12 of the old version". Empty for a whole file.
+    lines: str = ""
+    code: str = ""
 
 
 class _Input(Frozen, frozen=True, tag_field="kind"):
@@ -78,12 +108,16 @@ class _Input(Frozen, frozen=True, tag_field="kind"):
 
 
 class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
+    """A comment that has been read. A rule is handed one directive of it at a time, with nothing in `later`."""
+
     reading: Reading
+    later: tuple[Reading, ...] = ()
     author: Author
     position: Position
     private: bool
     surface: Surface = "github"
     source: Source | None = None
+    diff: DiffLine | None = None
     edited: bool = False
     # The ids of the stops that another surface displayed: its `/resume` clears only these.
     displayed: tuple[str, ...] = ()
@@ -99,6 +133,7 @@ class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
     position: Position
     private: bool
     source: Source
+    diff: DiffLine | None = None
     edited: bool = False
 
 

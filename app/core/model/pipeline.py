@@ -19,6 +19,7 @@ from pydantic import (
 from app.core.answers.types import AnswerType
 from app.core.model.policy import Gate, Login, PhaseName, Strict
 from app.core.text.escape import block
+from app.core.text.tokens import plain_dashes
 
 DEFAULT_PHASES = ("discover", "shape", "plan", "implement", "review", "hitl")
 LONGEST_HOLD = 55
@@ -42,7 +43,7 @@ Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False, strict=True)
 
 
 def folded(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).casefold()
+    return plain_dashes(unicodedata.normalize("NFKC", word).casefold())
 
 
 class Phase(Strict):
@@ -145,6 +146,7 @@ class Ask(Strict):
     reason: Prose | None = None
     type: AnswerType = "text"
     options: tuple[str, ...] | None = None
+    other: bool = Field(False, strict=True)
     json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
     respondents: tuple[Login, ...] | None = Field(None, max_length=100)
     ttl: Seconds = Field(86_400, gt=0)

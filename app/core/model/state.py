@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from app.core.answers.types import Shape, placeholder
 from app.core.model.codec import Frozen, Stored, decoder, to_json
-from app.core.model.inputs import Directive, IssueKey, Position, Source
+from app.core.model.inputs import DiffLine, Directive, IssueKey, Position, Source
 from app.core.model.pipeline import Declaration, Evidence
 from app.core.model.policy import Surface
 
@@ -19,6 +19,10 @@ class Said(Stored, kw_only=True):
     position: Position
     by: str
     text: str = ""
+    # What stood above the directive in its comment.
+    prose: str = ""
+    quotation: str = ""
+    diff: DiffLine | None = None
     source: Source | None = None
     received: bool = False
 
@@ -123,6 +127,8 @@ class Decided(Frozen, kw_only=True, frozen=True):
     phase: str
     by: tuple[str, ...] = ()
     rejected: bool = False
+    # How many steps the issue had been handed by then.
+    steps: int = 0
 
 
 class Stop(Request, kw_only=True):

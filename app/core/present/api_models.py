@@ -88,6 +88,7 @@ class AnswerView(BaseModel):
     hash: str
     question: str
     value: JsonValue
+    note: str | None
     respondent: str | None
     surface: Surface | None
     received_at: datetime | None
@@ -101,6 +102,7 @@ class QuestionView(AnswerView):
     reason: str | None
     type: AnswerType
     options: list[str]
+    other: bool
     respondents: list[str]
     ttl: float
     effective_ttl: float
@@ -109,12 +111,14 @@ class QuestionView(AnswerView):
 
 def answer(question: Question) -> AnswerView:
     given = question.answer
+    said = given.said if given else None
     return AnswerView(
         id=question.id,
         hash=question.hash,
         question=question.text,
         value=given.value if given else None,
-        respondent=given.said.by if given and given.said else None,
+        note="\n\n".join(filter(None, (said.prose, said.text))) or None if said else None,
+        respondent=said.by if said else None,
         surface=given.surface if given else None,
         received_at=moment(given.at) if given else None,
         default=given is not None and given.said is None,
@@ -134,6 +138,7 @@ def question(asked: Question, state: IssueState, context: Context) -> QuestionVi
         reason=asked.reason,
         type=asked.shape.type,
         options=list(asked.shape.options),
+        other=asked.shape.other,
         respondents=sorted(questions.respondents(asked, context)),
         ttl=asked.ttl,
         effective_ttl=min(asked.ttl, questions.LONGEST_TTL),

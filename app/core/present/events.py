@@ -54,7 +54,8 @@ def sentence(event: Event) -> str:
     """Markdown that uses only code spans."""
     detail = event.detail
     if event.kind == "directive":
-        return f"{event.by} gave `/{detail['verb']}`{_OUTCOMES.get(str(detail['outcome']), '')}"
+        given = f"`/{detail['verb']}`" if detail["verb"] else "a comment"
+        return f"{event.by} gave {given}{_OUTCOMES.get(str(detail['outcome']), '')}"
     words = {
         name: str(value) if isinstance(value, int) else inline(str(value)) for name, value in detail.items()
     }

@@ -151,7 +151,9 @@ def _checked(asked: Ask) -> tuple[Shape, JsonValue]:
     if len(block(shown)) > MOST_CHARACTERS:
         raise Invalid(f"The question must fit one comment: at most {MOST_CHARACTERS:,} characters in all.")
     try:
-        shape = Shape(type=asked.type, options=asked.options or (), schema=asked.json_schema)
+        shape = Shape(
+            type=asked.type, options=asked.options or (), other=asked.other, schema=asked.json_schema
+        )
         check_shape(shape)
         return shape, None if asked.default is None else check_value(shape, asked.default)
     except WrongAnswer as error:

@@ -52,7 +52,19 @@ def deliver_receipts(change: Change) -> None:
 
 def _said(said: Said, about: str) -> list[Passage]:
     """A person's words, after whatever they are about."""
-    return [Passage(said.by, about, said.text)] if said.text else []
+    passages = []
+    if diff := said.diff:
+        place = ", ".join(filter(None, (diff.path, diff.lines)))
+        passages.append(
+            Passage(
+                said.by, f"place in the diff for the {about}", f"{place}\n{diff.code}".strip(), quoted=True
+            )
+        )
+    if said.quotation:
+        passages.append(Passage(said.by, f"quotation above the {about}", said.quotation, quoted=True))
+    if said.prose:
+        passages.append(Passage(said.by, f"words above the {about}", said.prose))
+    return [*passages, Passage(said.by, about, said.text)] if said.text else passages
 
 
 def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
@@ -74,7 +86,8 @@ def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
         phase = f" {note.phase}" if isinstance(note, Redo) else ""
         return _said(note, f"{when}note with /{note.verb}{phase}")
     about = f"{when}decision on {ids}"
-    return [*settled, *(_said(note, about) or [Passage(note.by, about, _NO_DECISION)])]
+    undecided = [] if note.text or note.prose else [Passage(note.by, about, _NO_DECISION)]
+    return [*settled, *_said(note, about), *undecided]
 
 
 def _exchange(question: Question) -> list[Passage]:
@@ -85,10 +98,17 @@ def _exchange(question: Question) -> list[Passage]:
     value = answer.value if isinstance(answer.value, str) else json.dumps(answer.value, ensure_ascii=False)
     if answer.said is None:
         return [asked, Passage(None, f"default used for {question.id}, which nobody answered", value)]
-    if question.shape.options:
-        # The person only picked; the words of an option are the agent's.
-        picked = answer.value if isinstance(answer.value, list) else [answer.value]
-        numbers = ", ".join(str(n) for n, option in enumerate(question.shape.options, 1) if option in picked)
-        choice = Passage(answer.said.by, f"answer to {question.id}", f"option {numbers}")
-        return [asked, choice, Passage(None, f"wording of what was chosen for {question.id}", value)]
-    return [asked, Passage(answer.said.by, f"answer to {question.id}", value)]
+    said, about = answer.said, f"answer to {question.id}"
+    note = _said(said, f"note with the {about}")
+    if not (options := question.shape.options):
+        return [asked, Passage(said.by, about, value), *note]
+    # The person only picked; the words of an option are the agent's.
+    given = answer.value if isinstance(answer.value, list) else [answer.value]
+    picked, passages = [each for each in given if each in options], [asked]
+    if picked:
+        numbers = ", ".join(str(options.index(each) + 1) for each in picked)
+        wording = json.dumps(picked, ensure_ascii=False) if isinstance(answer.value, list) else value
+        passages.append(Passage(said.by, about, f"option {numbers}"))
+        passages.append(Passage(None, f"wording of what was chosen for {question.id}", wording))
+    own = (Passage(said.by, f"{about} in their own words", each) for each in given if each not in options)
+    return [*passages, *own, *note]

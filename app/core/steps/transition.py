@@ -117,7 +117,8 @@ def _finish(change: Change, step: Step, report: Report) -> None:
 
 def _keep_notes(run: Run, phase: str, given: Sequence[Note | Redo]) -> None:
     """A note stays with its phase, for each time that it runs again."""
-    if notes := [convert(said, Note, from_attributes=True) for said in given if said.text]:
+    worded = (said for said in given if said.text or said.prose or said.quotation or said.diff)
+    if notes := [convert(said, Note, from_attributes=True) for said in worded]:
         run.earlier_notes[phase] = folded_in(run.earlier_notes.get(phase, []), *notes)[-_KEPT_NOTES:]
 
 

@@ -15,10 +15,28 @@ _CLOSING = _QUOTES + ")].,:;!?…。、，：；！？" + INVISIBLE
 
 _WORD = re.compile(rf"[\s{INVISIBLE}]*+([^\s,，、]*)[,，、]*(\S*)")
 # A question's or an approval's id that lost a character must not pass for a value or a note.
-_ID = re.compile(
-    r"[qa]-(?:[a-z0-9]{4,6}|[0-9](?![0-9]{2})[a-z0-9]{2})|[efswprg]-(?=[a-z]*[0-9])[a-z0-9]{4,6}"
+_ID = re.compile(r"[qaefswprg]-(?=[a-z]*[0-9])[a-z0-9]{4,6}|[qa]-[0-9](?![0-9]{2})[a-z0-9]{2}")
+# With no digit left it is still an id after its own verb, but "a-record" is a fine answer.
+_OWN_PREFIX = {"answer": "q", "resume": "q", "approve": "a", "reject": "a"}
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–—―−﹣－", "-"))
+_PLACEHOLDER = re.compile(
+    r"`?<\w[\w ,.|-]{0,40}>`?[.!]?\Z|`?[<\[](?:id|note|text|value|decision|phase|option|number|json)[>\]](?!\()"
 )
-_ANY_HYPHEN = str.maketrans("‐‑–", "---")
+_EDGES = "\u200b\u2060\ufeff"
+
+
+def trimmed(text: str) -> str:
+    return text.strip().strip(_EDGES).strip()
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a command was pasted without filling in its `<note>`."""
+    return bool(_PLACEHOLDER.match(text.lstrip()))
+
+
+def plain_dashes(text: str) -> str:
+    """Phones and word processors swap a hyphen for a dash of their own."""
+    return text.translate(_DASHES)
 
 
 def bare(text: str) -> str:
@@ -41,11 +59,12 @@ def first_word(text: str) -> tuple[str, str]:
     return bare(found[1]), text[end:].strip()
 
 
-def take_id(text: str) -> tuple[str | None, str]:
+def take_id(text: str, verb: str = "") -> tuple[str | None, str]:
     """A leading request id and the rest, or None and the whole text."""
     word, rest = first_word(text)
-    word = word.lower().translate(_ANY_HYPHEN)
-    return (word, rest) if _ID.fullmatch(word) else (None, text)
+    word = plain_dashes(word.lower())
+    own = verb in _OWN_PREFIX and re.fullmatch(f"{_OWN_PREFIX[verb]}-[a-z]{{4,6}}", word)
+    return (word, rest) if own or _ID.fullmatch(word) else (None, text)
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
@@ -53,13 +72,3 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
     near = get_close_matches(word[:200].casefold(), by_folded, n=1)
     return by_folded[near[0]] if near else None
-
-
-def one_slip_apart(typed: str, meant: str) -> bool:
-    """Whether one letter was added, dropped or changed, or two neighbours were swapped."""
-    if typed == meant or abs(len(typed) - len(meant)) > 1:
-        return False
-    while typed and meant and typed[0] == meant[0]:
-        typed, meant = typed[1:], meant[1:]
-    swapped = typed[1:2] + typed[:1] + typed[2:]
-    return meant in (typed[1:], swapped) or meant[1:] in (typed, typed[1:])

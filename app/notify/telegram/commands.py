@@ -1,15 +1,19 @@
-"""From a typed message to a directive that names its issue and, where there is one, its request."""
+"""From a typed message to directives that name their issue and, where there is one, their request."""
 
 import re
 import time
+from collections.abc import Sequence
 
-from app.core import VERBS, messages, read_comment
+from msgspec.structs import replace
+
+from app.core import VERBS, is_stop, messages, read_comment, split
 from app.core.model.inputs import Reading
 from app.core.present import own_obstacle, standing
 from app.core.text.tokens import take_id
 from app.github.permissions import Admission
-from app.notify.owed import name_of
+from app.notify.owed import View, name_of
 from app.notify.telegram import words
+from app.notify.telegram.entities import as_markdown
 from app.notify.telegram.prompts import Say, prompt, title
 from app.notify.telegram.session import Answered, ChatSession
 from app.notify.telegram.updates import Message
@@ -19,9 +23,12 @@ from app.store.snapshots import Snapshot
 _PROMPTS_SHOWN = 10
 _RUNS_SHOWN = 30
 _COMMAND = re.compile(r"[\s\u200b\ufeff]*(/\w+)(?:@\w+)?(.*)", re.DOTALL)
-_ISSUE = re.compile(
-    r"\s+[`\"'“‘]?(?:https?://[^/\s]+/)?([\w-]+/[\w.-]+)(?:#|/issues/|/pull/)([0-9]{1,10})"
-    r"(?:[/#?]\S+)?[`\"'”’]?(?![\w-])",
+# A command at the start of a line, with the bot's name and the issue that may follow it.
+_ADDRESS = re.compile(
+    r"^(?P<command>[^\S\n]*[\u200b\ufeff]*/\w+)(?:@\w+)?"
+    r"(?:\s+[`\"'“‘]?(?:https?://[^/\s]+/)?(?P<repository>[\w-]+/[\w.-]+)(?:#|/issues/|/pull/)(?P<number>[0-9]{1,10})"
+    r"(?:[/#?]\S+)?[`\"'”’]?(?![\w-]))?|^(?P<fence>`{3,})\n(?s:.*?)\n(?P=fence)$",
+    re.MULTILINE,
 )
 # These clear a request.
 _CLEARS = ("answer", "approve", "reject", "resume")
@@ -39,86 +46,162 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
     command, rest = split_command(message.text)
     if command == "/queue":
         return await _queue(session)
-    named = _ISSUE.match(rest)
-    reading = read_comment(command + rest[named.end() if named else 0 :], VERBS) if command else None
-    if memo and memo.verb and reading is None:
-        # "/stop" is a guess at a command, and "/usr/bin" is an answer.
+    text, issues = _without_addresses(markdown := as_markdown(message))
+    # In a chat every line is for us, whoever it mentions.
+    readings = [replace(each, mention=None) for each in read_comment(text, VERBS) if each.miss != "mention"]
+    if memo and memo.verb and all(map(_may_be_a_reply, readings)):
+        # "/usr/bin" is an answer, but a lone word after a slash is a guess at a command.
         if command and not rest[:1].strip():
             raise Answered(words.unknown_command(command, memo.verb))
-        reading = Reading(verb=memo.verb, text=f"{memo.text} {message.text}")
-        return [session.act(await session.open(memo.issue), reading, (memo.text,))]
-    if reading is None:
-        raise Answered(words.NOT_UNDERSTOOD)
-    if message.opens_with_a_quotation:
+        part = "text" if memo.verb == "answer" else "note"
+        reply = replace(Reading(verb=memo.verb, request=memo.text), **{part: markdown.strip()})
+        return [session.act(await session.open(memo.issue), [reply], (memo.text,))]
+    if command and message.opens_with_a_quotation and all(each.miss for each in readings):
         raise Answered(words.QUOTED)
-    if reading.verb == "help":
+    verbs = {each.verb for each in readings}
+    if not readings or (verbs == {""} and not memo):
+        raise Answered(words.NOT_UNDERSTOOD)
+    if verbs == {"help"}:
         return [Say(words.help_())]
-    if reading.verb == "status" and not named and not memo:
+    if verbs == {"status"} and not issues and not memo:
         return await _runs(session)
-    admission = await session.admit(await _meant(session, reading, named, memo), reading.verb)
-    return _direct(session, admission, reading, message, None if named else memo)
+    if len(issues) > 1:
+        return await _for_several_issues(session, readings, issues)
+    snapshot = await _meant(session, readings, issues, memo)
+    admission = await session.admit(snapshot, next(filter(is_stop, readings), readings[0]).verb or "status")
+    return _direct(session, admission, readings, message, None if issues else memo)
+
+
+def _without_addresses(text: str) -> tuple[str, dict[tuple[str, int], set[str]]]:
+    """The text as a comment would have it, and the verbs that named each issue."""
+    issues: dict[tuple[str, int], set[str]] = {}
+
+    def take(found: re.Match[str]) -> str:
+        if not found["command"]:
+            return found[0]
+        if found["repository"]:
+            verb = found["command"].rpartition("/")[2].lower()
+            issues.setdefault((found["repository"].lower(), int(found["number"])), set()).add(verb)
+        return found["command"]
+
+    return _ADDRESS.sub(take, text), issues
+
+
+def _may_be_a_reply(reading: Reading) -> bool:
+    """To a prompt, "use the route /status" is an answer, and "wrong branch! /abort" is none."""
+    in_a_sentence = reading.miss in ("line_end", "new_sentence") and reading.verb not in ("pause", "abort")
+    return in_a_sentence or reading.miss == "bare"
+
+
+async def _for_several_issues(
+    session: ChatSession, readings: Sequence[Reading], issues: dict[tuple[str, int], set[str]]
+) -> list[Say]:
+    """Only the stops act, since all or none cannot be promised across issues."""
+    said, acting = [], {each.verb for each in readings if is_stop(each)}
+    for (repository, number), verbs in list(issues.items())[:_PROMPTS_SHOWN]:
+        if "pause" in verbs & acting:
+            try:
+                admission = await session.admit(session.steering.find_steered(repository, number), "pause")
+                said.append(session.act(admission, [Reading(verb="pause")]))
+            except Answered as refusal:
+                said.append(Say(str(refusal)))
+    all_done = len(said) == len(readings) and not any(each.text or each.prose for each in readings)
+    return said if all_done else [*said, Say(words.ONE_ISSUE_AT_A_TIME)]
 
 
 async def _meant(
-    session: ChatSession, reading: Reading, named: re.Match[str] | None, memo: Memo | None
+    session: ChatSession,
+    readings: Sequence[Reading],
+    issues: dict[tuple[str, int], set[str]],
+    memo: Memo | None,
 ) -> Snapshot | None:
-    steering, id_ = session.steering, take_id(reading.text)[0]
-    if named:
-        return steering.find_steered(named[1], int(named[2]))
-    if id_ and reading.verb == "answer":
+    steering = session.steering
+    for repository, number in issues:
+        return steering.find_steered(repository, number)
+    naming = (each for each in readings if each.verb in (*_CLEARS, "dismiss") and _id_in(each))
+    named = next(naming, None)
+    id_ = _id_in(named) if named else None
+    if named and id_ and named.verb == "answer":
         return steering.find_asker(id_)
     if memo:
         return steering.find(memo.issue)
-    if id_ and reading.verb in (*_CLEARS, "dismiss"):
+    if id_:
         found = [snapshot for snapshot in await session.visible("queue") if session.view(snapshot).item(id_)]
         if len(found) == 1:
             return found[0]
         if not found:
             raise Answered(words.NO_SUCH_REQUEST)
-    raise Answered(words.name_the_issue(reading.verb))
+    raise Answered(words.name_the_issue(next(each.verb for each in readings if each.verb)))
+
+
+def _id_in(reading: Reading) -> str | None:
+    return take_id(reading.text.lstrip(":,"), reading.verb)[0]
 
 
 def _direct(
-    session: ChatSession, admission: Admission, reading: Reading, message: Message, memo: Memo | None
+    session: ChatSession, admission: Admission, typed: Sequence[Reading], message: Message, memo: Memo | None
 ) -> list[Say]:
-    if reading.miss:
-        return [session.act(admission, reading)]
-    if reading.verb in ("abort", "cancel"):
-        return [session.ask_to_confirm(admission, reading)]
-    if reading.verb not in _CLEARS:
-        return [session.act(admission, reading, written_at=message.date)]
-    if take_id(reading.text)[0]:
-        return [session.act(admission, reading)]
-    if memo and memo.verb == reading.verb:
-        return [session.act(admission, _naming(memo.text, reading))]
-    return _clear_what_was_shown(session, admission, reading, message)
-
-
-def _naming(id_: str, reading: Reading) -> Reading:
-    return Reading(verb=reading.verb, text=f"{id_} {reading.text}".strip())
-
-
-def _clear_what_was_shown(
-    session: ChatSession, admission: Admission, reading: Reading, message: Message
-) -> list[Say]:
-    """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
     view = session.view(admission.snapshot)
-    if reading.verb == "resume" and standing(view.state, view.context) == "closed":
-        return [session.ask_to_confirm(admission, reading)]
+    readings = [split(each, view.state, view.context) for each in typed]
+    fails = any(each.miss for each in readings)
+    displayed: tuple[str, ...] = ()
+    held: list[Say] = []
+    confirms = next(
+        (each.verb for each in readings if not each.miss and _needs_confirming(each, view, fails)), None
+    )
+    for index, reading in enumerate(readings):
+        if fails or reading.verb not in _CLEARS or reading.request or reading.verb == confirms:
+            continue
+        if memo and memo.verb == reading.verb:
+            readings[index] = replace(reading, request=memo.text)
+            continue
+        shown = _shown_before(session, view, reading.verb, message)
+        if reading.verb == "resume" and shown:
+            displayed = tuple(shown)
+        elif len(shown) == 1:
+            readings[index] = replace(reading, request=shown[0])
+        else:
+            held = _look_first(session, view, reading.verb)
+    if held:
+        readings = list(filter(is_stop, readings))
+        confirms = "abort" if confirms == "abort" else None
+    if confirms:
+        # A pause never waits for a tap.
+        pauses = [each for each in readings if is_stop(each) and each.verb == "pause"]
+        paused = [session.act(admission, pauses)] if pauses else []
+        others = [each for each in readings if each not in pauses]
+        return [*paused, session.ask_to_confirm(admission, confirms, others), *held]
+    # An id shows what its author had seen, however long the message waited.
+    written_at = None if all(each.verb in _CLEARS for each in readings) else message.date
+    return [session.act(admission, readings, displayed, written_at=written_at), *held] if readings else held
+
+
+def _needs_confirming(reading: Reading, view: View, fails: bool) -> bool:
+    reopens = (
+        reading.verb == "resume" and not reading.request and standing(view.state, view.context) == "closed"
+    )
+    return reading.verb == "abort" or (not fails and (reading.verb == "cancel" or reopens))
+
+
+def _shown_before(session: ChatSession, view: View, verb: str, message: Message) -> list[str]:
+    """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
     sent = session.notices_sent(view.context.key)
-    items = [item for item in view.items if item.takes(reading.verb)]
-    shown = [
-        item
-        for item in items
-        if name_of(item) in sent and any(id_ < message.message_id for id_ in sent[name_of(item)].messages)
+    return [
+        item.id
+        for item in view.items
+        if item.takes(verb)
+        and name_of(item) in sent
+        and any(id_ < message.message_id for id_ in sent[name_of(item)].messages)
     ]
+
+
+def _look_first(session: ChatSession, view: View, verb: str) -> list[Say]:
+    items = [item for item in view.items if item.takes(verb)]
+    opening = words.LOOK_FIRST
     if not items:
-        raise Answered(f"{title(view, session.settings)}: nothing waits for <code>/{reading.verb}</code>.")
-    if reading.verb == "resume" and shown:
-        return [session.act(admission, reading, tuple(item.id for item in shown))]
-    if len(shown) == 1:
-        return [session.act(admission, _naming(shown[0].id, reading))]
-    return [Say(words.LOOK_FIRST), *(prompt(view, item, session.settings) for item in items[:_PROMPTS_SHOWN])]
+        items = [item for item in view.items if item.actions and item.blocks != "nothing"]
+        opening = f"{title(view, session.settings)}: nothing waits for <code>/{verb}</code>."
+    return [Say(opening), *(prompt(view, item, session.settings) for item in items[:_PROMPTS_SHOWN])]
 
 
 async def _queue(session: ChatSession) -> list[Say]:

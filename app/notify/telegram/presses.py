@@ -28,16 +28,16 @@ async def pressed(session: ChatSession, query: Query) -> list[Say]:
     view = session.view(admission.snapshot)
     match press.action:
         case "approve" | "resume" | "dismiss":
-            reading = Reading(verb=press.action, text=press.id)
+            reading = Reading(verb=press.action, request=press.id)
         case "yes" | "no":
-            reading = Reading(verb="answer", text=f"{press.id} {press.action}")
+            reading = Reading(verb="answer", request=press.id, value=press.action == "yes")
         case "choose":
             form = form_named(view.state, press.id)
             chosen = form.choosing(lambda index: press.chosen >> index & 1) if form else ""
-            reading = Reading(verb="answer", text=f"{press.id} {chosen}".strip())
+            reading = Reading(verb="answer", request=press.id, text=chosen)
         case _:
             return [_prepare(session, view, press, message)]
-    return [session.act(admission, reading, (press.id,))]
+    return [session.act(admission, [reading], (press.id,))]
 
 
 def _prepare(session: ChatSession, view: View, press: Press, message: int | None) -> Say:
@@ -63,14 +63,11 @@ def _prepare(session: ChatSession, view: View, press: Press, message: int | None
 async def _confirm(session: ChatSession, asked_in: int, message: int | None, *, yes: bool) -> list[Say]:
     chats, name = session.chats, f"confirm:{asked_in}"
     memo = chats.memo(session.link.chat, name)
-    if memo is None or memo.verb is None:
+    if memo is None or memo.verb is None or not memo.readings:
         said = Say(words.CONFIRMATION_OVER)
     elif yes:
-        admission, reading = (
-            await session.open(memo.issue, memo.verb),
-            Reading(verb=memo.verb, text=memo.text),
-        )
-        said = session.act(admission, reading, (CLOSING,), run=memo.run, key=asked_in)
+        admission = await session.open(memo.issue, memo.verb)
+        said = session.act(admission, memo.readings, (CLOSING,), run=memo.run, key=name)
     else:
         said = Say(words.KEPT)
     chats.drop_memo(session.link.chat, name)

@@ -1,5 +1,7 @@
 """What one linked person can see and do, for the length of one update."""
 
+from collections.abc import Sequence
+
 from app.core import Act
 from app.core.model.inputs import IssueKey, Reading
 from app.github.permissions import Admission
@@ -48,18 +50,19 @@ class ChatSession:
     def act(
         self,
         admission: Admission,
-        reading: Reading,
+        readings: Sequence[Reading],
         displayed: tuple[str, ...] = (),
         *,
         run: int | None = None,
         written_at: float | None = None,
-        key: int | None = None,
+        key: str | None = None,
     ) -> Say:
         snapshot = admission.snapshot
         once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
         act = Act(
             surface="telegram",
-            reading=reading,
+            reading=readings[0],
+            later=tuple(readings[1:]),
             displayed=displayed,
             run=run,
             key=once,
@@ -67,26 +70,35 @@ class ChatSession:
         )
         verdict = admission.act(self.steering, act)
         view = self.view(self.steering.load(snapshot.key))
-        done = "" if reading.verb == "status" else f": {code(f'/{reading.verb}')} accepted."
-        lines = [title(view, self.settings) + (done if verdict.accepted else ": nothing changed.")]
+        verbs = [verb for verb in dict.fromkeys(each.verb for each in readings) if verb != "status"]
+        done = f": {', '.join(code(f'/{verb}') for verb in verbs)} accepted." if verbs else ""
+        # The reply to a near miss, or to several directives, itself says what changed.
+        missed = any(each.miss for each in readings)
+        undone = ":" if missed or len(readings) > 1 or not admission.confirmed else ": nothing changed."
+        lines = [title(view, self.settings) + (done if verdict.accepted else undone)]
         if verdict.reply:
             lines.append(from_markdown(verdict.reply))
-        if verdict.accepted and view.state.run is None and reading.verb != "status":
+        if missed:
+            lines.append(words.SEND_AS_A_REPLY)
+        if verdict.accepted and view.state.run is None and verbs:
             lines.append(words.NO_RUN_YET)
-        stop = {"pause": "paused", "abort": "abort"}.get(reading.verb) if verdict.accepted else None
+        stop = {"pause": "paused", "abort": "abort"}.get(" ".join(verbs)) if verdict.accepted else None
         if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
             return prompt(view, item, self.settings, lead="".join(f"{line}\n" for line in lines[1:]))
         # A reply to "that is not a number" is another try at the same question.
-        again = verdict.reaction == "confused" and reading.verb == "answer" and not reading.miss
-        memo = Memo(issue=snapshot.key, verb="answer", text=reading.text.split()[0]) if again else None
-        return Say("\n".join(lines), memo=memo or Memo(issue=snapshot.key))
+        question = readings[0].request if verbs == ["answer"] and len(readings) == 1 and not missed else None
+        again = Memo(issue=snapshot.key, verb="answer", text=question) if question else None
+        return Say(
+            "\n".join(lines),
+            memo=again if again and verdict.reaction == "confused" else Memo(issue=snapshot.key),
+        )
 
-    def ask_to_confirm(self, admission: Admission, reading: Reading) -> Say:
+    def ask_to_confirm(self, admission: Admission, verb: str, readings: Sequence[Reading]) -> Say:
         snapshot = admission.snapshot
         view, name = self.view(snapshot), f"confirm:{self._update_id}"
         run = view.state.run.number if view.state.run else 0
-        memo = Memo(issue=snapshot.key, verb=reading.verb, text=reading.text, run=run)
+        memo = Memo(issue=snapshot.key, verb=verb, readings=tuple(readings), run=run)
         self.chats.keep_memo(self.link.chat, name, memo, _CONFIRM_WITHIN)
-        question, label = words.CONFIRM[reading.verb]
+        question, label = words.CONFIRM[verb]
         buttons = [[Button(label, name), Button("No, leave it", f"leave:{self._update_id}")]]
         return Say(question.format(title(view, self.settings)), buttons, Memo(issue=snapshot.key))

@@ -16,6 +16,8 @@ class Chat(BaseModel):
 class Entity(BaseModel):
     type: str
     offset: int
+    length: int = 0
+    url: str | None = None
 
 
 class Reference(BaseModel):

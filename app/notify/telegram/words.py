@@ -28,6 +28,10 @@ GITHUB_IS_DOWN = (
     "GitHub does not answer, so your access cannot be checked and nothing changed. Try again soon."
 )
 WENT_WRONG = "Something went wrong on the server. /status shows where the run stands."
+ONE_ISSUE_AT_A_TIME = (
+    "In a message that names several issues, only a plain /pause acts. Send one message for each."
+)
+SEND_AS_A_REPLY = "Send it as a reply to this message."
 LOOK_FIRST = "Nothing changed yet. This is what waits:"
 
 CONFIRM = {

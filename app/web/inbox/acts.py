@@ -3,14 +3,14 @@
 from flask import Response, abort, jsonify, request
 from werkzeug.datastructures import MultiDict
 
-from app.core import Act, form_named
+from app.core import Act, form_named, messages
 from app.core.model.change import Verdict, refused
 from app.core.model.inputs import Reading
 from app.core.model.state import IssueState
 from app.core.text.tokens import take_id
 from app.github.permissions import Admission
 from app.store.snapshots import Snapshot
-from app.web.inbox.answer_forms import answer_text
+from app.web.inbox.answer_forms import answer_of
 from app.web.inbox.rendering import from_script, with_code
 from app.web.inbox.routing import RUN_RULE, STOP_PATH, Trouble, own_path, routes, see_other
 from app.web.inbox.run_page import Refusal, show_run
@@ -41,31 +41,27 @@ def _verb(button: str) -> str:
 
 
 def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Reading:
-    text, stops = form.get("text", "").strip(), form.getlist("stop")
+    verb, stops = _verb(button), form.getlist("stop")
+    note = form.get("text", "").replace("\r\n", "\n").strip()
     match button:
         case "answer" | "approve" | "reject" | "dismiss":
             id_ = form["request"]
             if take_id(id_) != (id_, ""):
                 abort(400)
             if button == "answer" and (asked := form_named(state, id_)):
-                text = answer_text(asked, form)
-            text = f"{id_} {text}"
+                return answer_of(id_, asked, form)
+            return Reading(verb=verb, request=id_, note=note)
         case "resume" if len(stops) == 1 and take_id(stops[0])[0]:
-            # With the id first, a note that opens with something shaped like one stays a note.
-            text = f"{stops[0]} {text}"
+            return Reading(verb=verb, request=stops[0], note=note)
         case "redo" | "skip":
-            text = f"{form['phase']} {text}"
-        case "add":
-            text = f"+ {text}"
-        case "unsteer":
-            text = ""
-    return Reading(verb=_verb(button), text=text.replace("\r\n", "\n").strip())
+            return Reading(verb=verb, phases=(form["phase"],), note=note)
+    return Reading(verb=verb, note="" if button == "unsteer" else note, adds=button == "add")
 
 
 def _verdict(viewer: Viewer, admission: Admission, button: str) -> Verdict:
     form = request.form
     reading = _reading(button, form, admission.snapshot.state())
-    if admission.confirmed and len(reading.text) > LONGEST_TEXT:
+    if admission.confirmed and len(messages.arguments(reading)) > LONGEST_TEXT:
         return refused(f"That is over {LONGEST_TEXT:,} characters. Shorten it, or link to the long part.")
     run = int(shown) if (shown := form.get("run", "")).isdecimal() and len(shown) < 10 else abort(400)
     act = Act(surface="web", reading=reading, displayed=tuple(form.getlist("stop")), run=run)

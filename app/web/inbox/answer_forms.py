@@ -1,14 +1,16 @@
-"""From a question's shape to its form's fields, and from those back to the text of an `/answer`."""
+"""From a question's shape to its form's fields, and from those back to an `/answer`."""
 
-import json
+import re
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 from werkzeug.datastructures import MultiDict
 
-from app.core import Shape, WrongAnswer, read_answer
+from app.core import Shape
+from app.core.model.inputs import Reading
 from app.core.present import Form
 
+_BROWSER_NUMBER = re.compile(r"-?(?:[0-9]{1,30}(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _MOST_FIELDS = 20
 # Anything else in a schema could ask for a key that has no field.
 _FLAT_KEYWORDS = {"$schema", "type", "title", "description", "properties", "required", "additionalProperties"}
@@ -43,22 +45,36 @@ def fields_of(shape: Shape) -> list[Field]:
     return fields
 
 
-def answer_text(asked: Form, form: MultiDict[str, str]) -> str:
-    """Nothing is judged here: the core reads this as it would a comment."""
-    if asked.shape.options:
-        return asked.choosing(lambda index: str(index) in form.getlist("option"))
-    if fields := fields_of(asked.shape):
+def answer_of(id_: str, asked: Form, form: MultiDict[str, str]) -> Reading:
+    """Nothing is judged here: the core checks a value, and reads a text as it would a comment."""
+    shape, text = asked.shape, form.get("text", "").replace("\r\n", "\n").strip()
+    value: JsonValue = None
+    note = ""
+    if shape.options:
+        ticked: list[JsonValue] = [
+            option for index, option in enumerate(shape.options) if str(index) in form.getlist("option")
+        ]
+        if shape.type == "choice" and len(ticked) == 1:
+            value, note = ticked[0], text
+        elif ticked:
+            value = [*ticked, text] if text else ticked
+    elif fields := fields_of(shape):
         typed = ((field, form.get(f"field-{index}", "").strip()) for index, field in enumerate(fields))
-        return json.dumps(
-            {field.key: _value(field, text) for field, text in typed if text}, ensure_ascii=False
-        )
-    return form.get("text", "")
+        value = {field.key: _value(field, words) for field, words in typed if words}
+    elif shape.type == "number":
+        value = _number(text)
+    return Reading(verb="answer", request=id_, text=text if value is None else "", value=value, note=note)
+
+
+def _number(text: str) -> int | float | None:
+    """A browser sends a number field in one notation, whatever was typed, so `1.234` is not ambiguous here."""
+    if not _BROWSER_NUMBER.fullmatch(text):
+        return None
+    return int(text) if text.lstrip("-").isdecimal() else float(text)
 
 
 def _value(field: Field, text: str) -> JsonValue:
     if field.options:
         return {str(index): option for index, option in enumerate(field.options)}.get(text, text)
-    try:
-        return read_answer(Shape(type="number"), text) if field.numeric else text
-    except WrongAnswer:
-        return text
+    number = _number(text) if field.numeric else None
+    return text if number is None else number

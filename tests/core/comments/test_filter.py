@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.core.comments.parse import read_comment
+from app.core.directives.addressing import is_a_guess
 from app.core.directives.dispatch import VERBS
 from app.core.receive import may_concern_us
 
@@ -44,9 +45,9 @@ def test_every_sample_that_gets_a_reaction_is_kept(case):
 
 @settings(max_examples=1500, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_nothing_that_the_parser_reads_is_dropped(body):
-    if reading := read_comment(body, VERBS):
-        assert kept(body)
+def test_nothing_is_dropped_that_is_answered_on_an_issue_with_no_run(body):
+    for reading in read_comment(body, VERBS):
+        assert kept(body) or is_a_guess(reading)
         assert reading.miss or kept(body, listed=False)
 
 
@@ -60,7 +61,7 @@ def test_what_only_looks_fenced_is_kept(body):
 @pytest.mark.parametrize(
     "body", ["Looks good.", "/lgtm", "Shall we /pause?", "> /abort", "See:\n```sh\n/abort\n```"]
 )
-def test_talk_is_dropped(body):
+def test_talk_needs_a_run(body):
     assert not kept(body)
 
 

@@ -1,34 +1,24 @@
-import json
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.core.comments.parse import read_comment
+from app.core.comments.parse import MOST_DIRECTIVES, read_comment
+from app.core.directives.dispatch import VERBS
 from app.core.model.inputs import Reading
 
-VERBS = frozenset(
-    {"steer", "unsteer", "pause", "resume", "redo", "abort", "cancel"}
-    | {"answer", "approve", "reject", "skip", "dismiss", "status", "help"}
-)
-CASES = json.loads((Path(__file__).parents[2] / "cases/comments.json").read_text())["cases"]
-REFUSED_BY_THE_RULES = {"unknown phase", "no phase", "no guidance"}
+
+def read_all(body):
+    """Without what any short comment or mention gives, for the rules to judge."""
+    return [each for each in read_comment(body, VERBS) if each.miss not in ("bare", "mention")]
 
 
 def read(body):
-    return read_comment(body, VERBS)
+    (reading,) = read_all(body) or [None]
+    return reading
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_every_sample_comment_is_read_as_labelled(case):
-    reading = read(case["body"])
-    if case["first_reaction"] is None:
-        assert reading is None or reading.mention == "steersman-two"
-    else:
-        acts = case["first_reaction"] == "+1" or case["name"] in REFUSED_BY_THE_RULES
-        assert (reading.miss is None) == acts
-        assert reading.text == case["state"].get("guidance", reading.text)
+def acting(body):
+    return [(each.verb, each.text) for each in read_all(body) if not each.miss]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +42,6 @@ def test_every_sample_comment_is_read_as_labelled(case):
         "/steer use <!-- never -->x",
         "/steer use x\n\n<!-- never closed\nsecret",
         "> ready\n<!-- c -->\n/steer use x",
-        "> ready\n/abort\n\n/steer use x",
         "> ```\n> /abort\n\n/steer use x",
         "<blockquote>\n/abort\n</blockquote>\n\n/steer use x",
         '<div class="email-fragment">/steer use x</div>\n<span class="email-hidden-toggle"><a href="#">…</a>'
@@ -60,7 +49,7 @@ def test_every_sample_comment_is_read_as_labelled(case):
     ],
 )
 def test_other_ways_of_typing_a_directive_give_the_clean_result(body):
-    assert read(body) == Reading(verb="steer", text="use x")
+    assert len(read_all(body)) == 1 and acting(body) == [("steer", "use x")]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +67,6 @@ def test_other_ways_of_typing_a_directive_give_the_clean_result(body):
         "Sent: Monday, January 4, 2027 9:12 AM\nTo: acme/api ***@***.***>\n"
         "Subject: Re: [acme/api] Fix (#42)\n\n/abort",
         "-----Original Message-----\nFrom: Sam\n\n/abort",
-        "-- \nMaya\nAcme Ltd",
         "Sent from my iPhone",
     ],
 )
@@ -101,7 +89,12 @@ def test_quoted_mail_and_signatures_are_not_part_of_the_text(tail, gap):
         "one\n--\ntwo",
         "why not postgres?",
         "+ and tests",
-        "a\n/abort",
+        "use x\n-- \nand this is no signature",
+        "texts fail\n\nSent from my phone number, they never arrive",
+        "add a route for /cancel",
+        "add the routes:\n- /status\n- `/cancel`",
+        "document this:\n`/abort`",
+        "| route | does |\n|---|---|\n| /abort | stops |",
     ],
 )
 def test_guidance_is_kept_as_typed(text):
@@ -119,10 +112,32 @@ def test_guidance_is_kept_as_typed(text):
         ("/abort!?", "abort", "question"),
         ("**/abort**?", "abort", "question"),
         ("/redo plan?", "redo", "question"),
-        ("Thanks\n/abort", "abort", "later_line"),
-        ("![shot](a.png)\n\n/abort", "abort", "later_line"),
-        ("```\nlog\n```\n/abort", "abort", "later_line"),
-        ("<details><summary>More</summary>\n\n/abort\n</details>", "abort", "later_line"),
+        ("Logs are in\n/pase", "pause", "typo"),
+        ("Type:\n\n/approve", "approve", "example"),
+        ("**Then:**\n/skip docs", "skip", "example"),
+        ("Thanks\n`/pause`", "pause", "inline_code"),
+        ("a<br>/abort", "abort", "formatted"),
+        ("Mind the <pre> tag\n/abort", "abort", "formatted"),
+        ("/hold", "pause", "synonym"),
+        ("/continue please", "resume", "synonym"),
+        ("'/redo plan'", "redo", "bent"),
+        ("「/pause」", "pause", "bent"),
+        ("、pause", "pause", "bent"),
+        ("\\pause", "pause", "bent"),
+        ("//pause", "pause", "bent"),
+        ("／ｐａｕｓｅ", "pause", "bent"),
+        ("/pause해주세요", "pause", "bent"),
+        ("/pause@steersman", "pause", "bent"),
+        ("/pause\\nback soon", "pause", "bent"),
+        ("Wrong branch\\n/abort", "abort", "bent"),
+        ("C:/Program Files/Git/redo plan see a/b", "redo", "bent"),
+        ("C:\\msys64\\abort", "abort", "bent"),
+        ("I think we should /redo plan", "redo", "line_end"),
+        ("Shall we /pause?", "pause", "line_end"),
+        ("good /approve a-3xp9 :+1:", "approve", "line_end"),
+        ("请/pause", "pause", "line_end"),
+        ("That failed. /steer use x", "steer", "new_sentence"),
+        ("<details><summary>More</summary>\n\n/abort\n</details>", "abort", "formatted"),
         ("> > ready\n/abort", "abort", "quoted"),
         ("``/redo plan``.", "redo", "inline_code"),
         ("- /abort", "abort", "formatted"),
@@ -139,8 +154,8 @@ def test_a_near_miss_is_named(body, verb, miss):
 @pytest.mark.parametrize(
     "body",
     [
-        *(f"/{word}" for word in ("close", "hold", "rebase", "review", "test", "label", "assign", "reopen")),
-        *(f"/{word}" for word in ("retry", "repo", "ship", "helm", "about", "stats", "undo", "release")),
+        *(f"/{word}" for word in ("close", "rebase", "review", "test", "label", "assign", "reopen")),
+        *(f"/{word}" for word in ("lgtm", "repo", "ship", "helm", "about", "stats", "undo", "release")),
         *("/repo/x", "/status/page", "/help.md", "/skip-ci", "/pause_all", "/status?x=1", "/redo2"),
         "https://example.com/status",
         "    /abort",
@@ -155,7 +170,10 @@ def test_a_near_miss_is_named(body, verb, miss):
         "[docs]: /help",
         '<a title="\n/abort\n">x</a>',
         "`/pause` is broken",
-        "Logs are in\n/pase",
+        '"/pause" is broken',
+        "C:/work/app/status is missing",
+        "Should we /pause here, or let it finish?",
+        "use `/pause`",
     ],
 )
 def test_what_is_not_ours_is_left_alone(body):
@@ -164,7 +182,69 @@ def test_what_is_not_ours_is_left_alone(body):
 
 @pytest.mark.parametrize("lead", ["@Steersman ", "@steersman[bot] ", "@steersman, ", "> hi\n\n@steersman: "])
 def test_a_leading_mention_is_reported(lead):
-    assert read(f"{lead}/pause") == Reading(verb="pause", mention="steersman")
+    reading = read(f"{lead}/pause")
+    assert (reading.verb, reading.mention, reading.miss) == ("pause", "steersman", None)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Thanks\n",
+        "Nice :+1:\n",
+        "> To approve, comment:\n\n",
+        "The log:\n```\nlog\n```\n",
+        "![shot](a.png)\n\n",
+        '<img src="a.png">\n',
+        "- one\n- two\n",
+        "| a |\n|---|\n| b |\n",
+        "<details><summary>More</summary>\n\nlog\n</details>\n",
+        "é 🚀 <!-- é\né --> `é`\n",
+    ],
+)
+def test_a_directive_may_open_any_line(above):
+    assert acting(f"{above}/resume go ön") == [("resume", "go ön")]
+
+
+def test_each_directive_gets_the_text_up_to_the_next_and_what_stands_above_it():
+    body = "Two things.\n\n> step 3\n> > old\n\n/steer keep it\nwhole\n\n> step 5\n\n/redo plan\n/status\nso\n/pause"
+    assert read_all(body) == [
+        Reading(verb="steer", text="keep it\nwhole", prose="Two things.", quotation="step 3\n> old"),
+        Reading(verb="redo", text="plan", quotation="step 5"),
+        Reading(verb="status"),
+        Reading(verb="pause", prose="so"),
+    ]
+
+
+def test_a_quotation_that_guidance_leads_up_to_stays_with_it():
+    assert acting("/steer follow:\n> no drops\n\n/pause") == [("steer", "follow:\n> no drops"), ("pause", "")]
+
+
+def test_a_colon_makes_examples_of_all_the_lines_right_after_it_but_never_of_a_stop():
+    readings = read_all("You can type:\n/approve\n\n/pause\n/cancel\nI choose\n/resume")
+    assert [each.miss for each in readings] == ["example", None, "example", None]
+
+
+@pytest.mark.parametrize(
+    ("body", "verb"),
+    [("/steer use x /pause", "pause"), ("/redo plan and /resume", "resume"), ("/steer x\\n/abort", "abort")],
+)
+def test_a_second_directive_on_a_line_is_a_near_miss(body, verb):
+    first, second = read_all(body)
+    assert (first.miss, second.verb) == (None, verb) and second.miss
+
+
+def test_past_the_limit_a_comment_fails_and_keeps_its_stops():
+    readings = read_all("/steer x\n" * 500 + "/abort\n" * 500)
+    assert [(each.verb, each.miss) for each in readings[MOST_DIRECTIVES:]] == [
+        ("", "too_many"),
+        ("abort", None),
+    ]
+
+
+def test_what_cannot_be_read_to_its_end_says_so():
+    table = "|a" * 400 + "\n" + "|-" * 400 + "\n" + "x\n" * 400
+    assert [each.miss for each in read_all(f"/pause\n\n{table}\n/abort")] == [None, "too_long"]
+    assert read_all(table) == []
 
 
 PIECES = ["/abort", "/steer ", "\n", "\n\n", "\r", " ", "    ", "> ", "`", "```", "<!--", "-->", "<pre>"]
@@ -174,21 +254,14 @@ comments = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 @settings(derandomize=True, deadline=None, max_examples=400)
 @given(comments)
-def test_nothing_acts_once_it_is_quoted_or_fenced(body):
+def test_nothing_is_read_once_it_is_quoted_or_fenced(body):
     lines = body.replace("\r", "\n").split("\n")
-    assert read("\n".join(f"> {line}" for line in lines)) is None
-    assert read(f"~~~\n{body}\n~~~") is None
+    assert read_all("\n".join(f"> {line}" for line in lines)) == []
+    assert read_all(f"~~~\n{body}\n~~~") == []
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
 @given(comments)
 def test_nothing_under_a_directive_changes_it(body):
-    reading = read(f"/pause\n{body}")
+    reading = read_all(f"/pause\n{body}")[0]
     assert (reading.verb, reading.miss) == ("pause", None)
-
-
-@settings(derandomize=True, deadline=None, max_examples=400)
-@given(comments)
-def test_nothing_acts_under_a_line_of_prose(body):
-    reading = read(f"Hello\n{body}")
-    assert reading is None or reading.miss

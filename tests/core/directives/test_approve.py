@@ -169,14 +169,14 @@ def test_an_id_counts_below_our_comment_even_if_our_clock_was_ahead(verb):
     world.next() if verb == "/approve" else world.ask("Which?")
     world.context.now -= 60
     world.announce()
-    assert world.say(f"{verb} {world.queue[0].id} yes") == "+1"
+    assert world.say(f"{verb} {world.queue[0].id}: yes") == "+1"
 
 
 @pytest.mark.parametrize("verb", ["/approve", "/answer"])
 def test_an_open_id_in_an_older_comment_is_not_called_unknown(verb):
     world = running(gated("plan"))
     world.next() if verb == "/approve" else world.ask("Which?")
-    world.deliver(skewed(world.write(f"{verb} {world.queue[0].id} yes"), -60))
+    world.deliver(skewed(world.write(f"{verb} {world.queue[0].id}: yes"), -60))
     assert world.replies[0].startswith("That was written before the open request")
 
 

@@ -17,7 +17,7 @@ from tests.support.world import World, gated
         ("/dismiss", "confused", "Nothing is flagged"),
         ("/steer", "confused", "Say what the guidance is"),
         ("/redo plna", "confused", "`plna`. Try `/redo plan`"),
-        ("/puase", "confused", "typo, so nothing changed. To act, open a new comment with `/pause`"),
+        ("/puase", "confused", "Nothing changed. That looks like a typo. To act, post `/pause`"),
         ("/status", "+1", "run"),
         ("/help", "+1", "`/pause`"),
     ],
@@ -74,7 +74,7 @@ def test_a_reply_about_a_question_names_the_one_that_is_meant():
 @pytest.mark.parametrize("body", ["/abort", "/unsteer", "/skip build", "/cancel"])
 def test_a_note_reaches_the_next_step_whichever_directive_carried_it(body):
     world = World().start("plan", "build")
-    world.say(f"{body} mind the index")
+    world.say(f"{body}: mind the index")
     world.say("/resume")
     world.start(fresh=body == "/cancel")
     assert "mind the index" in world.transition().guidance

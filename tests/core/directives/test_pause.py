@@ -124,11 +124,11 @@ def test_a_note_reaches_the_next_step_only(world):
 
 def test_a_stop_is_never_refused_for_its_note(world):
     for n in range(MOST_NOTES + 1):
-        assert world.say(f"/pause <{n}>") == "+1"
+        assert world.say(f"/pause why{n}") == "+1"
     assert len(world.replies) == 1 and "was dropped" in world.replies[0]
     world.say("/resume")
     world.next()
-    assert "<0>" not in world.decision.guidance and "<1>" in world.decision.guidance
+    assert "why0\n" not in world.decision.guidance and "why1\n" in world.decision.guidance
 
 
 def test_a_cancel_ends_the_run_for_good_and_a_fresh_one_may_start(world):

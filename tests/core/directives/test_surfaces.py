@@ -14,7 +14,7 @@ from tests.support.world import World
 def test_from_another_surface_unknown_write_permission_is_none(can_write, flow):
     world = World(private=False)
     author = Author(login="maya", id=1, can_write=can_write)
-    act = dispatch.Act(surface="web", reading=read_comment("/pause", dispatch.VERBS))
+    act = dispatch.Act(surface="web", reading=read_comment("/pause", dispatch.VERBS)[0])
     verdict = world.apply(lambda change: dispatch.obey_person(change, author, act))
     assert (world.shown.flow, "write permission" in (verdict.reply or "")) == (flow, not can_write)
 

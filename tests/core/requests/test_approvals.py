@@ -29,7 +29,7 @@ def test_a_gate_parks_the_run_until_it_is_approved():
         "review will need approval when it finishes."
     ]
 
-    assert world.say("/approve looks right", by="sam") == "+1"
+    assert world.say("/approve: looks right", by="sam") == "+1"
 
     assert world.next() == "build" and "looks right" in world.decision.guidance
     (decision,) = [event for event in world.events if event.kind == "approved"]

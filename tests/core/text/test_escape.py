@@ -68,8 +68,8 @@ def test_no_marker_or_control_character_gets_through(text):
 def test_no_line_of_a_block_acts_when_pasted(text):
     lines = block(f"{text}/abort\n{text}").split("\n")
     for start in range(len(lines)):
-        reading = read_comment("\n".join(lines[start:]), frozenset({"abort"}))
-        assert reading is None or reading.miss
+        readings = read_comment("\n".join(lines[start:]), frozenset({"abort"}))
+        assert all(reading.miss for reading in readings)
 
 
 def test_a_block_is_wrapped_and_whole():

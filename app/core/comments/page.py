@@ -1,0 +1,216 @@
+"""A comment as GitHub shows it: its visible lines, and where each begins in the source."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from html import unescape
+from itertools import islice
+from typing import Any, NamedTuple
+
+from pyromark import Markdown, Options
+
+# Enough for any comment that a person reads. A wide table with short rows pads itself far past it.
+_MOST_EVENTS = 70_000
+_PARSER = Markdown(
+    options=Options.ENABLE_TABLES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_FOOTNOTES
+)
+
+# Stands in a line for what takes room but is not read: a picture, a code block, struck text.
+BLOT = "\ufffc"
+# Inside backticks, these stand for the signs that would otherwise be read.
+_MASKS = str.maketrans("/／\\@", "\ufdd0\ufdd1\ufdd2\ufdd3")
+UNMASK = {mask: sign for sign, mask in _MASKS.items()}
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HTML_TOKEN = re.compile(
+    rb"(?P<comment><!(?=--).*?(?:(?P<closed>-->)|\Z))"
+    rb"""|<(?P<closing>/?)(?P<name>[a-zA-Z][\w-]*+)(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>"""
+    rb"|(?P<unclosed></?[a-zA-Z].*)|<[!?][^>]*+>?|(?P<newline>\n)|(?P<words>[^<\n]++|<)",
+    re.DOTALL,
+)
+_HTML_UNREAD = frozenset(b"pre code script style textarea del s strike blockquote".split())
+_HTML_WRAPS = frozenset({b"details", b"a"})
+_HTML_PICTURES = frozenset({b"img", b"hr", b"video"})
+_HTML_BREAKS = frozenset(b"br p div li summary details td th pre blockquote".split())
+_INLINE = frozenset({"Emphasis", "Strong", "Link", "Image", "Strikethrough", "TableCell"})
+
+Span = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Line:
+    offset: int
+    shown: str
+    quoted: bool
+    # In a link, a footnote, a collapsed section or broken HTML: a reader may or may not see it as a line.
+    wrapped: bool
+
+
+class Page(NamedTuple):
+    """Offsets count in `text`, which is the source without its HTML comments."""
+
+    text: str
+    lines: list[Line]
+    quotations: list[Span]
+    code: list[Span]
+    # Where reading stopped, for a comment with too many parts.
+    unread: int | None
+
+
+def lay_out(text: str) -> Page:
+    text = _SURROGATE.sub("\ufffd", text)
+    layout = _Layout(text.encode())
+    events = _PARSER.events_with_range(text, merge_text=True)
+    layout.take(islice(events, _MOST_EVENTS))
+    return layout.page(whole=next(events, None) is None)
+
+
+class _Layout:
+    """Follows the parser's events. Offsets are UTF-8 bytes until `page` converts them."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        self.lines: list[Line] = []
+        self.hidden: list[Span] = []
+        self.quotations: list[Span] = []
+        self.code: list[Span] = []
+        self.line: Line | None = None
+        self.quoted = self.unread = self.wrapped = 0
+        self.in_comment = False
+        # HTML may leave an element open, so its depth is counted apart from Markdown's.
+        self.elements: Counter[bytes] = Counter()
+        self.set_apart = self.set_apart_at = self.first_set_apart = 0
+
+    def take(self, events: Any) -> None:
+        for event, span in events:
+            if type(event) is str:
+                self.line = None
+                if event == "Rule":
+                    self.show(span["start"], BLOT)
+                    self.line = None
+            elif "Text" in event:
+                self.show(span["start"], event["Text"])
+            elif "Start" in event:
+                self.edge(event["Start"], span, 1)
+            elif "End" in event:
+                self.edge(event["End"], span, -1)
+            elif "Code" in event:
+                self.show(span["start"], f"`{event['Code'].translate(_MASKS)}`")
+            elif "InlineHtml" in event:
+                self.html(span["start"], span["end"])
+
+    def show(self, offset: int, words: str) -> None:
+        if self.unread or self.in_comment:
+            return
+        if self.line:
+            self.line.shown += words
+        elif not words.isspace():
+            self.line = Line(offset, words, self.quoted > 0, self.wrapped > 0)
+            self.lines.append(self.line)
+
+    def edge(self, tag: Any, span: dict[str, int], step: int) -> None:
+        name = tag if type(tag) is str else next(iter(tag))
+        if name not in _INLINE:
+            self.line = None
+        if name == "BlockQuote":
+            if not self.quoted:
+                self.quotations.append((span["start"], span["end"]))
+            self.quoted += step
+        elif name == "Link" or name == "FootnoteDefinition":
+            self.wrapped += step
+        elif name == "CodeBlock" or name == "Image" or name == "Strikethrough":
+            self.show(span["start"], BLOT)
+            self.unread += step
+            if name == "CodeBlock" and step > 0:
+                self.code.append((span["start"], span["end"]))
+        elif name == "HtmlBlock" and step > 0:
+            self.html(span["start"], span["end"])
+        elif name == "TableRow" or name == "TableHead":
+            # A line with no bar is a row only because it follows a table.
+            if step > 0 and self.source.find(b"|", span["start"], span["end"]) >= 0:
+                self.show(span["start"], "| ")
+        elif name == "TableCell" and step < 0 and self.line and self.line.shown[0] == "|":
+            self.line.shown += " | " if span["start"] < span["end"] else ""
+
+    def html(self, start: int, end: int) -> None:
+        if self.in_comment:
+            if (close := self.source.find(b"-->", start, end)) < 0:
+                return
+            start, self.in_comment = close + 3, False
+            self.hidden[-1] = (self.hidden[-1][0], start)
+        for token in _HTML_TOKEN.finditer(self.source, start, end):
+            kind = token.lastgroup
+            if kind == "words":
+                self.show(token.start(), unescape(token[0].decode()))
+            elif kind == "newline":
+                self.line = None
+            elif kind == "name":
+                self.element(token["name"].lower(), token.span(), -1 if token["closing"] else 1)
+            elif kind == "comment":
+                # The browser reads on past the end of the Markdown block.
+                self.in_comment = not token["closed"]
+                self.hidden.append((token.start(), len(self.source) if self.in_comment else token.end()))
+            elif kind == "unclosed":
+                self.wrapped += 1
+                self.line = None
+                for words in token[0].decode().split("\n"):
+                    self.show(token.start(), words)
+                    self.line = None
+
+    def element(self, name: bytes, span: Span, step: int) -> None:
+        if name in _HTML_BREAKS:
+            self.line = None
+        if name in _HTML_PICTURES:
+            self.show(span[0], BLOT)
+        if (name not in _HTML_UNREAD and name not in _HTML_WRAPS) or self.elements[name] + step < 0:
+            return
+        self.elements[name] += step
+        self.wrapped += step
+        if name in _HTML_WRAPS:
+            return
+        if not self.set_apart:
+            self.show(span[0], BLOT)
+            self.line, self.set_apart_at, self.first_set_apart = None, span[0], len(self.lines)
+        self.set_apart += step
+        if not self.set_apart:
+            # Only now is it known to be meant. The lines after a stray `<pre>` stay, as wrapped.
+            del self.lines[self.first_set_apart :]
+            self.line = self.lines[-1] if self.lines and name not in _HTML_BREAKS else None
+            spans = self.quotations if name == b"blockquote" else self.code
+            while spans and spans[-1][0] > self.set_apart_at:
+                spans.pop()
+            if not self.quoted:
+                spans.append((self.set_apart_at, span[1]))
+
+    def page(self, *, whole: bool) -> Page:
+        source, lines = self.source, self.lines
+        stopped = None if whole else lines.pop().offset if lines else 0
+        starts, ends = (
+            [0, *(end for _, end in self.hidden)],
+            [*(start for start, _ in self.hidden), len(source)],
+        )
+        text = b"".join(source[start:end] for start, end in zip(starts, ends, strict=True)).decode()
+        if len(text) == len(source):
+            return Page(text, lines, self.quotations, self.code, stopped)
+        edges = (edge for span in (*self.quotations, *self.code) for edge in span)
+        moved = self.in_text({stopped or 0, *edges, *(line.offset for line in lines)})
+        for line in lines:
+            line.offset = moved[line.offset]
+        quotations, code = (
+            [(moved[a], moved[b]) for a, b in spans] for spans in (self.quotations, self.code)
+        )
+        return Page(text, lines, quotations, code, stopped and moved[stopped])
+
+    def in_text(self, offsets: set[int]) -> dict[int, int]:
+        """From bytes of the source to characters of the text that is left without the comments."""
+        edges = dict.fromkeys((end for _, end in self.hidden), False)
+        edges |= dict.fromkeys((start for start, _ in self.hidden), True)
+        moved, last, count, hidden = {}, 0, 0, False
+        for offset in sorted(offsets.union(edges)):
+            if not hidden:
+                count += len(self.source[last:offset].decode(errors="ignore"))
+            moved[offset], last, hidden = count, offset, edges.get(offset, hidden)
+        return moved
