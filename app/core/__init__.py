@@ -17,6 +17,7 @@ from app.core.requests.questions import ask, form_named, read_question
 from app.core.runs.lifecycle import put_run
 from app.core.runs.links import give_up_pull_request, link_pull_request
 from app.core.runs.status import is_unfinished
+from app.core.steps import activity
 from app.core.steps.checkpoints import checkpoint, heartbeat
 from app.core.steps.transition import transition
 
@@ -29,6 +30,7 @@ __all__ = [
     "Shape",
     "WrongAnswer",
     "access",
+    "activity",
     "ask",
     "checkpoint",
     "declare_wait",

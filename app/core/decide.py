@@ -14,7 +14,7 @@ from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
 from app.core.requests.queue import gates_ahead, pass_deadlines, queued, unsettled
 from app.core.runs.status import is_syncing, is_unfinished, run_status
-from app.core.steps import checkpoints
+from app.core.steps import activity, checkpoints
 
 _LOOK_AGAIN = 5.0
 
@@ -53,6 +53,7 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     """The state comes encoded, so the rule changes a copy of its own and a failure leaves nothing behind."""
     change = Change(state := decode(stored), context)
     former_handles, former_events = _handles(state), state.events
+    checkpoints.allow_for_outage(change)
     result = rule(change)
     _settle(change)
     expires = _expiry(state, context)
@@ -93,6 +94,7 @@ def _settle(change: Change) -> None:
         pass_deadlines(change)
         checkpoints.notice_silence(change)
         approvals.keep_request_current(change)
+        activity.notice_quiet(change)
     _wake_workflow(change)
     if state.labelled != (state.flow == "abort"):
         state.labelled = not state.labelled
@@ -125,6 +127,8 @@ def _timers(state: IssueState, context: Context) -> list[float | None]:
         timers += [at if at > context.now else context.now + _LOOK_AGAIN for at in deadlines]
         if run.step and run.step.lease and run.step.attended:
             timers.append(run.step.lease.until)
+        if run.step and run.step.quiet_since is None:
+            timers.append(activity.turns_quiet(state, context))
     return timers
 
 

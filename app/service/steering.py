@@ -42,9 +42,9 @@ class Steering:
 
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""
-        server, repository = snapshot.server, snapshot.repository
+        server, repository, now = snapshot.server, snapshot.repository, time.time()
         return Context(
-            now=time.time(),
+            now=now,
             repository=repository,
             number=snapshot.key.number,
             policy=self.settings.policy_for(repository.names),
@@ -55,6 +55,8 @@ class Steering:
             on_hold=server.on_hold or repository.suspended or repository.removed,
             catching_up=server.catching_up,
             unprocessed=snapshot.unread + snapshot.set_aside > reading,
+            answering_since=now if server.answering_since is None else min(server.answering_since, now),
+            activity=snapshot.activity,
         )
 
     def find(self, key: IssueKey) -> Snapshot | None:

@@ -17,6 +17,7 @@ from app.service.steering import Changed, Steering
 from app.store.snapshots import Snapshot
 from app.store.store import Store
 from app.web.backend import backend
+from app.web.json_text import mended
 from app.web.problems import Problem, bad_request
 
 routes = Blueprint("api", __name__)
@@ -141,7 +142,7 @@ def _read(endpoint: Endpoint) -> BaseModel:
     try:
         if endpoint.method == "GET":
             return endpoint.takes.model_validate(request.args.to_dict() if request.query_string else {})
-        return endpoint.takes.model_validate_json(request.get_data() or b"{}")
+        return endpoint.takes.model_validate_json(mended(request.get_data()) or "{}")
     except ValidationError as error:
         raise bad_request(error) from None
 
@@ -152,7 +153,7 @@ def _serve(endpoint: Endpoint, parts: dict[str, Any]) -> Response:
         raise Problem(
             403,
             "forbidden",
-            "A step's token may only read its issue, checkpoint, ask, escalate, flag and wait.",
+            "A step's token may only read its issue, post activity, checkpoint, ask, escalate, flag and wait.",
         )
     current, began = (
         Call(backend().steering, backend().store, grant, _read(endpoint), parts),

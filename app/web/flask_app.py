@@ -3,7 +3,9 @@
 from flask import Flask
 
 from app.settings import Settings, load_settings
-from app.web import api, calls, health, inbox, metrics, openapi, webhook  # noqa: F401 (importing `api` declares its calls)
+
+# Importing `api` and `activity` declares their calls.
+from app.web import activity, api, calls, health, inbox, metrics, openapi, webhook  # noqa: F401
 from app.web.backend import Backend
 from app.web.problems import answer_errors_as_problems
 

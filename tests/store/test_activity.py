@@ -22,6 +22,18 @@ def post(stack, key):
     return post
 
 
+def test_a_post_leaves_the_state_alone_and_writes_nothing_to_github(stack, issue, key):
+    stack.drained()
+    before, calls = stack.steering.load(key), len(stack.github.calls())
+    path = f"/v1/repos/{issue.repository}/issues/{issue.number}/activity"
+    for number in range(20):
+        assert stack.call("POST", path, {"text": "line\n", "tool": f"tool {number}"}).status == 200
+    stack.drained()
+    after = stack.steering.load(key)
+    assert (after.version, after.stored, after.activity.tool) == (before.version, before.stored, "tool 19")
+    assert [each for each in stack.github.calls()[calls:] if each.method != "GET"] == []
+
+
 @pytest.mark.parametrize("size", [7_001, 200_000])
 def test_a_reader_gets_the_end_and_is_told_how_much_it_missed(stack, key, post, size):
     texts = [f"{number}" + "€" * size for number in range(30)]

@@ -14,6 +14,8 @@ from app.core.model.effects import CheckPermission, React, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
 from app.core.present.status_comment import summary
+from app.core.steps.activity import running_tool
+from app.core.text.escape import inline
 
 MOST_UNDECIDED = 200
 _KEPT_KEYS = 20
@@ -23,7 +25,10 @@ _KEPT_KEYS = 20
 def status(change: Change, _: Directive) -> Verdict:
     # Not in the status comment, which is not edited when a hold begins or ends.
     hold = f"\n\n{messages.ON_HOLD}" if change.context.on_hold else ""
-    return accepted(summary(change.state, change.context) + hold)
+    # Not in the status comment, where it would soon be out of date.
+    tool = running_tool(change.state, change.context)
+    doing = f"\n\nThe step is running {inline(tool)}." if tool else ""
+    return accepted(summary(change.state, change.context) + doing + hold)
 
 
 @directive("/help", example="/help", summary="Reply with this list.")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from app.core.model.activity import Activity
 from app.core.model.codec import Stored
 from app.core.model.effects import Announce, Effect, React, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository
@@ -32,6 +33,9 @@ class Context:
     catching_up: bool = False
     # An acknowledged delivery for this issue is still in the intake, or set aside.
     unprocessed: bool = False
+    # When the API's last outage ended. During one, that is now at the earliest.
+    answering_since: float = 0
+    activity: Activity | None = None
 
     @property
     def key(self) -> IssueKey:

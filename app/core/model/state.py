@@ -167,6 +167,10 @@ class Step(Stored, kw_only=True):
     state: StepState
     lease: Lease | None = None
     runners_lost: int = 0
+    # For a step that posts activity: whether it waits for a person or a runner, and when that last ended.
+    waiting: bool = False
+    free_since: float = 0
+    quiet_since: float | None = None
     declared_wait: bool = False
     told_guidance: list[Position] = []
     told_answers: list[str] = []

@@ -23,6 +23,8 @@ _SENTENCES = {
     "agent_checked_in": "The agent checked in during step {step}",
     "runner_silent": "The runner went silent during step {step}",
     "runner_back": "The runner came back to step {step}",
+    "step_quiet": "Step {step} went quiet",
+    "quiet_ended": "Step {step} is no longer quiet",
     "stop_received": "The orchestrator was told to stop: {reason}",
     "question_asked": "The agent asked {id}",
     "approval_requested": "Approval {id} was requested for {phase}",

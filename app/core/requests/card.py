@@ -19,6 +19,7 @@ Kind = Literal[
     "step_approval",
     "timed_out",
     "silent_runner",
+    "quiet",
     "escalation",
     "question",
     "gate",

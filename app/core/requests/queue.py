@@ -11,7 +11,7 @@ from app.core.requests.card import Body, Card
 from app.core.requests.escalations import STOP_KINDS
 from app.core.requests.questions import OpenQuestion, TimedOutQuestion
 from app.core.requests.request import OpenRequest
-from app.core.requests.stops import SilentRunner, open_stops
+from app.core.requests.stops import QuietStep, SilentRunner, open_stops
 from app.core.runs.status import gates_of, is_closed, is_over, run_status
 
 
@@ -32,6 +32,8 @@ def unsettled(state: IssueState) -> Iterator[OpenRequest]:
         yield APPROVAL_KINDS[run.approval.kind](state, run, run.approval)
     if run.step and (lease := run.step.lapsed_lease):
         yield SilentRunner(state, run.step, lease)
+    if run.step and run.step.quiet_since is not None:
+        yield QuietStep(state, run.step, run.step.quiet_since)
 
 
 def open_requests(state: IssueState) -> list[OpenRequest]:

@@ -1,4 +1,4 @@
-"""What holds a run without its having asked: a pause, an abort, or a runner that went silent."""
+"""What holds a run without its having asked: a pause, an abort, or a runner or a step that went silent."""
 
 from typing import ClassVar
 
@@ -62,3 +62,24 @@ class SilentRunner(OpenRequest):
     def in_force(self, context: Context) -> bool:
         """Any runner that asks may take the step over."""
         return False
+
+
+class QuietStep(OpenRequest):
+    kind = "quiet"
+    title = "Quiet step"
+    blocks = "nothing"
+
+    def __init__(self, state: IssueState, step: Step, since: float) -> None:
+        self.state, self.step, self._since = state, step, since
+        self.id = derived_id("r", step.number, "quiet", since)
+
+    def since(self, context: Context) -> float:
+        return self._since
+
+    def what(self) -> str:
+        return (
+            f"{self.step.phase} has shown no activity since {messages.clock(self._since)}, and may be stuck."
+        )
+
+    def unblocks(self) -> str:
+        return "nothing: this goes when the step shows activity or ends"

@@ -70,6 +70,13 @@ def heartbeat(change: Change, beat: Heartbeat) -> Obstacle | None:
     return _in_the_way(change)
 
 
+def allow_for_outage(change: Change) -> None:
+    """No heartbeat can arrive while the server is down, so a runner has a whole lease from its return."""
+    step = change.state.run.step if change.state.run else None
+    if step and step.lease and step.attended:
+        step.lease.until = max(step.lease.until, change.context.answering_since + step.lease.seconds)
+
+
 def notice_silence(change: Change) -> None:
     step = change.run.step
     if step and step.lease and step.attended and step.lease.until <= change.context.now:
