@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     )
     from steersman.issue import Issue
     from steersman.values import (
+        Activity,
         Answer,
         Checkpoint,
         Decision,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Aborted", "Answer", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client", "Conflict",
+    "Aborted", "Activity", "Answer", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client", "Conflict",
     "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "Question", "Queue", "Refused",
     "Run", "SteeringState", "SteersmanError", "Step", "Stop", "Stopped", "Unreachable",
 ]  # fmt: skip

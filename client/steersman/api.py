@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import urlsplit
 
-from steersman import __version__
+from steersman import __version__, report
 from steersman.errors import BadInput, Conflict, Refused, Unreachable
 from steersman.values import Record, Step
 
@@ -22,6 +22,22 @@ FOREVER = float("inf")
 # Below the idle timeout of common proxies.
 LONGEST_HOLD = 25.0
 LARGEST_RESPONSE = 64 * 2**20
+# The fields that people will read, and those that hold such fields.
+PROSE = frozenset(
+    {
+        "reason",
+        "question",
+        "options",
+        "default",
+        "evidence",
+        "summary",
+        "url",
+        "title",
+        "body",
+        "text",
+        "tool",
+    }
+)
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -65,6 +81,8 @@ class Api:
         if not (self.token.isascii() and self.token.isprintable()):
             raise BadInput("The token has characters that no token has. Copy it into STEERSMAN_TOKEN again.")
         self.retry_for, self.timeout, self.on_retry = retry_for, timeout, on_retry
+        # Whether secrets are masked in what is sent. They are by the runner, and by whatever it starts.
+        self.masks = report.VARIABLE in os.environ
         # A run sets these on its own copy.
         self.waits = True
         self.runner: str | None = None
@@ -98,6 +116,8 @@ class Api:
     ) -> Plan[R]:
         """One answer, tried for `retry_for` seconds or `until` a monotonic time, which `hold` waits for."""
         fields = {name: value for name, value in (fields or {}).items() if value is not None}
+        if not PROSE.isdisjoint(fields):
+            fields = self._fit_to_send(fields)
         give_up = max(until, time.monotonic() + self.retry_for)
         failures = 0
         while True:
@@ -114,6 +134,27 @@ class Api:
             # Jitter keeps a fleet from returning to a restarted server all at once.
             yield min(0.1 * 2 ** min(failures, 5) * (0.5 + os.urandom(1)[0] / 512), left)
             failures += 1
+
+    def _fit_to_send(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """No text is refused for a bad byte, and no summary for its length."""
+        from steersman.masking import Secrets
+        from steersman.text import LONGEST_SUMMARY, cut, valid
+
+        mask = Secrets(os.environ, self.token).mask if self.masks else str
+
+        def fit(name: str, value: Any) -> Any:
+            if name not in PROSE:
+                return value
+            if isinstance(value, list):
+                return [fit(name, each) for each in value]
+            if isinstance(value, dict) and name == "evidence":
+                return {inner: fit(inner, each) for inner, each in value.items()}
+            if not isinstance(value, str):
+                return value
+            text = valid(mask(value))
+            return cut(text, LONGEST_SUMMARY) if name == "summary" else text
+
+        return {name: fit(name, value) for name, value in fields.items()}
 
     def _read(self, shape: type[R], outcome: Outcome) -> R:
         if not isinstance(outcome, Response):
@@ -148,9 +189,14 @@ def _request(method: str, path: str, fields: dict[str, Any], timeout: float) -> 
 
         return Request(method, f"{path}?{urlencode(fields)}" if fields else path, None, timeout)
     try:
-        return Request(method, path, json.dumps(fields, allow_nan=False).encode(), timeout)
+        return Request(method, path, _json(fields), timeout)
     except (TypeError, ValueError) as error:
         raise BadInput(f"This cannot be sent as JSON: {error}.") from None
+
+
+def _json(fields: dict[str, Any]) -> bytes:
+    # Unescaped, an emoji takes a third of the room. A lone surrogate becomes the escape that JSON has for it.
+    return json.dumps(fields, allow_nan=False, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _checked_url(url: str) -> str:

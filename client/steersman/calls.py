@@ -16,6 +16,7 @@ from steersman.api import FOREVER, Api, Plan, R
 from steersman.errors import Aborted, BadInput, Parked, SteersmanError
 from steersman.issue import Issue
 from steersman.values import (
+    Activity,
     AnswerType,
     Checkpoint,
     Decision,
@@ -25,6 +26,7 @@ from steersman.values import (
     Feed,
     Fresh,
     Phase,
+    Posted,
     Question,
     Queue,
     SteeringState,
@@ -33,6 +35,10 @@ from steersman.values import (
 
 if TYPE_CHECKING:
     from datetime import datetime, timedelta
+
+# More than the server keeps of a step.
+_LONGEST_POST = 140_000
+_ABORT_REASONS = ("operator-abort", "cancelled", "issue-closed")
 
 
 def state(api: Api, issue: str) -> Plan[SteeringState]:
@@ -159,8 +165,9 @@ def ask(
 ) -> Plan[Question]:
     """Ask a person. `options` imply a choice, and `schema` an object.
 
-    Without `wait`, this returns once the question is answered or has timed out, raises Aborted if it was
-    abandoned, and raises Parked in a run that does not wait. With `wait`, it returns it in any state.
+    Without `wait`, this returns once the question is answered, has timed out or was abandoned for a redo. It
+    raises Aborted if it was abandoned otherwise, and Parked in a run that does not wait. With `wait`, it
+    returns it in any state.
     """
     fields = {
         "question": question,
@@ -180,8 +187,12 @@ def ask(
     if asked.state == "abandoned":
         _interrupt(api, issue, "question abandoned")
         if wait is None:
-            waiting = (yield from state(api, issue)).waiting
-            raise Aborted(issue, *((waiting.reason, waiting.clears) if waiting else ("abandoned", "")))
+            now = yield from state(api, issue)
+            if now.waiting and now.waiting.reason in _ABORT_REASONS:
+                raise Aborted(issue, now.waiting.reason, now.waiting.clears)
+            # After a redo the run goes on, and so must the caller's loop.
+            if not now.redo_phase:
+                raise Aborted(issue, "abandoned")
     if asked.state == "pending" and wait is None:
         _interrupt(api, issue, "question")
         raise Parked(issue, "question", f"/answer {asked.id} <value>")
@@ -237,6 +248,32 @@ def events(api: Api, issue: str, *, after: int = 0) -> Plan[list[Event]]:
         if not (page.more and page.events):
             return found
         after = found[-1].seq
+
+
+def post_activity(
+    api: Api,
+    issue: str,
+    text: str = "",
+    *,
+    tool: str | None = None,
+    step: int | None = None,
+    key: str | None = None,
+) -> Plan[None]:
+    """Add to the open step's log. `tool` names the tool that now runs, and "" says that none does."""
+    fields = {"step": _step(api, step), "text": text[-_LONGEST_POST:], "tool": tool, "key": key or unique()}
+    yield from api._call(Posted, "POST", f"{Issue(issue).path}/activity", fields)
+
+
+def activity(
+    api: Api, issue: str, *, step: int | None = None, after: int = 0, wait: float = 0
+) -> Plan[Activity]:
+    """A step's log, by default the latest. Pass its `step`, and its `cursor` as `after`, to wait for more."""
+    path, until = f"{Issue(issue).path}/activity", _deadline(wait)
+    return _poll(
+        lambda: api._call(Activity, "GET", path, {"step": step, "after": after}, until=until, hold=True),
+        lambda log: not log.text and log.next_step is None,
+        until,
+    )
 
 
 def queue(api: Api, login: str | None = None) -> Plan[Queue]:

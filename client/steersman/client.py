@@ -64,6 +64,8 @@ class Run(Loop["Client"]):
     checkpoint = _on_run(calls.checkpoint)
     heartbeat = _on_run(calls.heartbeat)
     link = _on_run(calls.link)
+    activity = _on_run(calls.activity)
+    post_activity = _on_run(calls.post_activity)
 
 
 class Client(Api):
@@ -82,6 +84,8 @@ class Client(Api):
     checkpoint = _on_client(calls.checkpoint)
     heartbeat = _on_client(calls.heartbeat)
     link = _on_client(calls.link)
+    activity = _on_client(calls.activity)
+    post_activity = _on_client(calls.post_activity)
     queue = _on_client(calls.queue)
     feed = _on_client(calls.feed)
 

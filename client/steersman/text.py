@@ -1,15 +1,49 @@
-"""People's and agents' words, made safe to print."""
+"""People's and agents' words, made fit to print or to send."""
 
 import re
 
 # Control characters, line separators, lone surrogates and what reorders text on a screen.
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+# A terminal's colours, cursor movements, titles and links.
+_ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])"
+LONGEST_SUMMARY = 60_000
 
 
 def plain(text: object) -> str:
     """One line that a terminal shows as it is."""
     line = re.sub(r"[\r\n\t]+", " ", str(text))
     return line if line.isprintable() else re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], line)
+
+
+def without_escapes(text: str) -> str:
+    return re.sub(_ESCAPES, "", text) if "\x1b" in text else text
+
+
+def printable(text: str) -> str:
+    """Lines that a terminal shows as they are."""
+    lines = re.sub(r"\r\n?", "\n", without_escapes(text))
+    return re.sub(rf"(?![\n\t]){_UNSAFE}", "\ufffd", lines)
+
+
+def valid(text: str) -> str:
+    """Python keeps a byte that was not UTF-8 as a lone surrogate, which cannot be sent."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def cut(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    mark = f"\n\n[Cut here. The whole text has {len(text):,} characters.]"
+    return text[: longest - len(mark)] + mark
+
+
+def money(amount: float) -> str:
+    return f"${amount:,.2f}"
+
+
+def code_block(text: str) -> str:
+    # Longer runs are shortened, so that the fence stays short whatever the text.
+    return "````\n" + re.sub("`{4,}", "```", text) + "\n````"
 
 
 def code_span(text: object) -> str:

@@ -46,6 +46,10 @@ class Record:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
+class Posted(Record):
+    cursor: int
+
+
 class Waiting(Record):
     reason: str
     clears: str = ""
@@ -65,6 +69,7 @@ class RunState(Record):
     answers_accepted: int
     answers_rejected: int
     started_at: str
+    standing: str | None = None
 
 
 class SteeringState(Record):
@@ -76,6 +81,7 @@ class SteeringState(Record):
     last_applied_ts: str | None
     waiting: Waiting | None
     run: RunState | None
+    title: str | None = None
     _nested = {"waiting": Waiting, "run": RunState}  # noqa: RUF012
 
 
@@ -201,6 +207,22 @@ class EventPage(Record):
     _nested = {"events": Event}  # noqa: RUF012
 
 
+class Activity(Record):
+    """The end of a step's log. `step` is None while no step has one."""
+
+    step: int | None
+    text: str
+    cursor: int
+    skipped: int
+    tool: str | None
+    at: str | None
+    steps: list[int]
+
+    @property
+    def next_step(self) -> int | None:
+        return next((step for step in self.steps if step > (self.step or 0)), None)
+
+
 class QueueItem(Record):
     id: str
     kind: str
@@ -211,6 +233,9 @@ class QueueItem(Record):
     command: str
     since: str
     people: list[str]
+    title: str | None = None
+    # The agent's summary or question, whole, as Markdown.
+    text: str | None = None
 
 
 class Queue(Record):

@@ -3,8 +3,8 @@
 set -eu
 
 # Until there is an answer this exits 10, which ends the job.
-# The phase then runs again, in a new job, and gets past here.
-steersman ask "Which database?" --option postgres --option sqlite --no-wait >/dev/null
+# The phase then runs again, in a new job, and gets past here. With a key, later phases do too.
+steersman ask "Which database?" --option postgres --option sqlite --key database --no-wait >/dev/null
 
 printf '[%s] %s\n' "$STEERSMAN_PHASE" "$(cat)"
 steersman report --summary "Finished $STEERSMAN_PHASE."

@@ -58,11 +58,11 @@ def test_the_queues_line_clears_the_item_and_an_agents_text_stays_text(shell, is
 
     text = shell("queue", "--for", "maya").out
     assert "\x1b" not in text
-    (line,) = [line for line in text.splitlines() if line.startswith("  gh ") and flag["id"] in line]
+    (line,) = [line for line in text.splitlines() if line.startswith("  printf ") and flag["id"] in line]
     (shown,) = [line for line in shell("queue", "--markdown").out.splitlines() if "@sam <b>" in line]
     assert shown.startswith("  - What: `` Look ") and shown.endswith(" ``")
 
-    *_, url, _, body = shlex.split(line)
+    _, _, body, *_, url, _, _ = shlex.split(line)
     assert url.endswith(f"/{issue.repository}/issues/{issue.number}")
     issue.comment(body)
     left = [item["kind"] for item in shell("queue", "--json").json["items"] if item["issue"] == issue.name]

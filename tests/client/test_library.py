@@ -213,3 +213,15 @@ def test_a_transition_has_the_apis_fields_as_attributes(client, issue):
         "state": first.state.json
     } == first.json
     assert client.transition(issue.name, finished=first.step).phase == "build"
+
+
+def test_the_loop_goes_on_when_a_redo_abandons_its_question(client, issue, meanwhile):
+    run = client.run(issue.name, PHASES)
+    run.next_step()
+    run.next_step()
+    asking = meanwhile(run.ask, "Which database?")
+    eventually(lambda: issue.queue)
+    issue.comment("/redo plan")
+    assert asking.result(30).state == "abandoned"
+    step = run.next_step()
+    assert (step.phase, step.redo) == ("plan", True)

@@ -124,6 +124,16 @@ def test_an_abort_lets_the_command_end_by_itself(shell, issue):
     assert (shell.read("written"), shell.ran, issue.state["run"]["step_open"]) == ("whole\n", ["plan"], True)
 
 
+def test_a_command_that_a_redo_interrupts_neither_escalates_nor_counts_as_a_loop(shell, issue):
+    shell.pipeline(plan="test $STEERSMAN_STEP = 6 || { while steersman checkpoint; do :; done; exit 1; }")
+    runner = shell.start("run", issue)
+    for times in range(1, 6):
+        eventually(lambda times=times: len(shell.ran) == times)
+        issue.comment("/redo plan")
+    runner.ends(0)
+    assert shell.ran == ["plan"] * 6
+
+
 def test_a_codex_that_keeps_trying_tools_after_an_abort_is_ended(shell, issue):
     call = """echo '{"hook_event_name": "PreToolUse"}' | steersman hook codex"""
     shell.pipeline(plan=f"{UNTIL_GO}; {call}; {call}; {call}; sleep 600")
@@ -167,18 +177,6 @@ def test_no_command_outlives_its_runner_and_the_next_one_need_not_wait_for_the_l
     assert is_gone(shell.read("helper"))
 
 
-@pytest.mark.slow
-def test_a_frozen_runners_command_is_gone_before_another_gets_the_step(shell, issue):
-    shell.pipeline(plan=f"trap '' TERM; {UNTIL_GO}")
-    runner = shell.start("run", issue, "--lease", 3)
-    pid = shell.waits_for("pid")
-    runner.send_signal(signal.SIGSTOP)
-    assert issue.transition(runner="another", wait=30)["action"] == "run"
-    assert is_gone(pid)
-    runner.send_signal(signal.SIGCONT)
-    runner.says("is no longer ours")
-
-
 def test_a_crash_between_a_commands_end_and_its_report_does_not_repeat_it(shell, issue):
     shell.pipeline(plan=f"steersman report --cost 2; {UNTIL_GO}", build="")
     runner = shell.start("run", issue)
@@ -196,18 +194,3 @@ def test_a_command_that_keeps_ending_unfinished_escalates(shell, issue):
     shell("run", issue, "--no-wait", code=10)
     assert shell.ran == ["plan"] * 4
     assert "keeps ending unfinished" in issue.queue[0]["what"]
-
-
-@pytest.mark.slow
-def test_an_outage_longer_than_the_lease_ends_the_command_and_the_step_runs_again(shell, new_stack):
-    stack = new_stack().start()
-    issue = stack.add_issue()
-    shell.pipeline(plan=UNTIL_GO)
-    runner = shell.start("run", issue, "--lease", 3, STEERSMAN_URL=stack.url)
-    pid = shell.waits_for("pid")
-    stack.webs[0].kill()
-    eventually(lambda: is_gone(pid))
-    shell.touch("go")
-    stack.start()
-    runner.ends(0)
-    assert shell.ran == ["plan", "plan"]

@@ -59,7 +59,7 @@ def test_a_worker_does_not_spin_on_what_it_skips(shell, stack, issue, name, monk
     for variable, value in (shell.env | {"XDG_STATE_HOME": str(shell.folder)}).items():
         monkeypatch.setenv(variable, value)
     said = []
-    runner = Runner(wait=False, lease=2, kill_on_abort=False, say=said.append)
+    runner = Runner(wait=False, resident=True, lease=2, kill_on_abort=False, say=said.append)
     feed, pages = runner.client.feed, []
 
     def counted(**options):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 from steersman.cli import COMMANDS, say
 from steersman.client import Client
@@ -20,10 +21,13 @@ EVIDENCE = {
     "digest": "identifies the work: a change voids approvals",
     "commit": "the commit to approve: a push that replaces it voids approvals",
 }
+# No argument can hold it, so it marks those that argparse must not take for options.
+_TEXT = "\x00"
 
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, name: str, *, issue: bool = True, epilog: str | None = None) -> None:
+        self._valued: set[str] = set()
         super().__init__(
             prog=f"steersman {name}",
             description=COMMANDS[name][2] + ".",
@@ -35,12 +39,21 @@ class Parser(argparse.ArgumentParser):
         if issue:
             self.add_argument("issue", nargs="?", help="acme/api#42 or its URL (default: STEERSMAN_ISSUE)")
 
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        action = super().add_argument(*names, **options)
+        if action.nargs is None:
+            self._valued.update(action.option_strings)
+        return action
+
     def error(self, message: str) -> NoReturn:
-        raise BadInput(f"{message}. See `{self.prog} --help`.")
+        raise BadInput(f"{message.replace(_TEXT, '')}. See `{self.prog} --help`.")
 
     def read(self, arguments: list[str]) -> argparse.Namespace:
+        arguments = self._keep_text(arguments)
         several = len(self._get_positional_actions()) > 1
         given = self.parse_intermixed_args(arguments) if several else self.parse_args(arguments)
+        for name, value in vars(given).items():
+            setattr(given, name, _unmarked(value))
         if "issue" in given:
             typed = os.environ.get("STEERSMAN_ISSUE") if given.issue is None else given.issue
             if not typed:
@@ -49,6 +62,20 @@ class Parser(argparse.ArgumentParser):
                 )
             given.issue = str(Issue(typed))
         return given
+
+    def _keep_text(self, arguments: list[str]) -> list[str]:
+        """Text that opens with a dash is text, unless it stands alone and is spelled like an option."""
+        kept, rest = [], iter(arguments)
+        for word in rest:
+            if word == "--":
+                kept += [_TEXT + each for each in rest]
+            elif word in self._valued and (value := next(rest, None)) is not None:
+                kept.append(f"{word}={_TEXT if value == '--' else ''}{value}")
+            elif not word.startswith("-") or re.match(r"--[a-z][a-z_-]*(=|\Z)|-[a-z]\S*\Z", word):
+                kept.append(word)
+            else:
+                kept.append(_TEXT + word)
+        return kept
 
     def add_wait(self, what: str, default: float = 0) -> None:
         self.add_argument(
@@ -62,6 +89,27 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--cost", type=cost, help="what the step cost, counted against the budget")
         for name, meaning in EVIDENCE.items():
             self.add_argument(f"--{name}", help=f"evidence: {meaning}")
+        self.add_argument(
+            "--summary-file",
+            dest="summary",
+            type=text_of,
+            metavar="PATH",
+            help="the summary, from a file or -",
+        )
+
+
+def _unmarked(value: object) -> object:
+    if isinstance(value, list):
+        return [_unmarked(each) for each in value]
+    return value.removeprefix(_TEXT) if isinstance(value, str) else value
+
+
+def text_of(path: str) -> str:
+    try:
+        with open(0 if path == "-" else path, encoding="utf-8-sig", errors="replace") as file:  # noqa: PTH123
+            return file.read()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {path}: {error.strerror}") from None
 
 
 def evidence(given: argparse.Namespace) -> Evidence | None:

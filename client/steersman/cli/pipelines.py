@@ -31,7 +31,9 @@ def run(arguments: list[str]) -> int:
         "--fresh", action="store_true", help="start another run, once this is done or cancelled"
     )
     given = parser.read(arguments)
-    drive(*_prepare(given, wait=not given.no_wait), given.issue, fresh=given.fresh)
+    drive(
+        *_prepare(given, wait=not given.no_wait, resident=not given.no_wait), given.issue, fresh=given.fresh
+    )
     return OK
 
 
@@ -48,7 +50,9 @@ def work(arguments: list[str]) -> int:
     given = parser.read(arguments)
     if not 1 <= given.jobs <= 100:
         parser.error("--jobs is from 1 to 100")
-    worker = Worker(*_prepare(given, wait=False), labels=given.label, jobs=given.jobs)
+    worker = Worker(
+        *_prepare(given, wait=False, resident=not given.once), labels=given.label, jobs=given.jobs
+    )
     return worker.work(once=given.once)
 
 
@@ -66,7 +70,7 @@ def _add_runner_options(parser: Parser) -> None:
     )
 
 
-def _prepare(given: argparse.Namespace, *, wait: bool) -> tuple[Runner, Pipeline]:
+def _prepare(given: argparse.Namespace, *, wait: bool, resident: bool) -> tuple[Runner, Pipeline]:
     if not 2 <= given.lease <= 3600:
         raise BadInput("--lease is from 2 seconds to 1 hour.")
     pipeline = load(given.file)
@@ -76,4 +80,6 @@ def _prepare(given: argparse.Namespace, *, wait: bool) -> tuple[Runner, Pipeline
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
     kill_on_abort = given.kill_on_abort or pipeline.kill_on_abort
-    return Runner(wait=wait, lease=given.lease, kill_on_abort=kill_on_abort, say=say), pipeline
+    return Runner(
+        wait=wait, resident=resident, lease=given.lease, kill_on_abort=kill_on_abort, say=say
+    ), pipeline

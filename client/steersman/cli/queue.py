@@ -1,7 +1,7 @@
 """What waits on whom, for a terminal or for a comment."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
 from steersman.cli import OK
@@ -10,6 +10,7 @@ from steersman.text import code_span, plain
 from steersman.values import Queue, QueueItem
 
 AHEAD = "Gates ahead, not yet yours to act on"
+_LINES_SHOWN = 12
 
 
 def queue(arguments: list[str]) -> int:
@@ -28,30 +29,51 @@ def queue(arguments: list[str]) -> int:
 
 
 def gh_line(item: QueueItem) -> str:
-    # By URL, so that it also works on Enterprise Server and from any folder.
-    return shlex.join(["gh", "issue", "comment", plain(item.url), "--body", plain(item.command)])
+    # By URL, so that it also works on Enterprise Server and from any folder. Through a pipe, because Git Bash
+    # turns a program's argument that opens with a slash into a Windows path.
+    post = shlex.join(["gh", "issue", "comment", plain(item.url), "--body-file", "-"])
+    return f"printf %s {shlex.quote(plain(item.command))} | {post}"
+
+
+def labelled(details: Mapping[str, object]) -> Iterator[str]:
+    return (f"  {label + ':':<10}{plain(value)}" for label, value in details.items() if value)
+
+
+def item_as_text(item: QueueItem, *, heading: str, most_lines: int | None) -> Iterator[str]:
+    yield plain(f"{heading}{_kind(item)}  since {item.since}")
+    yield from labelled({"Title": heading and item.title, "What": item.what})
+    if _has_more(item):
+        lines = (item.text or "").splitlines()
+        # Each line is marked as the agent's, so that none can pose as ours.
+        yield from (f"    | {plain(line.expandtabs(4))}".rstrip() for line in lines[:most_lines])
+        if most_lines and len(lines) > most_lines:
+            yield f"    {len(lines) - most_lines:,} more lines. Read them first: steersman status {plain(item.issue)}"
+    yield from labelled(_details(item))
+    if item.command:
+        yield f"  {gh_line(item)}"
 
 
 def as_text(waiting: Queue) -> Iterator[str]:
     yield plain(waiting.summary)
     for item in waiting.items:
         yield ""
-        yield plain(f"{item.issue}  {_kind(item)}  since {item.since}")
-        for label, value in _details(item):
-            yield f"  {label + ':':<10}{plain(value)}"
-        if item.command:
-            yield f"  {gh_line(item)}"
+        yield from item_as_text(item, heading=f"{item.issue}  ", most_lines=_LINES_SHOWN)
     if waiting.ahead:
         yield f"\n{AHEAD}:"
-        yield from (plain(f"  {item.issue}  {item.what}") for item in waiting.ahead)
+        yield from (
+            plain(f"  {item.issue}  {item.what}  {item.title or ''}").rstrip() for item in waiting.ahead
+        )
 
 
 def as_markdown(waiting: Queue) -> Iterator[str]:
     yield plain(waiting.summary)
     for item in waiting.items:
         yield f"\n- {_link(item)}: **{_kind(item)}**, since {plain(item.since)}"
-        for label, value in _details(item):
-            yield f"  - {label}: {code_span(value)}"
+        for label, value in ({"Title": item.title, "What": item.what} | _details(item)).items():
+            if value:
+                yield f"  - {label}: {code_span(value)}"
+        if _has_more(item):
+            yield "  - The agent's whole text is on the issue. Read it first."
         if item.command:
             yield f"  - From a shell: {code_span(gh_line(item))}"
     if waiting.ahead:
@@ -59,14 +81,12 @@ def as_markdown(waiting: Queue) -> Iterator[str]:
         yield from (f"- {_link(item)}: {code_span(item.what)}" for item in waiting.ahead)
 
 
-def _details(item: QueueItem) -> list[tuple[str, str]]:
-    details = {
-        "What": item.what,
-        "Unblocks": item.unblocks,
-        "Who": ", ".join(item.people),
-        "Comment": item.command,
-    }
-    return [(label, value) for label, value in details.items() if value]
+def _details(item: QueueItem) -> dict[str, str]:
+    return {"Unblocks": item.unblocks, "Who": ", ".join(item.people), "Comment": item.command}
+
+
+def _has_more(item: QueueItem) -> bool:
+    return item.text is not None and ("\n" in item.text or item.text not in item.what)
 
 
 def _kind(item: QueueItem) -> str:

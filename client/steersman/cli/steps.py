@@ -107,6 +107,12 @@ def report_step(arguments: list[str]) -> int:
     issue = os.environ.get("STEERSMAN_ISSUE", "")
     if not (path := report.path_for(issue)):
         raise BadInput("`report` works inside a command that `steersman run` started. Elsewhere, use `next`.")
+    if given.summary:
+        from steersman.masking import Secrets
+        from steersman.text import LONGEST_SUMMARY, cut
+
+        # Here too, so that the report file stays small. Masked first: half a secret is no longer recognised.
+        given.summary = cut(Secrets(os.environ).mask(given.summary), LONGEST_SUMMARY)
     fields = {
         "cost": given.cost,
         "next": given.next,

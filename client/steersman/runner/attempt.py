@@ -1,8 +1,9 @@
 """One try at one step: all that a way of doing a phase is given."""
 
 import contextlib
-import sys
+import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -10,14 +11,17 @@ from steersman import report
 from steersman.agents import END_THE_ATTEMPT
 from steersman.client import Client
 from steersman.errors import BadInput, Refused
+from steersman.masking import Secrets
+from steersman.runner.activity import STDERR, STDOUT, Activity, Tap, echo
 from steersman.runner.child import Child
 from steersman.runner.environment import environment
 from steersman.runner.journal import Journal
 from steersman.runner.lease import Lease
 from steersman.runner.runner import Runner
+from steersman.text import printable
 from steersman.values import Checkpoint, Evidence, Step
 
-Stream = IO[bytes] | int | None
+File = IO[bytes] | int | None
 
 
 class Attempt:
@@ -25,18 +29,23 @@ class Attempt:
 
     def __init__(self, runner: Runner, issue: str, step: Step, journal: Journal) -> None:
         self.issue, self.step, self.journal = issue, step, journal
-        self.client, self.kill_on_abort = runner.client, runner.kill_on_abort
+        self.client, self.kill_on_abort = runner.patient_client, runner.kill_on_abort
         # For the attempt's own files. The next attempt finds it empty.
         self.folder = journal.attempt
         # Where the work is done.
         self.cwd = Path.cwd()
+        self.secrets = Secrets(os.environ, runner.client.token, step.token)
         self._runner = runner
+        self._activity = Activity(
+            self.secrets, partial(runner.prompt_client.post_activity, issue, step=step.step), self.tell
+        )
         self._children: list[Child] = []
         self._told = ""
         self._linked: object = None
         self._lease = Lease(
             runner.lease,
             min(runner.lease / 6, 1 if runner.kill_on_abort else 5),
+            self.client.retry_for,
             first_beat=self.heartbeat,
             beat=lambda: self.heartbeat(runner.prompt_client),
             renewed=self._renewed,
@@ -53,24 +62,39 @@ class Attempt:
         arguments: list[str],
         *,
         env: dict[str, str] | None = None,
-        stdin: Stream = None,
-        stdout: Stream = None,
-        stderr: Stream = None,
+        stdin: File = None,
+        stdout: File = None,
+        stderr: File = None,
     ) -> Iterator[Child]:
-        """Start a program that works only while the step is ours, and is gone when the block ends."""
-        with Child(
-            arguments,
-            self.journal,
-            lease_end=self._lease.end,
-            grace=min(10, self._lease.seconds / 5),
-            env=self.environment() if env is None else env,
-            cwd=self.cwd,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-        ) as child:
-            self._children.append(child)
+        """Start a program that works only while the step is ours, and is gone when the block ends.
+
+        An output that is not given goes to the activity, and to the runner's own.
+        """
+        with contextlib.ExitStack() as stack:
+            outputs = {STDOUT: stdout, STDERR: stderr}
+            # Where both go to one place anyway, one pipe keeps their order.
+            targets = {STDOUT: STDOUT, STDERR: STDOUT if os.path.sameopenfile(STDOUT, STDERR) else STDERR}
+            wanted = {targets[number] for number, given in outputs.items() if given is None}
+            taps = {target: stack.enter_context(Tap(self._activity, target)) for target in wanted}
+            child = Child(
+                arguments,
+                self.journal,
+                lease_end=self._lease.end,
+                grace=min(10, self._lease.seconds / 5),
+                readers=[tap.reading for tap in taps.values()],
+                env=self.environment() if env is None else env,
+                cwd=self.cwd,
+                stdin=stdin,
+                stdout=taps[targets[STDOUT]].writing if stdout is None else stdout,
+                stderr=taps[targets[STDERR]].writing if stderr is None else stderr,
+            )
+            self._children.append(stack.enter_context(child))
             yield child
+
+    @property
+    def suspended(self) -> bool:
+        """The lease has run out, so its programs stand still until the server says whose the step is."""
+        return self._lease.ran_out
 
     def check(self) -> Checkpoint:
         """The latest heartbeat's answer. Raises if the runner is stopping or the step is no longer ours."""
@@ -94,7 +118,14 @@ class Attempt:
 
     def activity(self, text: str, *, tool: str | None = None) -> None:
         """Show what the work is doing. `tool` names the tool that now runs, and "" says that none does."""
-        sys.stdout.write(text)
+        self._activity.add(self, text.encode(errors="replace"))
+        if tool is not None:
+            self._activity.name_tool(tool)
+        echo(STDOUT, printable(text).encode())
+
+    def output(self) -> str:
+        """The end of the activity so far, masked."""
+        return self._activity.tail()
 
     def tell(self, what: str) -> None:
         """A line for whoever watches the runner, unless it would repeat the last."""
@@ -104,8 +135,16 @@ class Attempt:
 
     # The rest is for the loop.
 
-    def leased(self) -> Lease:
-        return self._lease
+    @contextlib.contextmanager
+    def under_way(self) -> Iterator[None]:
+        with self._lease, self._activity.sending():
+            yield
+
+    def wind_up(self) -> None:
+        """Raises Conflict if the step is no longer ours."""
+        self.heartbeat()
+        self._activity.finish()
+        self.link(self.client)
 
     def heartbeat(self, client: Client | None = None) -> Checkpoint:
         answer = (client or self.client).heartbeat(self.issue, step=self.step.step, runner=self._runner.name)

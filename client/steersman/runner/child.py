@@ -17,9 +17,16 @@ class Child:
     """Leaving the `with` block ends the program, if it still runs, and waits until it is gone."""
 
     def __init__(
-        self, arguments: list[str], journal: Journal, *, lease_end: float, grace: float, **options: Any
+        self,
+        arguments: list[str],
+        journal: Journal,
+        *,
+        lease_end: float,
+        grace: float,
+        readers: list[int],
+        **options: Any,
     ) -> None:
-        """`options` are Popen's."""
+        """`options` are Popen's. The guard keeps `readers` open, so that the runner's death breaks no pipe."""
         self._journal = journal
         self._renewing = threading.Lock()
         self._ending = False
@@ -31,7 +38,7 @@ class Child:
         try:
             self._guard = subprocess.Popen(
                 [sys.executable, "-I", "-S", guard.__file__, *settings, *arguments],
-                pass_fds=(renewals, alive, journal.lock),
+                pass_fds=(renewals, alive, journal.lock, *readers),
                 start_new_session=True,
                 **options,
             )

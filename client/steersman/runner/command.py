@@ -1,5 +1,6 @@
 """A phase that is a command."""
 
+import re
 from dataclasses import dataclass
 
 from steersman.cli import WAIT
@@ -9,6 +10,8 @@ from steersman.values import Checkpoint
 
 # No hook can end Codex's turn. By its third denied tool it is not going to, and is not writing either.
 MOST_DENIALS = 2
+# -e, so that a failing line is not hidden by the lines after it.
+SHELL = ["/bin/sh", "-ec"]
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,19 @@ class Command(Way):
         stdin = attempt.folder / "stdin.txt"
         parts = () if self.prompt is None else (self.prompt.rstrip("\n"), attempt.step.guidance)
         stdin.write_bytes("\n\n".join(filter(None, parts)).encode(errors="replace"))
+        attempt.activity("", tool=self._program())
         with stdin.open("rb") as file, attempt.spawn(self.arguments, stdin=file) as child:
             seen = None
             while not child.ended_within(0.1):
                 if (answer := attempt.check()) is not seen and _must_end(attempt, seen := answer):
                     break
         return self.recall(attempt) or Unfinished("it was ended")
+
+    def _program(self) -> str:
+        """Its name alone, for the issue: arguments may be private. A script has no one name."""
+        line = self.arguments[-1].strip() if self.arguments[:2] == SHELL else self.arguments[0]
+        named = re.fullmatch(r"(?:[\w.-]*/)*([\w.-]+)(?: [^\n;&|]*)?", line)
+        return named[1] if named else ""
 
     def recall(self, attempt: Attempt) -> Ending | None:
         match attempt.journal.status():

@@ -6,10 +6,12 @@ from typing import Any
 from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
 from steersman.loop import SYNC_PATIENCE, stop_of
 from steersman.runner.attempt import Attempt
+from steersman.runner.failure import explain
 from steersman.runner.journal import Journal
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
+from steersman.text import money
 from steersman.values import Decision, Fresh, Step
 
 # A step that keeps ending unfinished, with nothing to wait for, would otherwise be run without end.
@@ -90,12 +92,11 @@ class _Drive:
             raise SteersmanError(f"{self.issue} is at phase `{step.phase}`, which the pipeline file lacks.")
         try:
             ending = self.recall(way, attempt) or self.perform(way, attempt)
-            attempt.heartbeat()
+            attempt.wind_up()
         except Conflict as conflict:
             attempt.tell(f"is no longer ours: {conflict}")
             return self.transition()
 
-        attempt.link(self.client)
         match self.weigh(attempt, ending):
             case Finished():
                 return self.finish(way, attempt)
@@ -113,7 +114,7 @@ class _Drive:
 
     def perform(self, way: Way, attempt: Attempt) -> Ending:
         self.journal.begin(attempt.step)
-        with attempt.leased():
+        with attempt.under_way():
             if why := self.journal.report().unfinished:
                 return Unfinished(why)
             attempt.tell("starts again, as asked" if attempt.step.redo else "starts")
@@ -129,7 +130,8 @@ class _Drive:
             ending = Unfinished(reported.unfinished)
         if isinstance(ending, Unfinished):
             attempt.tell(f"is left unfinished ({ending.why})")
-            self.restarts += 1
+            # A person asked for a redo, so that is no loop.
+            self.restarts = 0 if ending.why == "redo" else self.restarts + 1
             if self.restarts > MOST_RESTARTS:
                 return Failed(f"keeps ending unfinished ({ending.why})")
         if ending == Finished() and reported.problem:
@@ -156,13 +158,15 @@ class _Drive:
             )
         self.journal.clear()
         self.restarts = 0
-        attempt.tell(f"finished, at a cost of {cost:g}" if cost else "finished")
+        attempt.tell(f"finished, at a cost of {money(cost)}" if cost else "finished")
         return decision
 
     def escalate(self, way: Way, attempt: Attempt, what: str) -> Decision:
         attempt.tell(what)
         phase = attempt.step.phase
-        reason = f"The {way.noun} for phase {phase} {what[:400]}. It runs again on /resume."
+        reason = explain(
+            attempt, f"The {way.noun} for phase {phase} {what}", post_output=self.pipeline.post_output
+        )
         try:
             # With the attempt as its key, a crash just here cannot ask twice.
             self.client.escalate(self.issue, reason, key=self.journal.notes["id"])

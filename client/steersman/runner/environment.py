@@ -29,7 +29,9 @@ def environment(api: Api, issue: str, step: Step, journal: Journal) -> dict[str,
         holds_token = api.token in value if len(api.token) >= 12 else api.token == value != ""
         return holds_token or bool(_SERVER_SECRET.fullmatch(name))
 
-    return {name: value for name, value in os.environ.items() if not is_secret(name, value)} | {
+    # Its output is a pipe, into which Python would otherwise write nothing until it has 8 kB.
+    inherited = {"PYTHONUNBUFFERED": "1", **os.environ}
+    return {name: value for name, value in inherited.items() if not is_secret(name, value)} | {
         "STEERSMAN_URL": api.url,
         "STEERSMAN_TOKEN": step.token,
         "STEERSMAN_ISSUE": issue,

@@ -1,8 +1,9 @@
 """The process between a runner and its command, which outlives the runner to end the command.
 
-The runner writes the lease's end to a pipe after each heartbeat. When that time nears or the pipe closes, as
-it does however the runner dies, the guard ends everything that the command started. Only a command that ends
-by itself gets its exit status recorded. This file runs as a script, and imports nothing of the package.
+The runner writes the lease's end to a pipe after each heartbeat. When that time nears, the guard suspends
+everything that the command started, until a later time comes through the pipe. When the pipe closes, as it
+does however the runner dies, the guard ends it all. Only a command that ends by itself gets its exit status
+recorded. This file runs as a script, and imports nothing of the package.
 """
 
 import contextlib
@@ -15,6 +16,8 @@ import time
 from pathlib import Path
 
 STATUS_FILE = "status"
+# A timeout stands still while the machine sleeps, so this is how long a command may run after it wakes.
+_TICK = 0.05
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
 
 
@@ -43,7 +46,7 @@ def guard(pipe: int, lease_end: float, grace: float, folder: Path, command: list
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for each in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(each, lambda *_: None)
-    if clock() >= lease_end - grace:
+    if clock() >= lease_end:
         return
     try:
         child = subprocess.Popen(
@@ -54,10 +57,16 @@ def guard(pipe: int, lease_end: float, grace: float, folder: Path, command: list
         _record(folder, 127)
         return
 
+    suspended: list[int] = []
     try:
         (folder / "pid").write_text(str(child.pid))
-        while (status := _reap(child.pid)) is None and (left := lease_end - grace - clock()) > 0:
-            ready = select.select([pipe, woken], [], [], min(left, 1))[0]
+        while (status := _reap(child.pid)) is None:
+            if clock() >= lease_end:
+                suspended = suspended or _suspend(child.pid)
+            else:
+                while suspended:
+                    _signal(suspended.pop(), signal.SIGCONT)
+            ready = select.select([pipe, woken], [], [], None if suspended else _TICK)[0]
             if woken in ready and set(os.read(woken, 4096)) != {signal.SIGCHLD}:
                 break
             if pipe in ready:
@@ -68,7 +77,35 @@ def guard(pipe: int, lease_end: float, grace: float, folder: Path, command: list
         if status is not None:
             _record(folder, status)
     finally:
-        _end_everything(child.pid, kill_at=min(clock() + grace, lease_end))
+        # Past the lease's end there is no time to tidy up: the step may be another runner's by now.
+        _end_everything(child.pid, kill_at=min(clock() + grace, max(clock(), lease_end)))
+
+
+def _suspend(group: int) -> list[int]:
+    """Parents come first, and go on last, so that no shell sees its child stop."""
+    stopped: list[int] = []
+    # Again until nothing is new, since a process may fork just as it is stopped. Another user's never stops.
+    for _ in range(20):
+        if not (new := [target for target in _descendants() or [-group] if target not in stopped]):
+            break
+        for target in new:
+            _signal(target, signal.SIGSTOP)
+        stopped += new
+        time.sleep(0.01)
+    return stopped
+
+
+def _descendants() -> list[int]:
+    """Linux only."""
+    children: dict[int, list[int]] = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            parent = (process / "stat").read_bytes().rpartition(b")")[2].split()[1]
+            children.setdefault(int(parent), []).append(int(process.name))
+    family = [os.getpid()]
+    for member in family:
+        family += children.pop(member, [])
+    return family[1:]
 
 
 def _reap(child: int) -> int | None:

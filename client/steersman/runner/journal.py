@@ -4,9 +4,10 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,8 @@ from steersman.errors import BadInput, SteersmanError
 from steersman.runner.guard import STATUS_FILE
 from steersman.values import Step, checked_cost
 
-LARGEST_REPORT = 2**20
+LARGEST_REPORT = 32 * 2**20
+_VALUE = re.compile(r"\S")
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Journal:
         self.report_file = self.attempt / "report.json"
         self.notes: dict[str, Any] = {}
         self._noting = threading.Lock()
+        self._last_read: tuple[object, Report] = (None, Report())
 
     def __enter__(self) -> Self:
         lock = self.folder.with_suffix(".lock")
@@ -143,27 +146,39 @@ class Journal:
         return float(self.notes.get("carried", 0) + self.report().cost)
 
     def report(self) -> Report:
-        found = Report()
         try:
-            with self.report_file.open("rb") as file:
-                saved = file.read(LARGEST_REPORT + 1)
-            if len(saved) > LARGEST_REPORT:
-                raise BadInput("it is over 1 MB")
-            rest, decoder = saved.decode("utf-8-sig"), json.JSONDecoder()
-            while rest := rest.lstrip():
-                entry, end = decoder.raw_decode(rest)
-                found.add(entry)
-                rest = rest[end:]
-        except FileNotFoundError:
-            pass
-        except (OSError, ValueError, RecursionError) as error:
-            found.problem = f"{report.VARIABLE} must hold JSON objects in UTF-8: {str(error).rstrip('.')}"
+            stat = self.report_file.stat()
+            version: object = (self.notes.get("id"), stat.st_size, stat.st_mtime_ns)
+        except OSError:
+            version = object()
+        # It is looked at after each heartbeat, and may be large. A small one could change within a clock's tick.
+        if version != self._last_read[0] or stat.st_size < 2**16:
+            self._last_read = (version, _read(self.report_file))
+        found = replace(self._last_read[1])
         attempt, why = self.notes.get("interrupted", (None, None))
         if why and attempt == self.notes["id"]:
             found.unfinished = why
         if Path(f"{self.report_file}{report.HELD_SUFFIX}").exists():
             found.unfinished = found.unfinished or "held at its last checkpoint"
         return found
+
+
+def _read(path: Path) -> Report:
+    found = Report()
+    try:
+        if path.stat().st_size > LARGEST_REPORT:
+            raise BadInput("it is over 32 MB")
+        text, end = path.read_bytes().decode("utf-8-sig", errors="replace"), 0
+        # Not strict, so that a summary may hold line breaks and tabs as they are.
+        decoder = json.JSONDecoder(strict=False)
+        while begins := _VALUE.search(text, end):
+            entry, end = decoder.raw_decode(text, begins.start())
+            found.add(entry)
+    except FileNotFoundError:
+        pass
+    except (OSError, ValueError, RecursionError) as error:
+        found.problem = f"{report.VARIABLE} must hold JSON objects in UTF-8: {str(error).rstrip('.')}"
+    return found
 
 
 def _run_of(step: Step) -> str:

@@ -13,20 +13,21 @@ class Lease:
     """Entering waits for a first heartbeat that is fresh enough to start work on."""
 
     answer: Checkpoint
-    # By `guard.clock`, and counted from before the request, so it is never later for us than for the server.
+    # When work has to stop, by `guard.clock`. It is counted from before the request, and leaves a margin.
     end: float
 
     def __init__(
         self,
         seconds: float,
         interval: float,
+        patience: float,
         *,
         first_beat: Callable[[], Checkpoint],
         beat: Callable[[], Checkpoint],
         renewed: Callable[[], None],
         tell: Callable[[str], None],
     ) -> None:
-        self.seconds, self._interval = seconds, interval
+        self.seconds, self._interval, self._patience = seconds, interval, patience
         self._first_beat, self._beat, self._renewed, self._tell = first_beat, beat, renewed, tell
         # Why the step is no longer ours.
         self.lost: Exception | None = None
@@ -46,16 +47,31 @@ class Lease:
     def _renew(self, beat: Callable[[], Checkpoint]) -> float:
         sent = clock()
         self.answer = beat()
-        self.end = sent + self.seconds * 0.95
+        self.end = sent + self.seconds * 0.95 - min(1, self.seconds / 5)
         return clock() - sent
 
     def _keep(self) -> None:
         while not self._over.wait(self._interval):
             try:
+                before = self.end
                 self._renew(self._beat)
+                if before <= clock() < self.end:
+                    self._tell("is still ours, and goes on")
                 self._renewed()
             except Unreachable as error:
-                self._tell(f"will be ended if its lease runs out. {error}")
+                if clock() > self.end + self._patience:
+                    self.lost = error
+                    return
+                fate = (
+                    "is suspended until the server answers"
+                    if self.ran_out
+                    else "goes on while its lease lasts"
+                )
+                self._tell(f"{fate}. {error}")
             except Exception as error:
                 self.lost = error
                 return
+
+    @property
+    def ran_out(self) -> bool:
+        return clock() >= self.end

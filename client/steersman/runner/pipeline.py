@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from steersman.errors import BadInput
-from steersman.runner.command import Command
+from steersman.runner.command import SHELL, Command
 from steersman.runner.way import Way
 from steersman.values import Phase
 
@@ -18,6 +18,7 @@ _TOP: _Keys = {
     "budget": ((int, float), "5.0"),
     "approve_each_step": ((bool,), "true"),
     "kill_on_abort": ((bool,), "true"),
+    "post_output": ((bool,), "true"),
     "phases": ((list,), "one [[phases]] table for each phase, with double brackets"),
 }
 _PHASE: _Keys = {
@@ -38,6 +39,7 @@ class Pipeline:
     budget: float | None
     approve_each_step: bool
     kill_on_abort: bool
+    post_output: bool
 
 
 def load(path: Path) -> Pipeline:
@@ -102,14 +104,14 @@ def _pipeline(top: dict[str, Any]) -> Pipeline:
         budget=top.get("budget"),
         approve_each_step=top.get("approve_each_step", False),
         kill_on_abort=top.get("kill_on_abort", False),
+        post_output=top.get("post_output", False),
     )
 
 
 def _command(phase: str, table: dict[str, Any]) -> Command:
     command = table.get("command", "")
     if isinstance(command, str):
-        # -e, so that a failing line is not hidden by the lines after it.
-        command = ["/bin/sh", "-ec", command] if command.strip() else []
+        command = [*SHELL, command] if command.strip() else []
     if not command or not all(isinstance(word, str) and "\x00" not in word for word in command):
         raise BadInput(f"phase `{phase}` needs a command, as in command = {_PHASE['command'][1]}")
     if "prompt" in table and table.get("stdin") is False:

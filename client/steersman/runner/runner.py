@@ -20,15 +20,23 @@ class StoppableClient(Client):
 
 
 class Runner:
+    """`wait` is for a parked run. A runner that is `resident` also waits for the server, without limit."""
+
     def __init__(
-        self, *, wait: bool, lease: float, kill_on_abort: bool, say: Callable[[object], None]
+        self, *, wait: bool, resident: bool, lease: float, kill_on_abort: bool, say: Callable[[object], None]
     ) -> None:
         self.wait, self.lease, self.kill_on_abort, self.say = wait, lease, kill_on_abort, say
         self.name = f"{socket.gethostname()[:32]}-{os.getpid()}-{os.urandom(3).hex()}"
         self.stopping = threading.Event()
-        self.client = StoppableClient(
-            retry_for=FOREVER if wait else 30, on_retry=lambda error: say(f"{error} Trying again.")
+        self.client = self._client(FOREVER if resident else 30)
+        # For a step that has begun, whose work would be lost by giving up.
+        self.patient_client = self._client(FOREVER if resident else 15 * 60)
+        # For heartbeats and activity, which are worth nothing late.
+        self.prompt_client = self._client(0, timeout=min(10, lease / 3))
+
+    def _client(self, retry_for: float, timeout: float = 15) -> Client:
+        client = StoppableClient(
+            retry_for=retry_for, timeout=timeout, on_retry=lambda error: self.say(f"{error} Trying again.")
         )
-        self.client.stopping = self.stopping
-        # For heartbeats, which are worth nothing late.
-        self.prompt_client = Client(retry_for=0, timeout=min(10, lease / 3))
+        client.stopping, client.masks = self.stopping, True
+        return client

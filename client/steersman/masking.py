@@ -1,0 +1,74 @@
+"""Finds secrets in text that is about to leave the machine."""
+
+import re
+from collections.abc import Mapping
+
+MASK = "***"
+# Anything shorter is more likely a setting, such as TOKENIZERS_PARALLELISM=false.
+SHORTEST_VALUE = 6
+_NAMES = re.compile("TOKEN|SECRET|PASSWORD|KEY", re.IGNORECASE)
+# Where a shape has a group, only that is secret. None can hide a sentence or a command from an approver.
+_SHAPES = [
+    re.compile(shape, re.ASCII)
+    for shape in (
+        r"gh[pousr]_[\w.-]{19,}\w",
+        r"github_pat_\w{20,}",
+        r"glpat-[\w-]{20,}",
+        r"sst_[\d.]{6,62}[0-9a-f]{40}",
+        r"sot_[\w-]{43}",
+        r"sk-(?<![A-Za-z0-9]sk-)(?=[\w-]{0,200}\d)[\w-]{20,}",
+        r"k_(?<=[sr]k_)(?:live|test)_(\w{16,})",
+        r"xox[a-z]-[\w-]{10,}",
+        r"A[KS]IA[A-Z0-9]{16}\b",
+        r"AIza[\w-]{35}",
+        r"npm_[A-Za-z0-9]{36,}",
+        r"pypi-Ag[\w-]{30,}",
+        r"hf_[A-Za-z0-9]{30,}",
+        r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+        r":(?<=\d{6}:)(AA[\w-]{30,})",
+        r"[Bb]earer (?=[\w.~+/-]{0,200}\d)([\w.~+/-]{16,}=*)",
+        r"[Aa]uthorization: [Bb]asic ([A-Za-z0-9+/]{8,}=*)",
+        r"://[\w.%+-]{0,200}+:([\w.%+~!*=-]{3,500}+)@",
+        r"PRIVATE KEY-----(?:\r?\n|\\n)((?:[A-Za-z0-9+/=]++(?:\r?\n|\\n|\Z))+)",
+    )
+]
+
+
+class Secrets:
+    """Common shapes of tokens, and the values of the variables that are named like secrets."""
+
+    def __init__(self, variables: Mapping[str, str], *others: str) -> None:
+        values = [*others, *(value for name, value in variables.items() if _NAMES.search(name))]
+        # Line by line, because programs indent and quote what they print.
+        lines = (line.strip() for value in values for line in value.splitlines())
+        self.values = {line for line in lines if len(line) >= SHORTEST_VALUE}
+
+    def mask(self, text: str, start: int = 0, end: int | None = None) -> str:
+        """That part of the text, also masked where a secret only reaches into it."""
+        end = len(text) if end is None else end
+        parts, done = [], start
+        for begins, ends in sorted(self._spans(text)):
+            if begins < end and ends > done:
+                if begins >= done:
+                    parts += [text[done:begins], MASK]
+                done = ends
+        return "".join([*parts, text[done:end]])
+
+    def unfinished(self, text: str) -> int:
+        """How many characters at the end are the beginning of a known secret."""
+        longest = 0
+        for value in self.values:
+            at = max(0, len(text) - len(value) + 1)
+            while (at := text.find(value[0], at)) >= 0 and not value.startswith(text[at:]):
+                at += 1
+            if at >= 0:
+                longest = max(longest, len(text) - at)
+        return longest
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        spans = [found.span(shape.groups) for shape in _SHAPES for found in shape.finditer(text)]
+        for value in self.values:
+            at = -len(value)
+            while (at := text.find(value, at + len(value))) >= 0:
+                spans.append((at, at + len(value)))
+        return spans
