@@ -5,16 +5,18 @@ Only code does: everything here is shown as code.
 """
 
 import re
-import textwrap
 from urllib.parse import quote
 
 _WIDTH = 88  # about what a comment shows of a code block without scrolling
 
-# Joiners and single variation selectors stay: emoji and several scripts are spelled with them.
+_JOINERS, _SELECTORS = "\u200c\u200d", "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+# Emoji and several scripts are spelled with joiners and variation selectors, so those stay where they can mean that.
 _UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f"
-    "\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e007f]"
-    "|(?<=[\ufe00-\ufe0f\U000e0100-\U000e01ef])[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f"
+    "\u3164\ud800-\udfff\ufeff\uffa0\ufff0-\ufffb\ufffe\uffff\U0001d173-\U0001d17a\U000e0000-\U000e00ff"
+    f"{_JOINERS}{_SELECTORS}]"
+    f"(?<![^\x00-\x7f{_JOINERS}][{_JOINERS}])(?<![^\x00-\x7f{_JOINERS}{_SELECTORS}][{_SELECTORS}])(?<![#*0-9]\ufe0f)"
+    f"[{_JOINERS}{_SELECTORS}]*"
 )
 _LINE_END = re.compile("\r\n?|[\u2028\u2029]")
 # Errs towards marking: a slash and a word after only marks, tags and a mention, or after an HTML comment.
@@ -23,6 +25,14 @@ _COMMAND_LIKE = re.compile(
     r"/(?>(?:[^\W\d_]|[\u00ad\u200c\u200d])+)(?!/))|^(?=.*-->.*/)",
     re.MULTILINE | re.IGNORECASE,
 )
+# In prose, only our own verbs are marked: plans are full of lines that open with a path such as /health.
+_DIRECTIVE = re.compile(
+    r"(?>(?:[^\w/／@]|[_\d]|@[\w-]++(?:\[bot\])?)*)[/／]"
+    r"(?:abort|answer|approve|cancel|dismiss|help|pause|queue|redo|reject|resume|skip|start|status|(?:un)?steer)"
+    r"(?![^\W_]|/)",
+    re.IGNORECASE,
+)
+NOT_A_DIRECTIVE = "(text) "
 _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?", re.IGNORECASE)
 
 
@@ -31,37 +41,64 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_END.sub("\n", text))
 
 
+def cut(text: str, limit: int) -> str:
+    """The printable text in at most `limit` characters. If that is not all of it, it ends by saying so."""
+    shown = printable(text[: 2 * limit])
+    if len(shown) <= limit and len(text) <= 2 * limit:
+        return shown
+    mark = f"\n\n[Cut here: the text was longer than {limit:,} characters.]"
+    return shown[: max(limit - len(mark), 0)] + mark
+
+
 def inline(text: str, limit: int = 120) -> str:
     """A code span on one line, safe in a table cell or a list item."""
     line = " ".join(printable(text).split())
     if len(line) > limit:
         line = line[: max(limit - 1, 0)] + "…"
     # A pipe ends a table cell even in code, and its escape would show everywhere else.
-    line = _without_markers(line).replace("|", "∣") or " "
-    line = re.sub("`{20}(?=`)", r"\g<0> ", line)  # the parser gives up on very long runs
+    return code_span(line.replace("|", "∣") or " ")
+
+
+def code_span(line: str) -> str:
+    line = re.sub("`{20}(?=`)", r"\g<0> ", _without_markers(line))  # the parser gives up on very long runs
     ticks = _ticks(line, at_least=1)
-    padding = " " if "`" in line else ""
+    padding = " " if "`" in line or (line[0] == line[-1] == " " and line.strip()) else ""
     return f"{ticks}{padding}{line}{padding}{ticks}"
 
 
-def block(text: str) -> str:
+def block(text: str, language: str = "text") -> str:
     """The whole text as a code block, with long lines wrapped. It goes on lines of its own."""
     lines = _without_markers(printable(text)).strip("\n").split("\n")
-    shown = "\n".join(part for line in lines for part in _wrapped(line))
+    shown = "\n".join(part for line in lines for part in wrapped(line, _WIDTH))
     # Copied out of the block, or mailed as plain text, a line must still not be a directive.
-    shown = _COMMAND_LIKE.sub("(text) ", shown)
+    shown = _COMMAND_LIKE.sub(NOT_A_DIRECTIVE, shown)
     ticks = _ticks(shown, at_least=3)
-    return f"{ticks}text\n{shown}\n{ticks}"
+    return f"{ticks}{language}\n{shown}\n{ticks}"
+
+
+def opens_with_directive(line: str) -> bool:
+    return bool(_DIRECTIVE.match(line))
+
+
+def is_web_url(url: str) -> bool:
+    return printable(url) == url and bool(_WEB_URL.fullmatch(url))
 
 
 def link(url: str) -> str:
     """A link that shows where it leads. Anything but a plain web address is shown and not linked."""
     url = url.strip()
-    if printable(url) != url or not _WEB_URL.fullmatch(url):
+    if not is_web_url(url):
         return inline(url, limit=len(printable(url)))
     target = quote(url, safe="%/:?#=&@+,;!$*~")
     # In a link's target, Markdown would turn "&copy;" into another character.
     return f"[`{target}`]({target.replace('&', '&amp;')})"
+
+
+def wrapped(line: str, width: int) -> list[str]:
+    if len(line) <= width:
+        return [line]
+    # Not textwrap, which takes quadratic time over one long word.
+    return [part.rstrip() for part in re.findall(rf".{{1,{width}}}(?:\s+|$)|.{{{width}}}", line)]
 
 
 def _without_markers(text: str) -> str:
@@ -75,9 +112,3 @@ def _ticks(text: str, at_least: int) -> str:
         return "`" * max(at_least, max(runs, default=0) + 1)
     # A span ends only at a run of the same length.
     return "`" * next(length for length in range(1, len(runs) + 2) if length not in runs)
-
-
-def _wrapped(line: str) -> list[str]:
-    if len(line) <= _WIDTH:
-        return [line]
-    return textwrap.wrap(line, _WIDTH, break_on_hyphens=False, expand_tabs=False, replace_whitespace=False)

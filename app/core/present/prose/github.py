@@ -1,0 +1,147 @@
+"""An agent's Markdown, written anew as a quotation for a comment on GitHub."""
+
+import re
+import unicodedata
+from itertools import groupby
+from urllib.parse import unquote
+
+from app.core.present.prose.excerpts import Excerpt, excerpt
+from app.core.present.prose.inert import with_code
+from app.core.text import escape
+from app.core.text.diff import compare, hunks
+from app.core.text.document import (
+    Block,
+    Code,
+    Heading,
+    Items,
+    Line,
+    Paragraph,
+    Quote,
+    Span,
+    Table,
+    merged,
+    parse,
+    plain,
+)
+
+_WORD = re.compile(r"[!-~]+")
+# GitHub finds these after rendering, so a backslash does not stop them: mentions, references, addresses,
+# commits, emoji (some are images), alerts, and mathematics (which can hide text). A price is no formula.
+_LIVE = re.compile(
+    r"@[!-~]|#\d|gh-\d|://|www\.|(?=\d{0,39}[a-f])(?=[a-f]{0,39}\d)[0-9a-f]{7}"
+    r"|:(?!\d\d:)[\w+-]{1,40}:|\[!|\\|\$(?!\d)|[^\s(~]\$",
+    re.IGNORECASE | re.ASCII,
+)
+# A link to one of these leaves a note on it, whichever host GitHub runs on.
+_REFERENCE = re.compile(r"/(?:issues|pulls?|discussions|commits?)/", re.IGNORECASE)
+_MARK = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|!$|(?<=<)!")
+_OPENS_A_BLOCK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>#+=:-]))")
+_MARKS = {"strong": "**", "em": "_", "del": "~~"}
+_ALIGNMENTS = {"none": "-", "left": "-", "center": ":-:", "right": "-:"}
+_DIFF_WIDTH = 60
+
+
+def to_github(text: str, room: int) -> Excerpt:
+    return excerpt(text, lambda start: "\n".join(_quoted(parse(start))), len, room)
+
+
+def changes_to_github(old: str, new: str, room: int) -> Excerpt:
+    lines = []
+    for hunk in hunks(compare(escape.printable(old), escape.printable(new))):
+        lines += [f"{sign} {part}" for sign, text in hunk for part in escape.wrapped(text, _DIFF_WIDTH)]
+        lines.append("")
+    return excerpt("\n".join(lines), lambda start: escape.block(start, "diff"), len, room)
+
+
+def _quoted(blocks: list[Block]) -> list[str]:
+    return [f"> {line}" if line else ">" for line in _blocks(blocks)]
+
+
+def _blocks(blocks: list[Block], *, in_item: bool = False) -> list[str]:
+    lines: list[str] = []
+    above, other_marks = None, False
+    for block in blocks:
+        # Lists that follow each other become one, and are renumbered, unless their marks differ.
+        other_marks = isinstance(above, Items) and not other_marks
+        # A blank line would space out the whole list, so there is none where a block may interrupt a paragraph.
+        interrupts = isinstance(block, Code) or (
+            isinstance(block, Items) and block.start in (None, 1) and block.items[0]
+        )
+        if lines and not (in_item and isinstance(above, Paragraph) and interrupts):
+            lines.append("")
+        lines += _items(block, other_marks) if isinstance(block, Items) else _block(block)
+        above = block
+    return lines
+
+
+def _block(block: Block) -> list[str]:
+    match block:
+        case Paragraph():
+            return [_OPENS_A_BLOCK.sub(r"\g<0>\\", _line(line)) for line in block.lines]
+        case Heading():
+            # Smaller than anything of ours. The closing mark keeps a last "#" from being taken for one.
+            return [f"{'#' * min(block.level + 2, 5)} {_line(block.line)} #"]
+        case Code():
+            return escape.block(block.text, block.language).split("\n")
+        case Quote():
+            return _quoted(block.blocks)
+        case Table():
+            rows = [[_line(cell, in_table=True) for cell in row] for row in block.rows]
+            rows.insert(1, [_ALIGNMENTS[each] for each in block.alignments])
+            return [f"| {' | '.join(row)} |" for row in rows]
+    return ["___"]
+
+
+def _items(block: Items, other_marks: bool) -> list[str]:
+    lines = []
+    for number, item in enumerate(block.items, block.start or 0):
+        mark = "-*"[other_marks] if block.start is None else f"{min(number, 10**9 - 1)}{'.)'[other_marks]}"
+        first, *rest = _blocks(item, in_item=True) or [""]
+        lines += [f"{mark} {first}", *(line and " " * len(mark) + f" {line}" for line in rest)]
+    return lines
+
+
+def _line(line: Line, *, in_table: bool = False) -> str:
+    # Copied from the page, or mailed as plain text, a line must still not be a directive.
+    lead = escape.NOT_A_DIRECTIVE if escape.opens_with_directive(plain(line)) else ""
+    line = merged(span._replace(kind="code") if _refers(span) else span for span in line)
+    line = merged(_with_possible_styles(with_code(line, _WORD, _LIVE)))
+    parts = []
+    for style, run in groupby(line, lambda span: span.style):
+        mark = _MARKS[style] if style else ""
+        parts += [mark, *(_span(span, in_table) for span in run), mark]
+    return lead + "".join(parts)
+
+
+def _refers(span: Span) -> bool:
+    return span.kind == "link" and bool(_REFERENCE.search(unquote(span.text)))
+
+
+def _span(span: Span, in_table: bool) -> str:
+    if span.kind == "text":
+        return _MARK.sub(r"\\\g<0>", span.text)
+    if span.kind == "link":
+        return escape.link(span.text)
+    code = escape.code_span(span.text)
+    return code.replace("|", r"\|") if in_table else code
+
+
+def _with_possible_styles(line: Line) -> Line:
+    """Markdown's marks do not work everywhere. Where they would show as marks, the style is dropped."""
+    runs = [list(run) for _, run in groupby(line, lambda span: span.style)]
+    spans: Line = []
+    for index, run in enumerate(runs):
+        before = runs[index - 1][-1] if index else Span(" ")
+        after = runs[index + 1][0] if index + 1 < len(runs) else Span(" ")
+        possible = not run[0].style or (_may_mark(run[0], before, 0) and _may_mark(run[-1], after, -1))
+        spans += run if possible else [span._replace(style=None) for span in run]
+    return spans
+
+
+def _may_mark(inside: Span, outside: Span, edge: int) -> bool:
+    inner = inside.text[edge] if inside.kind == "text" else "`"
+    outer = outside.text[-1 - edge] if outside.kind == "text" else "`"
+    if inner.isspace() or "~" in (inner, outer) or (outside.style and outer != " "):
+        return False
+    apart = outer in " `" or unicodedata.category(outer).startswith("P")
+    return apart or (inside.style != "em" and inner.isalnum())

@@ -1,0 +1,29 @@
+"""Keeping words from doing anything. GitHub and Telegram both leave code alone, and nothing else."""
+
+import re
+
+from app.core.text.document import Line, Span, merged, plain
+
+_OPENING, _CLOSING = "([{\"'", ")]}\"'.,:;!?"
+
+
+def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
+    """The line with each live word as code. Words are found across spans, since a style may not survive."""
+    text = "".join(span.text if span.kind == "text" else " " * len(span.text) for span in line)
+    if not live.search(text):
+        return line
+    coded = bytearray(len(plain(line)))
+    for found in word.finditer(text):
+        if live.search(found[0]):
+            core = found[0].lstrip(_OPENING).rstrip(_CLOSING)
+            core = core if live.search(core) else found[0]
+            start = found.start() + found[0].index(core)
+            coded[start : start + len(core)] = b"\1" * len(core)
+    spans, start = [], 0
+    for span in line:
+        for run in re.finditer(rb"\0+|\x01+", coded[start : start + len(span.text)]):
+            spans.append(
+                Span(span.text[run.start() : run.end()], "code" if run[0][0] else span.kind, span.style)
+            )
+        start += len(span.text)
+    return merged(spans)
