@@ -5,6 +5,7 @@ from aiohttp import web
 from sandbox.control import comments
 from sandbox.model import Issue, Refusal
 from sandbox.pages.common import fields, people, redirect, render
+from sandbox.pages.markdown import to_html
 from sandbox.views.accounts import iso
 from sandbox.views.issues import REACTIONS
 from sandbox.world import World
@@ -27,7 +28,9 @@ async def index(w: World, request: web.Request) -> web.Response:
 async def show(w: World, request: web.Request) -> web.Response:
     template = "thread.html" if "thread" in request.query else "issue.html"
     by = request.query.get("by") or people(w)[0]
-    return render(template, issue=_issue(w, request), people=people(w), by=by, emoji=EMOJI, iso=iso)
+    return render(
+        template, issue=_issue(w, request), people=people(w), by=by, emoji=EMOJI, iso=iso, to_html=to_html
+    )
 
 
 async def post(w: World, request: web.Request) -> web.Response:

@@ -75,3 +75,13 @@ def test_the_issue_page_takes_comments_and_shows_them_as_text(github, issue, rec
         assert "&lt;script&gt;alert(1)" in page and "🚀" in page
         assert "<script>alert" not in page and "<i>" not in page
     assert len(receiver.received) == 1
+
+
+def test_the_issue_page_renders_markdown_and_runs_none_of_it(github, issue):
+    body = "**Plan** <!-- marker --> <script>x</script> ![i](http://a.example/i) [j](javascript:x)"
+    github.comment(
+        issue, f"{body}\n\n<details><summary>More</summary>\n\n|a|\n|-|\n|1|\n\n</details>", by="maya"
+    )
+    thread = fetch("GET", f"{github.url}/{issue.replace('#', '/issues/')}?thread").text
+    assert all(part in thread for part in ("<strong>Plan</strong>", "<summary>More</summary>", "<td>1</td>"))
+    assert not any(part in thread for part in ("marker", "<script", "<img", 'href="javascript'))
