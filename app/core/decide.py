@@ -6,13 +6,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 from app.core.directives import dispatch
 from app.core.model.change import Change, Context, Event
-from app.core.model.effects import Effect, SetLabel, ShowStatus, WakeWorkflow
+from app.core.model.effects import Effect, ReadTitle, SetLabel, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey
 from app.core.model.state import IssueState, decode, encode
-from app.core.requests import approvals
+from app.core.present.outcomes import show_outcomes
+from app.core.requests import approvals, no_worker
 from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
-from app.core.requests.queue import gates_ahead, pass_deadlines, queued, unsettled
+from app.core.requests.queue import gates_ahead, pass_deadlines, posted_requests, queued, unsettled
 from app.core.runs.status import is_syncing, is_unfinished, run_status
 from app.core.steps import activity, checkpoints
 
@@ -54,8 +55,11 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     change = Change(state := decode(stored), context)
     former_handles, former_events = _handles(state), state.events
     checkpoints.allow_for_outage(change)
+    posted = posted_requests(state).keys()
     result = rule(change)
     _settle(change)
+    if settled := posted - posted_requests(state).keys():
+        show_outcomes(change, decode(stored), settled)
     expires = _expiry(state, context)
     expired = expires is not None and expires <= context.now and not is_syncing(state, context)
     wants_start = state.start is not None and state.start.permitted
@@ -96,6 +100,10 @@ def _settle(change: Change) -> None:
         approvals.keep_request_current(change)
         activity.notice_quiet(change)
     _wake_workflow(change)
+    no_worker.watch(change)
+    if state.title is None and (state.run or state.start):
+        state.title = ""
+        change.effects.append(ReadTitle())
     if state.labelled != (state.flow == "abort"):
         state.labelled = not state.labelled
         change.effects.append(SetLabel(present=state.labelled))
@@ -121,6 +129,7 @@ def _wake_workflow(change: Change) -> None:
 def _timers(state: IssueState, context: Context) -> list[float | None]:
     waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
     timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
+    timers.append(no_worker.deadline(state))
     if run := state.run:
         deadlines = (request.deadline for request in unsettled(state) if request.deadline is not None)
         # One that has passed is waiting for unread deliveries.

@@ -300,6 +300,21 @@ def done_elsewhere(login: str, surface: str, readings: Sequence[Reading]) -> str
     return "\n\n".join(records)
 
 
+def answer_in_words(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case str():
+            return value
+        case list() if all(isinstance(each, str) for each in value):
+            return ", ".join(value) or "none"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def lines_left_out(count: int) -> str:
+    return "The last line is cut" if count == 1 else f"The last {count:,} lines are left out"
+
+
 def held_up(phase: str | None) -> str:
     return f"the {phase} phase" if phase else "the end of the run"
 

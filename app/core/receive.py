@@ -23,13 +23,16 @@ from app.core.model.inputs import (
     Position,
     Pushed,
     Tampered,
+    Titled,
     Transferred,
 )
 from app.core.model.state import IssueState, Request, Start, decode, folded_in
+from app.core.present.outcomes import show_outcome
 from app.core.requests import approvals
 from app.core.requests.card import Card
 from app.core.requests.queue import open_requests
 from app.core.runs.status import is_over
+from app.core.text.escape import printable
 
 
 def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
@@ -75,6 +78,8 @@ def receive(change: Change, inputs: Sequence[Input]) -> None:
                 _tampered(change, given)
             case Closed():
                 close_or_reopen(change, given)
+            case Titled():
+                _titled(change.state, given)
             case Pushed():
                 approvals.push(change, given)
             case Labelled():
@@ -91,6 +96,11 @@ def _order(given: Input) -> Position:
     return given.position if isinstance(given, Directive) else Position(0, not isinstance(given, Arrived))
 
 
+def _titled(state: IssueState, given: Titled) -> None:
+    if given.at >= state.titled_at:
+        state.title, state.titled_at = " ".join(printable(given.title[:256]).split()), given.at
+
+
 def _postings(state: IssueState) -> list[Request]:
     return [request.posting for request in open_requests(state) if request.posting]
 
@@ -104,7 +114,9 @@ def card_to_post(state: IssueState, context: Context, effect: Announce) -> Card 
     return None
 
 
-def announced(change: Change, id_: str, posting: int, comment: Position | None) -> None:
+def announced(
+    change: Change, id_: str, posting: int, comment: Position | None, card: Card | None = None
+) -> None:
     """Our comment is up, or GitHub will never take it and the request counts as announced from now."""
     run = change.state.run
     for request in (*_postings(change.state), *(run.questions if run else ())):
@@ -112,6 +124,9 @@ def announced(change: Change, id_: str, posting: int, comment: Position | None) 
             request.position = comment or change.position_after_everything()
             request.comment_id = comment.id if comment else None
     settle_seen(change)
+    # It may have been settled while its comment was on its way.
+    if card and comment and all(request.comment_id != comment.id for request in _postings(change.state)):
+        show_outcome(change, card, comment.id, posting)
 
 
 def _tampered(change: Change, edit: Tampered) -> None:

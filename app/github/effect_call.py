@@ -8,6 +8,7 @@ from msgspec import convert
 
 from app.core.model.change import Change
 from app.github.client import TIMEOUT, GitHub, Response, timestamp
+from app.github.errors import Refused
 from app.github.payloads import Comment
 from app.service.steering import Steering
 from app.store.intake import LEASE
@@ -39,6 +40,16 @@ class EffectCall:
     async def write(self, method: str, path: str, body: object = None) -> Response:
         self.wrote = True
         return await self.github.call(method, path, body, installation=self.claim.repository.installation)
+
+    async def edit(self, comment_id: int, body: str) -> bool:
+        """False if someone deleted the comment."""
+        try:
+            await self.write("PATCH", f"{self.repository}/issues/comments/{comment_id}", {"body": body})
+        except Refused as error:
+            if error.status != 404:
+                raise
+            return False
+        return True
 
     async def change(self, rule: Callable[[Change], None]) -> None:
         await asyncio.to_thread(lambda: self.steering.change(self.steering.load(self.claim.issue), rule))

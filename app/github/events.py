@@ -34,8 +34,8 @@ _on(
     "created edited deleted",
 )
 _on("pull_request_review", CommentEvent, partial(comment_event, kind="review"), "submitted")
-_on("issues", ThreadEvent, thread_event, "closed reopened labeled unlabeled deleted transferred")
-_on("pull_request", ThreadEvent, thread_event, "closed reopened labeled unlabeled synchronize")
+_on("issues", ThreadEvent, thread_event, "closed reopened edited labeled unlabeled deleted transferred")
+_on("pull_request", ThreadEvent, thread_event, "closed reopened edited labeled unlabeled synchronize")
 _on(
     "repository",
     RepositoryEvent,

@@ -22,6 +22,8 @@ def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
             return closing(origin, at, reopened=event.action == "reopened")
         case "deleted":
             return closing(origin, max(at, int(time.time())))
+        case "edited" if changes and changes.title:
+            return origin.parsed(f"titled.{origin.delivery}", event.thread.titled, needs_state=True)
         case "synchronize" if event.before and event.after:
             pushed = Pushed(before=event.before, after=event.after)
             return origin.parsed(

@@ -1,8 +1,11 @@
 """Single questions to GitHub."""
 
-from app.core.model.inputs import Repository
+from msgspec import convert
+
+from app.core.model.inputs import Repository, Titled
 from app.github.client import GitHub
 from app.github.errors import Refused
+from app.github.payloads import Thread
 
 
 async def find_repository(github: GitHub, name: str) -> Repository | None:
@@ -30,3 +33,8 @@ async def permission(github: GitHub, repository: Repository, login: str) -> str:
 
 async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
     return await permission(github, repository, login) in ("admin", "write")
+
+
+async def title(github: GitHub, repository: Repository, number: int) -> Titled:
+    path = f"/repos/{repository.name}/issues/{number}"
+    return convert((await github.call("GET", path, installation=repository.installation)).data, Thread).titled

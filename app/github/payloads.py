@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from app.core.model.inputs import Position, Repository
+from app.core.model.inputs import Position, Repository, Titled
 
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 FullName = Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+\Z", max_length=200)]
@@ -59,6 +59,11 @@ class Thread(Struct):
     number: Id
     updated_at: Moment
     closed_at: Moment | None = None
+    title: str = ""
+
+    @property
+    def titled(self) -> Titled:
+        return Titled(title=self.title, at=int(self.updated_at.timestamp()))
 
 
 class Comment(Identified):
@@ -89,6 +94,7 @@ class Earlier(Struct):
 
 class Changes(Struct):
     body: Earlier | None = None
+    title: Earlier | None = None
     new_issue: Thread | None = None
     new_repository: Repo | None = None
 

@@ -7,11 +7,21 @@ import time
 import structlog
 
 from app.core import receive
-from app.core.model.effects import Announce, CheckPermission, React, Reply, SetLabel, ShowStatus, WakeWorkflow
+from app.core.model.effects import (
+    Announce,
+    CheckPermission,
+    React,
+    ReadTitle,
+    Reply,
+    SetLabel,
+    ShowOutcome,
+    ShowStatus,
+    WakeWorkflow,
+)
 from app.github import lookups
 from app.github.client import GitHub
-from app.github.comments import request_comment
-from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later
+from app.github.comments import outcome_comment, request_comment
+from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later, marker
 from app.github.errors import Refused, Throttled, Unavailable
 from app.github.status_comment import show_status
 from app.service.steering import Steering
@@ -82,6 +92,12 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
             await call.reply_once(effect.key, effect.text, entry.since, number)
         case Announce():
             await _announce(call, effect, entry.since)
+        case ShowOutcome():
+            await call.edit(
+                effect.comment_id, f"{outcome_comment(effect)}\n\n{marker(f'{effect.id}.{effect.posting}')}"
+            )
+        case ReadTitle():
+            await _read_title(call)
         case SetLabel(present=True):
             await call.write("POST", f"{call.issue}/labels", {"labels": [LABEL]})
         case SetLabel():
@@ -102,9 +118,17 @@ async def _announce(call: EffectCall, effect: Announce, since: float) -> None:
     context = call.steering.context(snapshot)
     if (card := receive.card_to_post(snapshot.state(), context, effect)) is None:
         return
-    text, position = request_comment(card, context), None
+    page = call.steering.settings.run_page(context.repository.name, context.number)
+    text, position = await asyncio.to_thread(request_comment, card, context, page), None
     try:
         position = (await call.post_once(effect.key, text, since)).position
     except Refused as error:
         log.warning("a request cannot be posted; it is still in the queue", id=effect.id, why=str(error))
-    await call.change(lambda change: receive.announced(change, effect.id, effect.posting, position))
+    await call.change(lambda change: receive.announced(change, effect.id, effect.posting, position, card))
+
+
+async def _read_title(call: EffectCall) -> None:
+    snapshot = await asyncio.to_thread(call.steering.load, call.claim.issue)
+    if not snapshot.state().title:
+        titled = await lookups.title(call.github, snapshot.repository, snapshot.key.number)
+        await call.change(lambda change: receive.receive(change, [titled]))

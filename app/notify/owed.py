@@ -26,10 +26,7 @@ class View:
         return next((item for item in self.items if item.id == id_), None)
 
     def page(self, settings: Settings) -> str | None:
-        """The run in the inbox, if the inbox is on and has a public address."""
-        if not (settings.public_url and settings.has_inbox):
-            return None
-        return f"{settings.public_url}/runs/{self.context.repository.name}/{self.context.number}"
+        return settings.run_page(self.context.repository.name, self.context.number)
 
     def thread(self, settings: Settings) -> str:
         return f"{settings.github_web_url}/{self.context.repository.name}/issues/{self.context.number}"

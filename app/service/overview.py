@@ -21,7 +21,7 @@ def read_queue(
     web_url = steering.settings.github_web_url
     shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
-        api_models.queue_item(item, context, web_url)
+        api_models.queue_item(item, state, context, web_url)
         for state, context in ((each.state(), steering.context(each)) for each in shown)
         for item in (*cards(state, context), *gates_ahead(state, context))
         if login is None or login in item.people

@@ -93,6 +93,10 @@ class Settings(Site):
         """The web inbox signs people in through the App."""
         return bool(self.client_id and self.client_secret)
 
+    def run_page(self, repository: str, number: int) -> str | None:
+        """The run in the inbox, if the inbox is on and has a public address."""
+        return f"{self.public_url}/runs/{repository}/{number}" if self.public_url and self.has_inbox else None
+
     @property
     def sends_notices(self) -> bool:
         return self.telegram_token is not None or bool(self.rulebook.channels)

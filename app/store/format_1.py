@@ -57,6 +57,11 @@ def _upgrade_run(run: Json, latest_step: int) -> None:
     for stop in run.get("stops", ()):
         if stop["kind"] == "skipped":
             stop["by"] = stop["reason"].split()[0]
+    for phase, evidence in run.get("finished", {}).items():
+        if text := evidence.get("summary"):
+            run.setdefault("summaries", {})[phase] = [
+                {"version": 1, "step": 0, "at": run["started_at"], "text": text}
+            ]
     if step := run.get("step"):
         lapsed = step.get("lease", {}).pop("lapsed", False)
         step["state"] = _STEP_STATES[step.pop("attended", False) and not lapsed, step.pop("stopped", False)]

@@ -20,8 +20,12 @@ SHARES = {
     Priority.REQUEST: 0.8,
     Priority.FIRST_REACTION: 1,
     Priority.REPLY: 0.8,
-    Priority.DECORATION: 0.6,
+    Priority.STATUS: 0.8,
+    Priority.DECORATION: 0.75,
 }
+# Writes are short once they come at this share of the allowed rate. Judged over a quarter of an hour too, since
+# by the time that the hour shows it, what could have been saved is spent.
+_SHORT_AT = 0.5
 LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
 # GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
 MOST_IN_FLIGHT = 90
@@ -68,6 +72,7 @@ class StatusComment(NamedTuple):
     comment_id: int | None
     digest: str
     shows_the_end: bool = False
+    standing: str = ""
 
 
 _ENTRY = decoder(OutboxEntry)
@@ -89,6 +94,7 @@ def effect_argument(
 class Outbox:
     def __init__(self, connection: Connection, per_minute: int, per_hour: int) -> None:
         self._connection = connection
+        self._limits = ((60, per_minute), (900, per_hour / 4), (3600, per_hour))
         # A little over the minute and the hour, since GitHub's clock is not ours.
         windows = [
             {"seconds": seconds, "writes": limit}
@@ -142,7 +148,7 @@ class Outbox:
 
     def awaiting_permission(self) -> list[IssueKey]:
         """The issues on which a directive waits for GitHub to say whether its author may write."""
-        checks = self._connection.redis.hscan_iter(keys.OUTBOX, f"{Priority.LOOK_UP:d}/*", 1000)
+        checks = self._connection.redis.hscan_iter(keys.OUTBOX, f"{Priority.LOOK_UP:d}/*/permission.*", 1000)
         return sorted({read_key(id_.decode().split("/")[1]) for id_, _ in checks})
 
     def latencies(self) -> tuple[dict[float, int], float]:
@@ -153,6 +159,13 @@ class Outbox:
 
     def writes_since(self, installation: int, moment: float) -> int:
         return self._connection.redis.zcount(f"{keys.LANE}{installation}:writes", moment, "+inf")
+
+    def is_short_of_writes(self, installation: int, now: float) -> bool:
+        return any(
+            self.writes_since(installation, now - seconds) > _SHORT_AT * limit
+            for seconds, limit in self._limits
+            if limit
+        )
 
 
 def read_claim(facts: bytes, repository: bytes, stored: bytes) -> Claim:

@@ -49,7 +49,9 @@ def written(world, rng, count):
 
 def without_bookkeeping(state):
     """How much was said about the deliveries may differ; what they did may not."""
-    return replace(state, events=0, replies=0, replies_hour=0, touched_at=0)
+    return replace(
+        state, events=0, replies=0, replies_hour=0, touched_at=0, offered_at=state.offered_at and 0
+    )
 
 
 @pytest.mark.parametrize("seed", range(60))

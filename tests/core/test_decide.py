@@ -7,6 +7,7 @@ from app.core.directives.steer import MOST_NOTES
 from app.core.model.effects import React, Reply, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey, Source
 from app.core.present import api_models
+from app.core.requests import no_worker
 from app.core.steps import checkpoints
 from tests.support.world import World, gated, replace
 
@@ -52,10 +53,12 @@ def test_without_a_workflow_to_wake_lost_runners_are_never_escalated():
 
 def test_a_run_at_work_needs_no_timer_but_its_lease():
     world = World().start("plan")
+    world.next()
     assert world.outcome.due is None
-    world.next(runner="one", lease=20)
+    world.again(runner="one", lease=20)
     assert world.outcome.due == world.now + 20
     world.wait(20)
+    world.wait(no_worker.GRACE)
     assert world.outcome.due is None
 
 
@@ -178,7 +181,7 @@ def test_a_workflow_is_woken_when_a_hold_ends_and_not_before(turned_away):
     assert world.effects_of(WakeWorkflow) == []
     world.context.on_hold = False
     world.wait(world.outcome.due - world.now)
-    assert (len(world.effects_of(WakeWorkflow)), world.outcome.due) == (1, None)
+    assert (len(world.effects_of(WakeWorkflow)), world.outcome.due) == (1, no_worker.deadline(world.state))
 
 
 def test_a_step_that_keeps_losing_its_runner_is_escalated_instead_of_woken_again():

@@ -185,7 +185,7 @@ def test_the_label_ends_as_the_run_does_however_late_an_earlier_call_is(github, 
 def test_a_run_has_one_status_comment_and_changes_close_together_share_an_edit(stack, github, issue):
     issue.start_run(phases=["plan", "build", "review"])
     (first,) = hurried(issue, issue.status_comments)
-    assert "No orchestrator has asked" in first.body
+    assert "Ready to begin." in first.body
 
     stack.workers[0].kill()
     for finished in (None, 1, 2):
@@ -236,7 +236,7 @@ def test_a_fresh_run_gets_a_status_comment_of_its_own(issue):
     issue.start_run(fresh=True)
 
     hurried(issue, lambda: len(issue.status_comments()) == 2)
-    assert [each.body[:14] for each in issue.status_comments()] == ["**Run 1:** Can", "**Run 2:** Run"]
+    assert [each.body[:14] for each in issue.status_comments()] == ["**Run 1:** Can", "**Run 2:** Rea"]
 
 
 def test_a_run_that_is_replaced_before_its_last_edit_is_not_left_looking_alive(stack, issue):

@@ -24,9 +24,10 @@ def drain(stack):
 
 
 def send_what_fits(stack):
+    """The kinds of the writes."""
     outbox, kinds = stack.stored.outbox, []
     while claims := claim_effects(stack, 10):
-        effects = [claim.entry().effect for claim in claims]
+        effects = [claim.entry().effect for claim in claims if not claim.id.endswith("/title")]
         kinds += [getattr(effect, "content", effect.__struct_config__.tag) for effect in effects]
         outbox.record([SendResult(claim, "done") for claim in claims])
     return kinds
@@ -45,8 +46,7 @@ def test_requests_go_first_then_first_reactions_then_replies_then_decoration(new
 
     kinds = send_what_fits(stack)
 
-    assert kinds[:4] == ["announce", "+1", "+1", "reply"]
-    assert sorted(kinds[4:]) == ["rocket", "status"]
+    assert kinds == ["announce", "+1", "+1", "reply", "status", "rocket"]
 
 
 @pytest.mark.parametrize("window", [pytest.param("MINUTE", marks=pytest.mark.slow), "HOUR"])

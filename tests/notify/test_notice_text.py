@@ -5,6 +5,7 @@ import re
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from app.core.present import prose
 from app.core.text import escape
 from app.notify.channels import inert
 from app.notify.telegram import markup
@@ -31,7 +32,7 @@ def test_words_in_a_prompt_or_a_verdict_never_become_live(text, times):
     text *= times
     verdict = f"**Ours** {escape.inline(text, 5000)}\n\n{escape.block(text)}"
 
-    for html in (f"Ours {markup.code(text)}{markup.block(text, 5000)}", markup.from_markdown(verdict)):
+    for html in (f"Ours {markup.code(text)}", prose.telegram_html(verdict)):
         shown = as_telegram_shows(html)
         assert shown.live_text.strip("… \n") == "Ours"
         assert shown.links == []

@@ -133,7 +133,7 @@ def test_a_group_is_never_obeyed_or_answered_and_odd_updates_are_passed_over(may
     maya.telegram.add_update("a_future_kind", {})
     maya.send("/status")
 
-    maya.hears(f"{run} plan: running")
+    maya.hears(f"{run} plan: working")
     assert maya.telegram.messages(-100) == []
 
 
@@ -215,7 +215,7 @@ def test_a_suspended_installation_hides_no_other(maya, run):
 
     maya.send("/status")
 
-    assert suspended.name not in maya.hears(f"{run} plan: running").text
+    assert suspended.name not in maya.hears(f"{run} plan: working").text
 
 
 def test_a_code_from_the_command_line_links_once_and_brings_what_already_waits(chat, run):

@@ -1,11 +1,14 @@
 """Questions, approvals and stops, from the notice to the retired prompt. Telegram and GitHub are stand-ins."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from tests.support.waiting import eventually
 
+PLAN = (Path(__file__).parents[1] / "cases/plan.md").read_text()
 HOSTILE = '<b>hi</b> & <a href="http://evil.test">x</a> /abort @everyone http://evil.test `*_[ \u202e'
 
 
@@ -261,3 +264,28 @@ def test_a_button_that_we_never_made_does_nothing(maya, data):
     maya.telegram.press(maya.id, data)
 
     maya.hears("no longer works")
+
+
+def test_a_plan_that_fits_is_shown_whole_under_the_issues_title(maya, run):
+    eventually(lambda: run.state["title"])
+    at_the_gate(run, summary=PLAN)
+
+    prompt = maya.hears("DROP TABLE")
+
+    assert "Retry failed requests" in prompt.text and "Risk: high" in prompt.text
+    assert "not all" not in prompt.text and not re.search(r"@maya|#42|/v1|\*\*|```", prompt.live_text)
+
+
+def test_a_plan_that_does_not_fit_says_so_right_above_approve(maya, run):
+    at_the_gate(run, summary=PLAN * 10)
+
+    prompt = maya.hears("Stop orders")
+
+    assert re.match(r"⚠️ This is not all of it. The last \d+ lines are left out", prompt.text.splitlines()[-1])
+    assert "Approve" in prompt.buttons and prompt.links[-1].endswith(f"/runs/{run.repository}/{run.number}")
+
+
+def test_resume_is_offered_with_why_the_run_was_stopped(maya, run):
+    run.comment("/abort it is deleting the wrong table", by="sam")
+
+    assert "Resume" in maya.hears("sam wrote: it is deleting the wrong table").buttons

@@ -51,7 +51,8 @@ def test_a_gate_shows_its_evidence_and_an_edit_of_that_makes_a_new_request(issue
     evidence = {"summary": "Add a table.", "url": "https://example.com/plan", "digest": "d1"}
     first = issue.transition(finished=1, evidence=evidence)["clears"]
     comment = issue.next_reply()
-    assert all(part in comment for part in (*evidence.values(), f"`{first}`"))
+    assert all(part in comment for part in ("> Add a table.", evidence["url"], f"`{first}`"))
+    assert "d1" not in comment
     issues = issue.stack.stored.issues
     eventually(lambda: issues.load_named(issue.repository, issue.number).state().run.approval.position)
 

@@ -1,3 +1,4 @@
+from app.core.model.effects import Priority
 from tests.support.waiting import eventually
 
 HOUR = 3600
@@ -60,8 +61,8 @@ def all_sent(issue):
 def hurry(issue):
     """Make the issue's waiting effects due now, as if their delay had passed."""
     redis, lane = issue.stack.redis, installation(issue)
-    for priority in range(5):
-        waiting = f"steersman:lane:{lane}:{priority}"
+    for priority in Priority:
+        waiting = f"steersman:lane:{lane}:{priority:d}"
         for id_ in redis.zrange(waiting, 0, -1):
             redis.zadd(waiting, {id_: 0}, xx=True)
     redis.zadd("steersman:lanes-due", {lane: 0})

@@ -19,7 +19,8 @@ class Priority(IntEnum):
     REQUEST = 1
     FIRST_REACTION = 2
     REPLY = 3
-    DECORATION = 4
+    STATUS = 4
+    DECORATION = 5
 
 
 class _Effect(Frozen, frozen=True, tag_field="kind"):
@@ -62,6 +63,36 @@ class Announce(_Effect, kw_only=True, frozen=True, tag="announce"):
         return Priority.REQUEST if self.stops_the_run else Priority.DECORATION
 
 
+class ShowOutcome(_Effect, kw_only=True, frozen=True, tag="outcome"):
+    """Rewrite the comment of a settled request, which the state may no longer hold."""
+
+    comment_id: int
+    id: str
+    posting: int
+    # Our own words, as Markdown.
+    subject: str
+    outcome: str
+    # The agent's.
+    text: str | None = None
+    reason: str | None = None
+    url: str | None = None
+    commit: str | None = None
+    priority = Priority.DECORATION
+
+    @property
+    def key(self) -> str:
+        return f"outcome.{self.comment_id}"
+
+
+class ReadTitle(_Effect, kw_only=True, frozen=True, tag="title"):
+    """For a run that began with no delivery to tell us its issue's title."""
+
+    key = "title"
+    priority = Priority.LOOK_UP
+    # By then, the read before the run's first step has usually brought it.
+    delay = 2.0
+
+
 class SetLabel(_Effect, kw_only=True, frozen=True, tag="label"):
     present: bool
     key = "label"
@@ -69,7 +100,7 @@ class SetLabel(_Effect, kw_only=True, frozen=True, tag="label"):
 
 class ShowStatus(_Effect, kw_only=True, frozen=True, tag="status"):
     key = "status"
-    priority = Priority.DECORATION
+    priority = Priority.STATUS
     # Changes that come close together share one edit.
     delay = 5.0
 
@@ -92,4 +123,14 @@ class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     priority = Priority.REQUEST
 
 
-Effect = React | Reply | Announce | SetLabel | ShowStatus | CheckPermission | WakeWorkflow
+Effect = (
+    React
+    | Reply
+    | Announce
+    | ShowOutcome
+    | ReadTitle
+    | SetLabel
+    | ShowStatus
+    | CheckPermission
+    | WakeWorkflow
+)

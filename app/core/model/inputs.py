@@ -155,6 +155,11 @@ class Closed(_Input, kw_only=True, frozen=True, tag="closed"):
     reopened: bool = False
 
 
+class Titled(_Input, kw_only=True, frozen=True, tag="titled"):
+    title: str
+    at: int
+
+
 class Pushed(_Input, kw_only=True, frozen=True, tag="pushed"):
     before: str
     after: str
@@ -178,4 +183,6 @@ class Arrived(_Input, kw_only=True, frozen=True, tag="arrived"):
     state: str
 
 
-Input = Commented | Directive | Deleted | Tampered | Closed | Pushed | Labelled | Transferred | Arrived
+Input = (
+    Commented | Directive | Deleted | Tampered | Closed | Titled | Pushed | Labelled | Transferred | Arrived
+)

@@ -18,11 +18,12 @@ from pydantic import (
 
 from app.core.answers.types import AnswerType
 from app.core.model.policy import Gate, Login, PhaseName, Strict
-from app.core.text.escape import block
+from app.core.text.escape import block, cut
 from app.core.text.tokens import plain_dashes
 
 DEFAULT_PHASES = ("discover", "shape", "plan", "implement", "review", "hitl")
 LONGEST_HOLD = 55
+LONGEST_SUMMARY = 60_000
 
 
 def _fits_a_comment(text: str) -> str:
@@ -103,8 +104,17 @@ class RunRequest(Declaration):
         return Declaration(**given) if given else None
 
 
+def _as_shown(summary: Any) -> Any:
+    """What people are shown, which is also what later steps get. A step's work is never refused over its summary."""
+    if not isinstance(summary, str):
+        return summary
+    return cut(summary.removeprefix("\ufeff").strip(), LONGEST_SUMMARY).rstrip() or None
+
+
 class Evidence(Strict):
-    summary: Prose | None = None
+    summary: Annotated[str | None, BeforeValidator(_as_shown)] = Field(
+        None, description=f"Markdown. Past {LONGEST_SUMMARY:,} characters it is cut, with a mark."
+    )
     url: str | None = Field(None, max_length=2000, pattern=r"^https?://[^\s]+$")
     digest: Name | None = None
     commit: str | None = Field(None, pattern=r"^[0-9a-f]{7,64}$")

@@ -161,6 +161,7 @@ _STEP_MOVES: dict[StepEvent, dict[StepState, StepState]] = {
 class Step(Stored, kw_only=True):
     number: int
     phase: str
+    started_at: float = 0
     redo: bool = False
     redos: list[Redo] = []
     notes: list[Note] = []
@@ -202,10 +203,18 @@ class Push(NamedTuple):
     followed_by: list[str]
 
 
+class Summary(Frozen, kw_only=True, frozen=True):
+    version: int
+    step: int
+    at: float
+    text: str
+
+
 class Run(Stored, kw_only=True):
     number: int
     declaration: Declaration
     started_at: float
+    started_by: str | None = None
     began: Position
     implicit: bool = False
     called: bool = False
@@ -216,6 +225,7 @@ class Run(Stored, kw_only=True):
     last_finished_phase: str | None = None
     next: str | None = None
     done: bool = False
+    done_at: float = 0
     cancel: Said | None = None
     visited: list[str] = []
     redo_marks: dict[str, Position] = {}
@@ -224,6 +234,8 @@ class Run(Stored, kw_only=True):
     earlier_notes: dict[str, list[Note]] = {}
     # Phases finished since they were last handed out, with what they showed.
     finished: dict[str, Evidence] = {}
+    # The latest few of each phase, oldest first. They stay while the phase runs again.
+    summaries: dict[str, list[Summary]] = {}
     heads: dict[str, str] = {}
     pushes: list[Push] = []
     approval: Approval | None = None
@@ -253,6 +265,9 @@ class Start(Stored, kw_only=True):
 
 
 class IssueState(Stored, kw_only=True):
+    # Empty once GitHub has been asked for it.
+    title: str | None = None
+    titled_at: int = 0
     pause: Mark | None = None
     abort: Mark | None = None
     resume: Mark | None = None
@@ -279,6 +294,9 @@ class IssueState(Stored, kw_only=True):
     events: int = 0
     touched_at: float = 0
     can_move: bool = False
+    # Since when a worker could have taken the run, and whether that has been too long.
+    offered_at: float | None = None
+    no_worker: bool = False
     owes_wake: bool = False
     labelled: bool = False
     told_unlisted: bool = False

@@ -11,7 +11,7 @@ from app.core.model.policy import Surface
 from app.core.model.state import Flow, IssueState, Question, Run, Stop
 from app.core.requests import questions
 from app.core.requests.card import Card, Kind
-from app.core.requests.obstacles import find_obstacle
+from app.core.requests.obstacles import RunStanding, find_obstacle, run_standing
 from app.core.runs.status import RunStatus, earliest_redo, run_status
 
 
@@ -27,6 +27,7 @@ class Waiting(BaseModel):
 class RunView(BaseModel):
     number: int
     status: RunStatus
+    standing: RunStanding
     pipeline: str | None
     phases: list[str]
     phase: str | None
@@ -42,6 +43,7 @@ class RunView(BaseModel):
 
 class SteeringState(BaseModel):
     issue: str
+    title: str | None
     flow: Flow
     guidance: str | None
     redo_phase: str | None
@@ -55,20 +57,22 @@ def steering_state(state: IssueState, context: Context) -> SteeringState:
     found = find_obstacle(state, context)
     return SteeringState(
         issue=context.issue,
+        title=state.title or None,
         flow=state.flow,
         guidance="\n".join(entry.text for entry in state.standing_guidance) or None,
         redo_phase=earliest_redo(state),
         redo_count=state.redo_count,
         last_applied_ts=moment(state.last_applied) if state.last_applied else None,
         waiting=Waiting(reason=found.reason, clears=found.clears) if found else None,
-        run=_run(state, state.run) if state.run else None,
+        run=_run(state, state.run, context) if state.run else None,
     )
 
 
-def _run(state: IssueState, run: Run) -> RunView:
+def _run(state: IssueState, run: Run, context: Context) -> RunView:
     return RunView(
         number=run.number,
         status=run_status(state, run),
+        standing=run_standing(state, run, context),
         pipeline=run.declaration.pipeline,
         phases=run.declaration.names,
         phase=run.phase,
@@ -221,8 +225,10 @@ class QueueItem(BaseModel):
     id: str
     kind: Kind
     issue: str
+    title: str | None
     url: str
     what: str
+    text: str | None = Field(description="The whole of what the agent wrote, as Markdown.")
     unblocks: str
     command: str
     since: datetime
@@ -235,13 +241,15 @@ class Queue(BaseModel):
     ahead: list[QueueItem]
 
 
-def queue_item(item: Card, context: Context, web_url: str) -> QueueItem:
+def queue_item(item: Card, state: IssueState, context: Context, web_url: str) -> QueueItem:
     return QueueItem(
         id=item.id,
         kind=item.kind,
         issue=context.issue,
+        title=state.title or None,
         url=f"{web_url}/{context.repository.name}/issues/{context.number}",
         what=item.what,
+        text=item.body.prose,
         unblocks=item.unblocks,
         command=item.command,
         since=moment(item.since),

@@ -25,6 +25,8 @@ _SENTENCES = {
     "runner_back": "The runner came back to step {step}",
     "step_quiet": "Step {step} went quiet",
     "quiet_ended": "Step {step} is no longer quiet",
+    "no_worker": "No worker had taken the run after a minute",
+    "worker_came": "A worker took the run",
     "stop_received": "The orchestrator was told to stop: {reason}",
     "question_asked": "The agent asked {id}",
     "approval_requested": "Approval {id} was requested for {phase}",

@@ -9,6 +9,8 @@ from app.core.requests.obstacles import Standing, standing
 from app.core.requests.queue import cards
 from app.core.runs.status import run_status
 from app.core.text.escape import block, inline
+from app.core.text.gist import gist
+from app.core.text.units import duration, money
 
 _GUIDANCE_SHOWN = 2000
 _ITEMS_SHOWN = 12
@@ -16,7 +18,8 @@ _HEADLINES: dict[Standing, str] = {
     "done": f"Done. `{MENTION}/redo <phase>` reopens it.",
     "cancelled": "Cancelled. An orchestrator may start a fresh run.",
     "closed": f"Stopped, because the issue was closed. Reopen it, or comment `{MENTION}/resume`.",
-    "running": "Running.",
+    "working": "Working.",
+    "no_worker": "Waiting for a worker.",
     "waiting": "Waiting.",
     "paused": "Paused.",
     "aborted": "Aborted.",
@@ -24,16 +27,17 @@ _HEADLINES: dict[Standing, str] = {
 }
 
 
-def summary(state: IssueState, context: Context) -> str:
-    run, headline = state.run, context.with_mentions(_HEADLINES[standing(state, context)])
+def summary(state: IssueState, context: Context, *, live: bool = True) -> str:
+    """A text that is not `live` will be read later, so it says since when, and not for how long."""
+    run, word = state.run, standing(state, context)
+    headline = context.with_mentions(_HEADLINES[word])
     if run is None:
         parts = [f"**No run yet.** No orchestrator has called. {headline}".rstrip()]
     else:
-        parts = [
-            f"**Run {run.number}:** {headline}",
-            _phases(state, run, context),
-            *_progress(state, run),
-        ]
+        if word == "working":
+            headline = _working(run, context, live)
+        parts = [f"**Run {run.number}:** {headline}", _phases(state, run, context)]
+        parts += [" · ".join(facts)] if (facts := _facts(run, word)) else []
     if redos := sorted({redo.phase for redo in state.redos}, key=state.declaration.names.index):
         parts.append(f"Pending redo: {messages.spans(redos)}.")
     if items := cards(state, context):
@@ -48,6 +52,20 @@ def summary(state: IssueState, context: Context) -> str:
     return "\n\n".join(parts)
 
 
+def _working(run: Run, context: Context, live: bool) -> str:
+    step = run.step
+    if step is None or not step.attended:
+        return "Ready for the next step." if run.phase else "Ready to begin."
+    if not step.started_at:
+        return f"Working on `{step.phase}`."
+    took = (
+        f"for {duration(context.now - step.started_at)}"
+        if live
+        else f"since {messages.clock(step.started_at)}"
+    )
+    return f"Working on `{step.phase}` {took}."
+
+
 def _phases(state: IssueState, run: Run, context: Context) -> str:
     latest = run.phase if run_status(state, run) != "done" else None
 
@@ -60,17 +78,25 @@ def _phases(state: IssueState, run: Run, context: Context) -> str:
     return "Phases: " + " → ".join(map(shown, phase_marks(state, context)))
 
 
-def _progress(state: IssueState, run: Run) -> list[str]:
-    notes = []
-    if not run.called:
-        notes.append("No orchestrator has asked for a step yet.")
-    elif run_status(state, run) == "active" and not run.checked_in:
-        notes.append("Directives act between phases: no agent has checked in from inside one.")
-    if run.declaration.budget is not None:
-        notes.append(f"Spent {run.spent:g}; it asks again at {run.window_start + run.declaration.budget:g}.")
-    return [" ".join(notes)] if notes else []
+def _facts(run: Run, word: Standing) -> list[str]:
+    facts = [f"Pull request #{run.pull_request.number}"] if run.pull_request else []
+    if (budget := run.declaration.budget) is not None:
+        facts.append(f"Spent {money(run.spent)} of {money(run.window_start + budget)}")
+    elif run.spent:
+        facts.append(f"Spent {money(run.spent)}")
+    if word == "done" and run.done_at:
+        facts.append(f"Took {duration(run.done_at - run.started_at)}")
+    return facts
 
 
 def _item(item: Card) -> str:
-    clears = f" Comment `{item.command}`." if item.command else ""
-    return f"- **{item.title}:** {inline(item.what, 200)}{clears}"
+    body = item.body
+    parts = [f"- **{item.title}:**"]
+    if body.evidence or not body.prose:
+        parts.append(body.explanation or body.headline)
+    if body.prose:
+        parts.append(inline(gist(body.prose), 200))
+    parts += (f"`{remark.by}` wrote: {inline(remark.text, 200)}" for remark in body.remarks)
+    if item.command:
+        parts.append(f"Comment `{item.command}`.")
+    return " ".join(parts)

@@ -11,7 +11,10 @@ from app.core.model.policy import Gate, Surface
 from app.core.model.state import Approval, IssueState, Push, Run
 from app.core.requests.card import Action, Body
 from app.core.requests.request import RecordedRequest
+from app.core.runs import summaries
 from app.core.runs.status import approval_needed, gates_of, is_over
+from app.core.text.gist import gist
+from app.core.text.units import money
 
 _KEPT_PUSHES = 20
 _SHORTEST_COMMIT = 7
@@ -32,6 +35,10 @@ class OpenApproval(RecordedRequest[Approval]):
 
     def awaited(self, context: Context) -> frozenset[str]:
         return self.eligible(context).difference(vote.by for vote in self.record.votes)
+
+    def named(self, context: Context) -> bool:
+        gate = self.gate(context)
+        return gate.approvers is not None or gate.approvals > 1
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return self.gate(context).surfaces
@@ -61,13 +68,18 @@ class GateApproval(OpenApproval):
 
     def what(self) -> str:
         evidence = self.run.finished.get(self.record.phase)
-        shown = f" {evidence.summary}" if evidence and evidence.summary else ""
+        shown = f" {gist(evidence.summary, 200)}" if evidence and evidence.summary else ""
         return f"{self.record.phase} has finished and needs approval.{shown}"
 
     def body(self, context: Context) -> Body:
-        phase = self.record.phase
+        phase, votes = self.record.phase, {vote.position for vote in self.record.votes}
+        earlier = summaries.before(self.run, phase)
+        name = f"`{phase}`, version {earlier.version + 1}," if earlier else f"`{phase}`"
         return Body(
-            headline=f"`{phase}` has finished, and needs approval.",
+            headline=f"{name} has finished, and needs approval.",
+            subject=name.removesuffix(","),
+            earlier=earlier,
+            remarks=tuple(note for note in self.state.notes if note.position in votes and note.text),
             evidence=self.run.finished.get(phase, Evidence()),
             pushed=self.run.heads.get(phase),
             votes=tuple(vote.by for vote in self.record.votes),
@@ -99,7 +111,8 @@ class BudgetApproval(OpenApproval):
         self.run.window_start = self.run.spent
 
     def what(self) -> str:
-        return f"The run has spent {self.run.spent:g}. Approving grants {self.run.declaration.budget:g} more."
+        budget = self.run.declaration.budget or 0
+        return f"The run has spent {money(self.run.spent)}. Approving grants {money(budget)} more."
 
     def body(self, context: Context) -> Body:
         return Body(headline=f"{self.title}.", explanation=self.what())
@@ -159,6 +172,8 @@ def show_evidence(change: Change, phase: str, evidence: Evidence) -> None:
     if shown == evidence or (shown and shown.digest and shown.digest == evidence.digest):
         return
     run.finished[phase] = evidence
+    if evidence.summary:
+        summaries.keep(change, phase, evidence.summary)
     run.heads.pop(phase, None)
     run.pushes = [
         each._replace(followed_by=[name for name in each.followed_by if name != phase]) for each in run.pushes

@@ -10,6 +10,7 @@ from app.core.answers.choices import way_to_choose
 from app.core.answers.types import Shape, example_answer, how_to_answer
 from app.core.model.pipeline import Evidence
 from app.core.model.policy import SURFACES, Surface
+from app.core.model.state import Said, Summary
 
 # Most urgent first.
 Kind = Literal[
@@ -18,6 +19,7 @@ Kind = Literal[
     "budget",
     "step_approval",
     "timed_out",
+    "no_worker",
     "silent_runner",
     "quiet",
     "escalation",
@@ -70,7 +72,9 @@ class Body:
     # Our own words, as Markdown that uses only code spans.
     headline: str
     explanation: str | None = None
-    # The agent's words.
+    # What to call it once it is settled, if the card's title says too little.
+    subject: str | None = None
+    # The agent's words, as Markdown: draw them with `present.prose`.
     text: str | None = None
     reason: str | None = None
     form: Form | None = None
@@ -79,6 +83,19 @@ class Body:
     pushed: str | None = None
     votes: tuple[str, ...] = ()
     votes_needed: int = 1
+    # The summary that the evidence's has replaced.
+    earlier: Summary | None = None
+    # What people wrote as they stopped the run or gave their vote.
+    remarks: tuple[Said, ...] = ()
+
+    @property
+    def prose(self) -> str | None:
+        """The agent's words that people are to judge."""
+        return self.evidence.summary if self.evidence else self.text
+
+    @property
+    def commit(self) -> str | None:
+        return self.pushed or (self.evidence.commit if self.evidence else None)
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)
@@ -93,6 +110,8 @@ class Card:
     unblocks: str
     since: float
     people: frozenset[str]
+    # Those of them whom a comment should call.
+    mentions: frozenset[str] = frozenset()
     surfaces: tuple[Surface, ...] = SURFACES
     actions: tuple[Action, ...] = ()
     deadline: float | None = None

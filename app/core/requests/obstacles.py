@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from app.core.model.change import Context
-from app.core.model.state import IssueState
+from app.core.model.state import IssueState, Run
 from app.core.requests.queue import unsettled
 from app.core.requests.request import OpenRequest
 from app.core.runs.status import is_closed, is_over, is_syncing, next_target, run_status
 
-Standing = Literal["running", "waiting", "paused", "aborted", "done", "cancelled", "closed", "not started"]
+RunStanding = Literal["working", "no_worker", "waiting", "paused", "aborted", "done", "cancelled", "closed"]
+Standing = Literal[RunStanding, "not started"]
+_STOPPED: dict[str, RunStanding] = {"abort": "aborted", "paused": "paused"}
 _ABORT_REASONS = frozenset({"operator-abort", "cancelled", "issue-closed"})
 
 
@@ -77,12 +79,15 @@ def can_move(state: IssueState, context: Context) -> bool:
 
 
 def standing(state: IssueState, context: Context) -> Standing:
-    """Where the run stands, in the one word that every surface shows."""
-    status = run_status(state, state.run) if state.run else "active"
-    if status != "active":
+    """Where the issue's run stands, in the one word that every surface shows."""
+    if state.run:
+        return run_standing(state, state.run, context)
+    return _STOPPED.get(state.flow) or ("no_worker" if state.no_worker else "not started")
+
+
+def run_standing(state: IssueState, run: Run, context: Context) -> RunStanding:
+    if (status := run_status(state, run)) != "active":
         return status
-    if state.flow != "running":
-        return "aborted" if state.flow == "abort" else "paused"
-    if state.run is None:
-        return "not started"
-    return "waiting" if own_obstacle(state, context) else "running"
+    if own_obstacle(state, context):
+        return _STOPPED.get(state.flow, "waiting")
+    return "no_worker" if state.no_worker else "working"

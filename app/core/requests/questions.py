@@ -38,6 +38,9 @@ class OpenQuestion(RecordedRequest[Question]):
     def eligible(self, context: Context) -> frozenset[str]:
         return respondents(self.record, context)
 
+    def named(self, context: Context) -> bool:
+        return bool(self.record.respondents)
+
     def actions(self) -> tuple[Action, ...]:
         return (Action("answer", self.record.command, "answers it"),)
 

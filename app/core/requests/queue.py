@@ -9,6 +9,7 @@ from app.core.model.state import IssueState
 from app.core.requests.approvals import APPROVAL_KINDS
 from app.core.requests.card import Body, Card
 from app.core.requests.escalations import STOP_KINDS
+from app.core.requests.no_worker import NoWorker
 from app.core.requests.questions import OpenQuestion, TimedOutQuestion
 from app.core.requests.request import OpenRequest
 from app.core.requests.stops import QuietStep, SilentRunner, open_stops
@@ -18,7 +19,11 @@ from app.core.runs.status import gates_of, is_closed, is_over, run_status
 def unsettled(state: IssueState) -> Iterator[OpenRequest]:
     """Every request that nobody has settled, of every kind, whether or not its run has ended meanwhile."""
     yield from open_stops(state)
-    if (run := state.run) is None:
+    run = state.run
+    # A silent runner says the same, and more.
+    if state.no_worker and state.offered_at and not (run and run.step and run.step.lapsed_lease):
+        yield NoWorker(state, state.offered_at)
+    if run is None:
         return
     for stop in run.stops:
         if stop.open:
@@ -44,6 +49,12 @@ def open_requests(state: IssueState) -> list[OpenRequest]:
     if run.cancel or is_closed(state, run):
         return []
     return [request for request in unsettled(state) if request.outlives_the_run]
+
+
+def posted_requests(state: IssueState) -> dict[int, OpenRequest]:
+    """The open ones whose comments are up, by the comment's id."""
+    requests = open_requests(state) if state.run else ()
+    return {each.posting.comment_id: each for each in requests if each.posting and each.posting.comment_id}
 
 
 def queued(state: IssueState) -> list[OpenRequest]:

@@ -51,6 +51,15 @@ class OpenRequest(ABC):
         """Those of the eligible who have yet to act."""
         return self.eligible(context)
 
+    def named(self, context: Context) -> bool:
+        """Whether it says who must act, as opposed to leaving that to anyone."""
+        return False
+
+    def mentions(self, context: Context) -> frozenset[str]:
+        awaited, run = self.awaited(context), self.state.run
+        starter = run.started_by if run and not self.named(context) else None
+        return frozenset([starter]) if starter and starter in awaited else awaited
+
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return SURFACES
 
@@ -96,6 +105,7 @@ class OpenRequest(ABC):
             unblocks=self.unblocks(),
             since=self.since(context),
             people=self.awaited(context),
+            mentions=self.mentions(context),
             surfaces=self.surfaces(context),
             actions=tuple(each._replace(command=context.command(each.command)) for each in self.actions()),
             deadline=self.deadline,

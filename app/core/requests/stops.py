@@ -6,7 +6,7 @@ from app.core import messages
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id, stop_id
 from app.core.model.state import IssueState, Lease, Mark, Said, Step
-from app.core.requests.card import Action, Kind
+from app.core.requests.card import Action, Body, Kind
 from app.core.requests.request import OpenRequest
 
 OPTIONAL_NOTE = "Note for the agent (optional)"
@@ -26,6 +26,10 @@ class Paused(OpenRequest):
 
     def what(self) -> str:
         return f"{self.title} by {self.by}."
+
+    def body(self, context: Context) -> Body:
+        why = tuple(note for note in self.state.notes if note.position == self.mark.position and note.text)
+        return Body(headline=f"{self.title} by `{self.by}`.", remarks=why)
 
     def actions(self) -> tuple[Action, ...]:
         return (Action("resume", "/resume", "lets the run go on", OPTIONAL_NOTE),)

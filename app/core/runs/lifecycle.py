@@ -38,11 +38,12 @@ def put_run(change: Change, request: RunRequest) -> None:
 
 def start(change: Change, declaration: Declaration) -> Run:
     state = change.state
-    state.start = None
+    asked, state.start = state.start, None
     state.run = Run(
         number=state.run.number + 1 if state.run else 1,
         declaration=declaration,
         started_at=change.context.now,
+        started_by=asked.by if asked else None,
         began=max(Position(change.github_now, 0), state.newest),
     )
     _declare(change, declaration)

@@ -56,7 +56,7 @@ def transition(change: Change, report: Report) -> Decision:
     phase, rewinds = next_target(state, run)
     if phase is None:
         if not run.done:
-            run.done = True
+            run.done, run.done_at = True, context.now
             change.record("run_done", run=run.number)
             deliver_receipts(change)
         return None
@@ -157,7 +157,14 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
     state.redo_count += rewinds
     state.steps += 1
     again = rewinds or (bool(taken) and phase in run.visited)
-    run.step = Step(number=state.steps, phase=phase, state="unattended", redo=again, redos=taken)
+    run.step = Step(
+        number=state.steps,
+        phase=phase,
+        started_at=change.context.now,
+        state="unattended",
+        redo=again,
+        redos=taken,
+    )
     run.phase, run.next, run.done, run.released, run.rounds = phase, None, False, None, 0
     if phase not in run.visited:
         run.visited.append(phase)

@@ -220,7 +220,7 @@ async def _runs(session: ChatSession) -> list[Say]:
         view = session.view(snapshot)
         run, word = view.state.run, standing(view.state, view.context)
         obstacle = own_obstacle(view.state, view.context) if word == "waiting" else None
-        shown = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else word
+        shown = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else word.replace("_", " ")
         lines.append(
             f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {shown}"
         )

@@ -1,19 +1,16 @@
-"""Telegram's HTML. People's and agents' words go in as code, where it links no command, mention or URL."""
+"""Telegram's HTML. People's words go in as code, where it links no command, mention or URL."""
 
 import re
 from collections.abc import Sequence
 from html import escape, unescape
 from typing import NamedTuple
 
-from cmarkgfm import markdown_to_html
-
+from app.core.present import prose
 from app.core.text.escape import printable
 
 MOST_UNITS = 4096
 _TAG = re.compile(r"<(/?)(\w+)[^>]*>")
 _PIECE = re.compile(r"<[^>]*>|&#?\w+;|.", re.DOTALL)
-_KEPT = {"code": "code", "pre": "pre", "strong": "b"}
-_SPELLED = {"<li>": "• ", "</p>": "\n", "</pre>": "</pre>\n"}
 
 
 class Button(NamedTuple):
@@ -40,29 +37,15 @@ def code(text: str, limit: int = 300) -> str:
     return f"<code>{escape(shortened(' '.join(text.split()), limit))}</code>"
 
 
-def block(text: str, limit: int) -> str:
-    return f"<pre>{escape(shortened(text, limit))}</pre>"
-
-
 def anchor(label: str, url: str) -> str:
     return f'<a href="{escape(url)}">{escape(label)}</a>'
-
-
-def from_markdown(markdown: str) -> str:
-    """The core's replies. Telegram refuses a message with a tag that it does not know."""
-
-    def kept(tag: re.Match[str]) -> str:
-        return _SPELLED.get(tag[0]) or (f"<{tag[1]}{_KEPT[tag[2]]}>" if tag[2] in _KEPT else "")
-
-    html = re.sub(r"<!--.*?-->", "", markdown_to_html(markdown))
-    return re.sub(r"\n{3,}", "\n\n", _TAG.sub(kept, html)).strip()
 
 
 def fitted(html: str) -> str:
     """Cut to the length of one message, with its tags closed."""
     room = MOST_UNITS
     opened: list[str] = []
-    if _units(unescape(_TAG.sub("", html))) <= room:
+    if prose.telegram_length(html) <= room:
         return html
     for piece in _PIECE.finditer(html):
         if tag := _TAG.fullmatch(piece[0]):

@@ -8,14 +8,19 @@ from pydantic import TypeAdapter
 
 from app.core import messages
 from app.core.model.inputs import IssueKey
-from app.core.present import Card, Form
+from app.core.present import Card, Form, prose
+from app.core.text.gist import gist
 from app.notify.owed import View, name_of
-from app.notify.telegram.markup import Button, Buttons, anchor, block, code, shortened
+from app.notify.telegram.markup import MOST_UNITS, Button, Buttons, anchor, code, shortened
 from app.settings import Settings
 from app.store.chats import Memo
 
-# Together these leave a prompt under Telegram's 4,096.
-_WHAT, _REASON, _OPTIONS, _URL = 1400, 300, 1500, 500
+_REASON, _OPTIONS, _URL, _REMARK = 600, 1500, 300, 200
+_REMARKS_SHOWN = 3
+# Telegram ignores the tags after these.
+_MOST_TAGS = 100
+# For saying that something was cut, and for the line breaks.
+_SPARE_UNITS, _SPARE_TAGS = 200, 5
 _LABEL = 40
 
 Pressed = Literal["choose", "yes", "no", "tick", "write", "approve", "reject", "resume", "dismiss"]
@@ -78,16 +83,21 @@ def title(view: View, settings: Settings) -> str:
 def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say:
     issue, body = view.context.key, card.body
     heading = f"<b>{card.title}</b> {title(view, settings)} {code(card.id)}"
-    lines, memo = [lead + heading, block(card.what, _WHAT)], Memo(issue=issue)
+    if view.state.title:
+        heading += f"\n{prose.telegram_words(shortened(view.state.title, 120))}"
+    above, below, memo = [lead + heading], [], Memo(issue=issue)
     buttons: Buttons = ()
-    if body.reason:
-        lines.append(f"The agent's reason: {code(body.reason, _REASON)}")
+    if body.evidence or not body.prose:
+        above.append(prose.telegram_html(body.explanation or body.headline))
+    if body.earlier and body.prose:
+        above.append(f"What changed: {prose.changes_in_words(body.earlier.text, body.prose)}.")
+    below += [f"{code(each.by)} wrote: {code(each.text, _REMARK)}" for each in body.remarks[-_REMARKS_SHOWN:]]
     if body.evidence and (url := body.evidence.url):
-        lines.append(f"Evidence: {anchor(shortened(url, _URL), url)}")
+        below.append(f"Evidence: {anchor(shortened(url, _URL), url)}")
     if "telegram" not in card.surfaces:
-        lines.append(messages.wrong_surface("It", card.surfaces))
+        below.append(messages.wrong_surface("It", card.surfaces))
     elif body.form:
-        lines += _about(body.form, card.deadline or 0)
+        below += _about(body.form, card.deadline or 0)
         memo, buttons = (
             Memo(issue=issue, verb="answer", text=card.id),
             answer_buttons(issue, card.id, body.form),
@@ -95,10 +105,29 @@ def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say
     elif card.actions:
         offered = (each for action in card.actions for each in _BUTTONS[action.verb])
         buttons = [[Press(pressed, *issue, card.id).button(label) for label, pressed in offered]]
-    inbox = f" {anchor('Open the inbox', page)}" if (page := view.page(settings)) else ""
-    lines.append(f"Holds up {card.unblocks}.{inbox}")
-    shown = Shown(issue, name_of(card), f"{heading}\n{block(card.what, 300)}")
-    return Say("\n".join(lines), buttons, memo, shown, quietly=card.blocks == "nothing")
+    page = view.page(settings)
+    below.append(f"Holds up {card.unblocks}." + (f" {anchor('Open the inbox', page)}" if page else ""))
+
+    words, left_out = _agents_words(body.prose, body.reason, "\n".join([*above, *below]))
+    if left_out:
+        where = anchor("in the inbox", page) if page else anchor("on GitHub", view.thread(settings))
+        # Last, so that it stands right above the buttons.
+        below.append(
+            f"⚠️ <b>This is not all of it.</b> {messages.lines_left_out(left_out)}. "
+            f"Before you decide, read it all {where}."
+        )
+    shown = Shown(issue, name_of(card), f"{heading}\n{prose.telegram_words(gist(card.what, 300))}")
+    return Say("\n".join([*above, *words, *below]), buttons, memo, shown, quietly=card.blocks == "nothing")
+
+
+def _agents_words(text: str | None, reason: str | None, ours: str) -> tuple[list[str], int]:
+    """Quotations that fit one message beside our own words, and how many of the agent's lines they lack."""
+    why = prose.to_telegram(reason, _REASON, 5) if reason else prose.Excerpt("")
+    room = MOST_UNITS - _SPARE_UNITS - prose.telegram_length(ours + why.text)
+    tags = _MOST_TAGS - _SPARE_TAGS - (ours + why.text).count("</")
+    what = prose.to_telegram(text, room, tags) if text else prose.Excerpt("")
+    parts = [what.text, why.text and f"Its reason:\n{why.text}"]
+    return [part for part in parts if part], what.lines_left_out + why.lines_left_out
 
 
 def _about(form: Form, deadline: float) -> list[str]:

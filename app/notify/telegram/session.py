@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from app.core import Act
 from app.core.model.inputs import IssueKey, Reading
+from app.core.present import prose
 from app.github.permissions import Admission
 from app.notify.owed import View
 from app.notify.telegram import words
-from app.notify.telegram.markup import Button, code, from_markdown
+from app.notify.telegram.markup import Button, code
 from app.notify.telegram.prompts import Say, prompt, title
 from app.notify.telegram.services import ChatServices
 from app.store.chats import ChatLink, Memo
@@ -77,7 +78,7 @@ class ChatSession:
         undone = ":" if missed or len(readings) > 1 or not admission.confirmed else ": nothing changed."
         lines = [title(view, self.settings) + (done if verdict.accepted else undone)]
         if verdict.reply:
-            lines.append(from_markdown(verdict.reply))
+            lines.append(prose.telegram_html(verdict.reply))
         if missed:
             lines.append(words.SEND_AS_A_REPLY)
         if verdict.accepted and view.state.run is None and verbs:

@@ -16,6 +16,7 @@ from app.core.comments.parse import read_comment
 from app.core.directives.dispatch import VERBS
 from app.core.present import prose
 from app.core.text.escape import cut
+from app.core.text.gist import gist
 
 PLAN = (Path(__file__).parents[2] / "cases/plan.md").read_text()
 ROOM = 10**6
@@ -223,8 +224,7 @@ def test_on_github_the_agents_text_does_nothing_and_stays_apart(text, room):
 def test_no_line_acts_whether_it_is_copied_from_the_page_or_from_the_source(text):
     for comment in comments(text, ROOM):
         for line in [*comment.split("\n"), *on_github(comment).text.split("\n")]:
-            reading = read_comment(line, VERBS)
-            assert reading is None or reading.miss
+            assert all(reading.miss for reading in read_comment(line, VERBS))
 
 
 @pytest.mark.parametrize("verb", sorted(VERBS))
@@ -351,10 +351,10 @@ def test_changes_show_with_a_line_of_context():
     assert prose.changes_to_html(PLAN, PLAN) == ""
 
 
-def test_the_first_line_has_no_marks_and_shows_that_there_is_more():
-    assert prose.first_line(PLAN) == "Stop orders from coming back twice…"
-    assert prose.first_line("Use **which** `db`?") == "Use which db?"
-    assert prose.first_line("x" * 200, 10) == "x" * 9 + "…"
+def test_the_gist_has_no_marks_and_shows_that_there_is_more():
+    assert gist(PLAN) == "Stop orders from coming back twice…"
+    assert gist("Use **which** `db`?") == "Use which db?"
+    assert gist("x" * 200, 10) == "x" * 9 + "…"
 
 
 @seeded

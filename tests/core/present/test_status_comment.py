@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from app.core import link_pull_request
+from app.core.model.inputs import IssueKey
 from app.core.present.status_comment import summary
 from app.core.text.escape import printable
 from tests.support.world import World, gated
@@ -14,7 +16,9 @@ def status(world):
 @pytest.mark.parametrize(
     ("change", "headline"),
     [
-        (lambda _: None, "Running."),
+        (lambda _: None, "Ready to begin."),
+        (lambda w: (w.next(), w.wait(850)), "Working on `plan` for 14 min."),
+        (lambda w: w.wait(60), "Waiting for a worker."),
         (World.escalate, "Waiting."),
         (lambda w: w.say("/pause"), "Paused."),
         (lambda w: w.say("/abort"), "Aborted."),
@@ -77,3 +81,13 @@ def test_the_apps_mention_goes_before_our_commands_and_never_into_anyones_words(
     assert f"keep {printable(words)}" in status
     assert refusal.startswith("No phase is called `/v1/users`. Try `@steersman /redo <phase>`")
     assert "`/redo <phase>`" in world.act("/redo nothing").reply
+
+
+def test_the_status_names_the_pull_request_the_money_and_the_time():
+    world = World().start("plan", budget=10)
+    world.next()
+    world.apply(lambda change: link_pull_request(change, IssueKey(7, 57)))
+    assert "`plan` since 2027-01-15 08:00 UTC." in summary(world.state, world.context, live=False)
+    world.wait(3900)
+    world.next(cost=1.2)
+    assert status(world).endswith("\n\nPull request #57 · Spent $1.20 of $10 · Took 1 h 5 min")

@@ -184,7 +184,7 @@ def test_runs_are_filtered_by_status_and_by_name(stack, visitor, issue):
 
     assert shown() == shown(status="nonsense", before="nan") == [issue, paused]
     assert shown(status="paused") == shown(q=f" {paused.name.upper()}") == [paused]
-    assert shown(status="running") == shown(q=stack.github.issue_url(issue.name)) == [issue]
+    assert shown(status="working") == shown(q=stack.github.issue_url(issue.name)) == [issue]
     assert shown(status="done") == []
 
 

@@ -1,11 +1,10 @@
 """Less than the whole text, for a surface that has no room for it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from app.core.text.diff import compare
-from app.core.text.document import Block, Code, Heading, Items, Paragraph, Quote, Table, parse, plain
 
 
 class Excerpt(NamedTuple):
@@ -39,32 +38,7 @@ def _count_lines(text: str) -> int:
     return sum(bool(line.strip()) for line in text.split("\n"))
 
 
-def first_line(text: str, limit: int = 120) -> str:
-    """The opening words with no marks, for a list or a notice. An ellipsis shows that there is more."""
-    lines = (line for line in _lines(parse(text[: 20 * limit])) if line.strip())
-    first = " ".join(next(lines, "").split())
-    more = len(first) > limit or len(text) > 20 * limit or next(lines, None)
-    return first[: limit - 1] + "…" if more else first
-
-
 def changes_in_words(old: str, new: str) -> str:
     counts = Counter[str](line.sign for line in compare(old, new) if line.text.strip())
     parts = [(counts[sign], verb) for sign, verb in (("+", "added"), ("-", "removed")) if counts[sign]]
     return ", ".join(f"{n:,} line{'s' * (n != 1)} {verb}" for n, verb in parts) or "nothing"
-
-
-def _lines(blocks: list[Block]) -> Iterator[str]:
-    for block in blocks:
-        match block:
-            case Paragraph():
-                yield " ".join(map(plain, block.lines))
-            case Heading():
-                yield plain(block.line)
-            case Code():
-                yield from block.text.split("\n")
-            case Quote():
-                yield from _lines(block.blocks)
-            case Items():
-                yield from (line for item in block.items for line in _lines(item))
-            case Table():
-                yield from (" · ".join(map(plain, row)) for row in block.rows)

@@ -32,9 +32,13 @@ _INDENT = "\u00a0" * 4
 _Row = Line | Code
 
 
-def to_telegram(text: str, room: int) -> Excerpt:
-    """As a quotation that takes at most `room` of the units that Telegram counts."""
-    return excerpt(text, lambda start: f"<blockquote>{telegram_html(start)}</blockquote>", units, room)
+def to_telegram(text: str, room: int, most_tags: int = MOST_TAGS) -> Excerpt:
+    """As a quotation whose `telegram_length` is at most `room`."""
+
+    def quoted(start: str) -> str:
+        return f"<blockquote>{telegram_html(start, most_tags)}</blockquote>"
+
+    return excerpt(text, quoted, telegram_length, room)
 
 
 def telegram_html(markdown: str, most_tags: int = MOST_TAGS) -> str:
@@ -47,7 +51,12 @@ def telegram_html(markdown: str, most_tags: int = MOST_TAGS) -> str:
     return _code(Code("\n".join(row.text if isinstance(row, Code) else _struck(row) for row in rows)))
 
 
-def units(html: str) -> int:
+def telegram_words(text: str) -> str:
+    """A short line of plain text, such as a title, with at most one tag."""
+    return f"<code>{escape(text)}</code>" if _LIVE.search(text) else escape(text)
+
+
+def telegram_length(html: str) -> int:
     """The length of a message as Telegram counts it: in UTF-16, after the tags are read."""
     return len(unescape(re.sub("<[^>]*>", "", html)).encode("utf-16-le")) // 2
 

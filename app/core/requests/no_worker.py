@@ -1,0 +1,58 @@
+"""A run that could move, or be started, and that nobody takes."""
+
+from app.core.model.change import Change, Context
+from app.core.model.ids import derived_id
+from app.core.model.state import IssueState
+from app.core.requests.card import Body
+from app.core.requests.request import OpenRequest
+from app.core.runs.status import is_syncing
+
+GRACE = 60.0
+
+
+class NoWorker(OpenRequest):
+    kind = "no_worker"
+    title = "No worker"
+    blocks = "steps"
+    # A start label may be waiting to replace the finished run.
+    outlives_the_run = True
+
+    def __init__(self, state: IssueState, offered_at: float) -> None:
+        self.state, self.offered_at, self.id = state, offered_at, derived_id("r", "no worker", offered_at)
+
+    def since(self, context: Context) -> float:
+        return self.offered_at
+
+    def what(self) -> str:
+        return "The run can go on, but no worker has taken it. Start one, or check that one is free."
+
+    def body(self, context: Context) -> Body:
+        return Body(
+            headline="No worker has taken the run.", explanation="Start one, as with `steersman work`."
+        )
+
+    def in_force(self, context: Context) -> bool:
+        """It goes when a worker comes, and keeps none away."""
+        return False
+
+
+def watch(change: Change) -> None:
+    state, context = change.state, change.context
+    if not (state.can_move or (state.start and state.start.permitted)):
+        # Only an event brings the status and the notices up to date.
+        if state.no_worker and not change.events:
+            change.record("worker_came")
+        state.offered_at, state.no_worker = None, False
+    elif state.offered_at is None:
+        state.offered_at = context.now
+    elif (due := deadline(state)) and due <= context.now:
+        # No worker is offered a run while the server holds it.
+        if context.on_hold or is_syncing(state, context):
+            state.offered_at = context.now
+        else:
+            state.no_worker = True
+            change.record("no_worker")
+
+
+def deadline(state: IssueState) -> float | None:
+    return None if state.offered_at is None or state.no_worker else state.offered_at + GRACE

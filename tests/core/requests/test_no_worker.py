@@ -1,0 +1,65 @@
+from app.core.model.inputs import Author, Labelled
+from app.core.present import standing
+from tests.support.world import World, gated
+
+
+def seen(world):
+    return world.shown.run.standing, [card.kind for card in world.queue]
+
+
+def test_a_run_that_nobody_takes_for_a_minute_says_so_until_someone_does():
+    world = World().start(gated("plan"), "build")
+    world.next(), world.next()
+    world.wait(3600)
+    assert seen(world) == ("waiting", ["gate"])
+
+    world.say("/approve")
+    assert world.outcome.due == world.now + 60
+    world.wait(59)
+    assert seen(world) == ("working", [])
+    world.wait(1)
+    assert seen(world) == ("no_worker", ["no_worker"])
+    assert world.outcome.in_feed and world.outcome.in_queue and world.shown.waiting is None
+
+    assert world.next() == "build"
+    world.wait(3600)
+    assert seen(world) == ("working", [])
+
+
+def test_a_start_that_nobody_takes_says_so():
+    world = World()
+    world.deliver(
+        Labelled(label="steersman", author=Author(login="maya", id=1), at=int(world.now), private=True)
+    )
+    world.wait(60)
+    assert (standing(world.state, world.context), world.queue[0].kind) == ("no_worker", "no_worker")
+
+
+def test_a_pause_begins_the_minute_anew():
+    world = World().start("plan")
+    world.wait(60)
+    world.say("/pause")
+    assert seen(world) == ("paused", ["paused"])
+    world.say("/resume")
+    assert seen(world) == ("working", [])
+
+
+def test_workers_are_not_blamed_while_the_server_holds_runs():
+    world = World().start("plan")
+    world.context.on_hold = True
+    world.wait(600)
+    assert world.queue == []
+    world.context.on_hold = False
+    world.wait(60)
+    assert seen(world) == ("no_worker", ["no_worker"])
+
+
+def test_a_silent_runner_is_one_item():
+    world = World().start("plan")
+    world.next(runner="box", lease=30)
+    world.wait(30)
+    world.wait(60)
+    assert seen(world) == ("no_worker", ["silent_runner"])
+
+    world.heartbeat(1, "box")
+    assert seen(world) == ("working", [])
