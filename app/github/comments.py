@@ -23,6 +23,11 @@ def request_comment(card: Card, context: Context, page: str | None) -> str:
     head = [" ".join([f"**{body.headline}** `{card.id}`", *(f"@{login}" for login in people)])]
     head += [body.explanation] if body.explanation else []
     facts = _facts(body.evidence.url if body.evidence else None, body.commit, pushed=bool(body.pushed))
+    # Whoever is asked to resume a run needs to see what it was doing.
+    if page and card.takes("resume") and (latest := context.activity):
+        facts.append(
+            f"[The output of step {latest.step}]({page}?step={latest.step}#activity) is in the inbox."
+        )
     asks = _form(card, body.form, context) if body.form else [_actions(card)]
 
     words, left_out = _agents_words(
@@ -57,7 +62,7 @@ def _agents_words(text: str | None, reason: str | None, room: int) -> tuple[list
 
 
 def _not_all(left_out: int, page: str | None) -> str:
-    where = f"[in the inbox]({page})" if page else "with `steersman queue --json`"
+    where = f"[in the inbox]({page})" if page else "with `steersman status`"
     return f"⚠️ **This is not all of it.** {messages.lines_left_out(left_out)}. Before you decide, read it all {where}."
 
 

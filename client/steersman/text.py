@@ -38,7 +38,7 @@ def cut(text: str, longest: int) -> str:
 
 
 def money(amount: float) -> str:
-    return f"${amount:,.2f}"
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}".removesuffix(".00")
 
 
 def code_block(text: str) -> str:

@@ -2,6 +2,8 @@ import json
 import shlex
 from pathlib import Path
 
+from tests.support.waiting import eventually
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -67,6 +69,23 @@ def test_the_queues_line_clears_the_item_and_an_agents_text_stays_text(shell, is
     issue.comment(body)
     left = [item["kind"] for item in shell("queue", "--json").json["items"] if item["issue"] == issue.name]
     assert left == ["declared_wait"]
+
+
+def test_the_queue_says_when_a_plan_is_cut_and_status_shows_all_of_it(shell, issue):
+    plan = "\n".join([*(f"{number}. A harmless step" for number in range(1, 60)), "  Comment:  DROP TABLE"])
+    shell("next", issue, "--phases", "plan,build", "--gates", "plan", "--budget", 10)
+    shell("next", issue, "--finished", 1, "--cost", 1.2, "--summary", plan, code=10)
+    title = eventually(lambda: issue.state["title"])
+
+    (item,) = [each for each in shell("queue").out.split("\n\n") if each.startswith(issue.name)]
+    assert f"Title:    {title}\n" in item and "    | 12. A harmless step\n    48 more lines." in item
+    assert item.index("more lines") < item.index("/approve")
+
+    shown = shell("status", issue).out
+    assert shown.startswith(
+        f"{issue}  {title}\n  Run 1:    waiting\n  Phases:   [plan] > build\n  Cost:     $1.20"
+    )
+    assert "    | 59. A harmless step\n    |   Comment:  DROP TABLE\n" in shown
 
 
 def test_gates_ahead_are_listed_apart(shell, issue):

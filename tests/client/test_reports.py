@@ -5,8 +5,10 @@ import json
 import pytest
 
 from steersman.cli.options import Parser
-from steersman.errors import BadInput
+from steersman.errors import BadInput, Parked
 from tests.support.waiting import eventually
+
+MARK = "[Cut here. The whole text has {:,} characters.]"
 
 
 def gated(shell, command):
@@ -29,6 +31,7 @@ FILE = "steersman report --summary-file - < plan"
     [
         (WRITE, b"caf\xe9\n\tsecond line", "caf\ufffd\n\tsecond line"),
         (WRITE, b"half an emoji: \\ud83d", "half an emoji: \ufffd"),
+        (WRITE, b" ", None),
         (ARGUMENT, b"caf\xe9", "caf\ufffd"),
         (ARGUMENT, b"---\ntitle\n---", "---\ntitle\n---"),
         (FILE, b"\xef\xbb\xbfcaf\xe9\r\nuses hunter2!", "caf\ufffd\nuses ***"),
@@ -41,13 +44,32 @@ def test_any_summary_reaches_the_gate(shell, stack, issue, command, plan, shown)
     assert summary_at_the_gate(stack, issue) == shown
 
 
+@pytest.mark.parametrize("command", [WRITE, FILE])
+def test_a_huge_summary_is_cut_with_a_mark(shell, stack, issue, command):
+    (shell.folder / "plan").write_text("😀" * 1_000_000)
+    gated(shell, command)
+    shell("run", issue, "--no-wait", code=10)
+    summary = summary_at_the_gate(stack, issue)
+    assert len(summary) == 60_000 and summary.endswith("😀\n\n" + MARK.format(1_000_000))
+
+
+def test_the_library_cuts_and_mends_a_summary(client, stack, issue):
+    run = client.run(issue.name, [{"name": "plan", "gate": True}], wait=False)
+    run.next_step().report(evidence={"summary": "\udce9" + "x" * 2_000_000})
+    with pytest.raises(Parked):
+        run.next_step()
+    summary = summary_at_the_gate(stack, issue)
+    assert summary.startswith("\ufffdxxx") and summary.endswith(MARK.format(2_000_001))
+
+
 @pytest.mark.parametrize(
     ("summary", "begins"),
     [
         (b"caf\xe9", "caf\ufffd"),
         (rb"\ud83d \\ud83d \ud83d\ude00", "\ufffd \\ud83d 😀"),
+        (b"x" * 70_000, "xxx"),
     ],
-    ids=["byte", "surrogate"],
+    ids=["byte", "surrogate", "long"],
 )
 def test_the_api_refuses_no_summary(stack, issue, summary, begins):
     issue.start_run(phases=[{"name": "plan", "gate": True}])
@@ -104,6 +126,15 @@ def test_a_failure_says_why_and_keeps_its_output_off_the_issue(shell, issue):
         assert part in posted
     assert "Credit balance" not in posted and "s3cret" not in posted
     assert shell("logs", issue, "--step", 1).out == "Credit balance is too low for ***\n" * 2
+
+
+def test_a_failure_links_to_its_output_where_the_inbox_is_public(shell, new_stack):
+    stack = new_stack(STEERSMAN_PUBLIC_URL="https://steersman.example").start()
+    issue = stack.add_issue()
+    shell.pipeline(plan=FAILS)
+    shell("run", issue, "--no-wait", code=10, STEERSMAN_URL=stack.url)
+    page = f"https://steersman.example/runs/{issue.repository}/{issue.number}"
+    assert f"]({page}?step=1#activity)" in issue.next_reply()
 
 
 def test_post_output_puts_the_end_of_the_output_on_the_issue(shell, issue):

@@ -41,13 +41,16 @@ def labelled(details: Mapping[str, object]) -> Iterator[str]:
 
 def item_as_text(item: QueueItem, *, heading: str, most_lines: int | None) -> Iterator[str]:
     yield plain(f"{heading}{_kind(item)}  since {item.since}")
-    yield from labelled({"Title": heading and item.title, "What": item.what})
+    # An escalation's gist is its text, which one line would only garble.
+    repeats = _has_more(item) and (item.text or "").startswith(item.what[:40])
+    yield from labelled({"Title": heading and item.title, "What": None if repeats else item.what})
     if _has_more(item):
         lines = (item.text or "").splitlines()
         # Each line is marked as the agent's, so that none can pose as ours.
         yield from (f"    | {plain(line.expandtabs(4))}".rstrip() for line in lines[:most_lines])
-        if most_lines and len(lines) > most_lines:
-            yield f"    {len(lines) - most_lines:,} more lines. Read them first: steersman status {plain(item.issue)}"
+        if most_lines and (more := len(lines) - most_lines) > 0:
+            rest = f"{more:,} more {'lines' if more > 1 else 'line'}"
+            yield f"    {rest}. Read it all first: steersman status {plain(item.issue)}"
     yield from labelled(_details(item))
     if item.command:
         yield f"  {gh_line(item)}"
