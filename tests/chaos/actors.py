@@ -21,6 +21,7 @@ WEIGHTS = {
     "/redo nonsense": 5,
     "/help": 4,
 }
+LINES = {1: 70, 2: 20, 3: 10}
 FATES = {"on time": 70, "duplicated": 10, "late": 12, "dropped": 8}
 
 
@@ -40,7 +41,10 @@ class People:
         return " ".join([*command[:2], next(self._words)] if "/answer" in command else command[:2])
 
     def anything(self, history):
-        body = self._pick(WEIGHTS).format(word=next(self._words), phase=self._dice.choice(PHASES))
+        body = "\n".join(
+            self._pick(WEIGHTS).format(word=next(self._words), phase=self._dice.choice(PHASES))
+            for _ in range(self._pick(LINES))
+        )
         responds = self._dice.random() < 0.6 and history.decision.get("reason") in ("question", "gate")
         return self.clearing(history) if responds else body
 

@@ -15,12 +15,25 @@ class Written:
     stored_at: float | None = None
 
     @property
-    def words(self):
-        return self.body.split()
+    def lines(self):
+        return [Line(self, index, text.split()) for index, text in enumerate(self.body.split("\n"))]
+
+
+@dataclass
+class Line:
+    """One directive of a comment."""
+
+    comment: Written
+    index: int
+    words: list[str]
 
     @property
     def verb(self):
         return self.words[0][1:]
+
+    @property
+    def place(self):
+        return self.comment.id, self.index
 
 
 @dataclass

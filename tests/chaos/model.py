@@ -1,7 +1,7 @@
 """What must be true of an issue, worked out from its history alone. It shares no code with the server."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.chaos.history import PHASES
 from tests.support.prompts import without_earlier_notes
@@ -19,9 +19,23 @@ OVERTAKEN_BY = {
 }
 
 
+STOPS = ("pause", "abort")
+
+
+def _fails(comment):
+    verbs = {line.verb for line in comment.lines}
+    unknown_phase = any(line.verb == "redo" and line.words[1] not in PHASES for line in comment.lines)
+    return unknown_phase or ("resume" in verbs and not verbs.isdisjoint(STOPS))
+
+
+def acting(written):
+    """The directives of a comment act all or none, but a stop always does."""
+    return [line for each in written for line in each.lines if line.verb in STOPS or not _fails(each)]
+
+
 def flow(written):
     now = "running"
-    for each in sorted(written, key=lambda each: each.id):
+    for each in sorted(acting(written), key=lambda each: each.place):
         if each.verb in ("resume", "abort") or (each.verb == "pause" and now == "running"):
             now = {"resume": "running", "abort": "abort", "pause": "paused"}[each.verb]
     return now
@@ -29,9 +43,11 @@ def flow(written):
 
 def guidance(written):
     words = []
-    for each in written:
+    for each in acting(written):
         if each.verb in ("steer", "unsteer"):
-            words = [*words, *each.words[2:]] if "+" in each.words else each.words[1:]
+            again = any(line.verb == "steer" for line in each.comment.lines[: each.index])
+            kept = words if "+" in each.words or (again and each.verb == "steer") else []
+            words = [*kept, *(word for word in each.words[1:] if word != "+")]
     return words
 
 
@@ -39,9 +55,18 @@ def _details(ending, kind):
     return [event["detail"] for event in ending.events if event["kind"] == kind]
 
 
+def _outcomes(ending):
+    """For each comment, those of its directives in order."""
+    outcomes = defaultdict(list)
+    for each in _details(ending, "directive"):
+        outcomes[each["comment"]].append(REACTIONS[each["outcome"]])
+    return outcomes
+
+
 def _accepted(history, ending, verb):
-    ids = {each["comment"] for each in _details(ending, "directive") if each["outcome"] == "accepted"}
-    return [each for each in history.written if each.verb == verb and each.id in ids]
+    outcomes = _outcomes(ending)
+    pairs = (pair for each in history.written for pair in zip(each.lines, outcomes[each.id], strict=False))
+    return [line for line, outcome in pairs if line.verb == verb and outcome == "+1"]
 
 
 def _markers(ending):
@@ -58,39 +83,43 @@ def the_state_is_what_the_comments_say(history, ending):
 
 
 def each_directive_is_applied_once(history, ending):
-    applied = Counter(each["comment"] for each in _details(ending, "directive"))
+    outcomes = _outcomes(ending)
     for each in history.written:
-        if applied[each.id] != 1:
-            yield f"{each.body!r} was applied {applied[each.id]} times"
+        if len(outcomes[each.id]) != len(each.lines):
+            yield f"{each.body!r} was applied as {outcomes[each.id]}"
 
 
-def each_directive_gets_its_one_reaction(history, ending):
-    outcomes = {each["comment"]: REACTIONS[each["outcome"]] for each in _details(ending, "directive")}
+def each_comment_gets_its_one_reaction(history, ending):
+    outcomes, in_order = _outcomes(ending), acting(history.written)
     reactions = {each.id: [r for r in each.reactions if r != "rocket"] for each in ending.comments}
-    for index, each in enumerate(history.written):
-        later = {other.verb for other in history.written[index + 1 :]}
-        may_be_refused = each.verb not in OVERTAKEN_BY or later & OVERTAKEN_BY[each.verb]
-        allowed = {"+1", "-1"} if may_be_refused else {"+1"}
-        if each.verb == "redo" and each.words[1] not in PHASES:
-            allowed = {"confused"}
-        if reactions[each.id] != [outcomes.get(each.id)] or reactions[each.id][0] not in allowed:
+    for each in history.written:
+        its = outcomes[each.id]
+        expected = "confused" if _fails(each) else "+1" if set(its) == {"+1"} else "-1"
+        if reactions[each.id] != [expected]:
             yield f"{each.body!r} has the reactions {reactions[each.id]}"
+        for line, outcome in zip(each.lines, its, strict=False):
+            later = {other.verb for other in in_order if other.comment.id > each.id}
+            may_be_refused = line.verb not in OVERTAKEN_BY or later & OVERTAKEN_BY[line.verb]
+            allowed = {"+1", "-1"} if may_be_refused else {"+1"}
+            if outcome not in ({"-1", "confused"} if _fails(each) and line.verb not in STOPS else allowed):
+                yield f"line {line.index} of {each.body!r} came out as {outcome}"
 
 
 def each_reply_is_posted_once(history, ending):
-    markers = _markers(ending)
+    markers, outcomes = _markers(ending), _outcomes(ending)
     yield from (f"{key} was posted {count} times" for key, count in markers.items() if count > 1)
-    accepted = {each["comment"] for each in _details(ending, "directive") if each["outcome"] == "accepted"}
     for each in history.written:
-        if (each.verb == "help" or each.id not in accepted) and not markers[f"reply.comment.{each.id}"]:
+        is_owed = "/help" in each.body or set(outcomes[each.id]) != {"+1"}
+        if is_owed and not markers[f"reply.comment.{each.id}"]:
             yield f"{each.body!r} got no reply"
     if (count := sum(key.startswith("status.") for key in markers)) != 1:
         yield f"there are {count} status comments"
 
 
 def no_step_starts_past_a_stored_stop(history, ending):
-    resumes = [each for each in history.written if each.verb == "resume"]
-    for stop in (each for each in history.written if each.verb in ("pause", "abort") and each.stored_at):
+    lines = acting(history.written)
+    resumes = [line.comment for line in lines if line.verb == "resume"]
+    for stop in (line.comment for line in lines if line.verb in STOPS and line.comment.stored_at):
         lifted_at = min((each.written_at for each in resumes if each.id > stop.id), default=float("inf"))
         for offer in history.offers:
             if stop.stored_at < offer.asked_at and offer.answered_at < lifted_at:
@@ -120,7 +149,7 @@ def each_redo_reaches_one_finished_step(history, ending):
             (each.step, each.phase) for each in history.offers if note in without_earlier_notes(each.guidance)
         }
         if [reached for step, reached in steps if step in finished] != [phase]:
-            yield f"{redo.body!r} reached the steps {sorted(steps)}"
+            yield f"{redo.comment.body!r} reached the steps {sorted(steps)}"
 
 
 def the_agent_gets_only_accepted_answers(history, ending):
@@ -148,7 +177,7 @@ def no_run_passes_a_gate_unapproved(history, ending):
 
 PROMISES = (
     each_directive_is_applied_once,
-    each_directive_gets_its_one_reaction,
+    each_comment_gets_its_one_reaction,
     each_reply_is_posted_once,
     no_step_starts_past_a_stored_stop,
     each_step_has_one_phase_and_one_end,

@@ -262,3 +262,52 @@ def test_doctor_names_who_is_linked_and_its_test_notice_gets_to_them(maya):
     assert "Notices reach maya on Telegram. Not linked to Telegram: noor, sam." in printed
     assert re.search(r"ok +test notice +Telegram, maya: sent\.", printed)
     maya.hears("test notice")
+
+
+def test_a_message_is_read_like_a_comment(maya, run):
+    maya.send(f"The cache is wrong.\n/steer {run} keep v1\n/pause")
+    maya.hears("/steer, /pause accepted")
+    assert (run.state["flow"], run.state["guidance"]) == ("paused", "keep v1")
+
+    maya.send(f"/resume {run}\n/redo nothing")
+    maya.hears("No phase is called")
+    maya.send(f"/cancel {run} my last message")
+    maya.hears("cannot be taken back")
+    assert run.state["flow"] == "paused"
+
+
+def test_a_pause_acts_at_once_while_the_abort_beside_it_asks_first(maya, run):
+    maya.send(f"/steer {run} use x\n/pause\n/abort")
+    question = maya.hears("Abort ")
+    assert (run.state["flow"], run.state["guidance"]) == ("paused", None)
+
+    maya.press(question, "Abort")
+    maya.hears("/steer, /abort accepted")
+    assert (run.state["flow"], run.state["guidance"]) == ("abort", "use x")
+
+
+def test_a_synonym_gets_the_command_to_send(maya, run):
+    maya.send(f"/stop {run}")
+    maya.send("/pause", to=maya.hears("To start no further step, post /pause"))
+    maya.hears("Paused")
+
+
+def test_code_never_acts_and_a_link_keeps_its_address(maya, run):
+    text = f"/steer {run} 🚀 see the spec\n/abort"
+    end = len(text) + 1  # the rocket is two units
+    link = {"type": "text_link", "offset": end - 11, "length": 4, "url": "https://example.com/spec"}
+    maya.send(text, entities=[link, {"type": "pre", "offset": end - 6, "length": 6}])
+
+    maya.hears("/steer accepted")
+    assert run.state["guidance"] == "🚀 see the spec (https://example.com/spec)\n\n```\n/abort\n```"
+
+
+def test_a_paste_that_comes_in_parts_is_one_message(maya, run):
+    lines = [f"line {n} of the new rules" for n in range(330)]
+    maya.send("\n".join([f"/steer {run}", *lines[:150]]))
+    maya.send("\n".join(lines[150:300]))
+    maya.send("\n".join(lines[300:]))
+
+    maya.hears("/steer accepted")
+    assert run.state["guidance"] == "\n".join(lines)
+    maya.hears_nothing()

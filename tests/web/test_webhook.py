@@ -206,7 +206,8 @@ def test_an_unread_delivery_makes_its_issue_answer_syncing(receiver, deliver, pa
 def test_a_repository_section_never_makes_the_event_loop_wait_for_the_store(new_stack):
     stack = new_stack(workers=0, rules='[repositories."acme/*"]\nquestion_rounds = 2').start()
     issue = stack.add_issue()
-    pause, chatter = (issue.post(body, deliver="held").event for body in ("/pause", "Looks good."))
+    pause = issue.post("/pause", deliver="held").event
+    chatter = issue.post("Looks good.", by="passer-by", deliver="held").event
 
     stack.store.process.send_signal(signal.SIGSTOP)
     with ThreadPoolExecutor() as threads:

@@ -16,8 +16,8 @@ _COURTESY = re.compile(
     r"|:(?:\+1|thumbsup|ok_hand|pray|white_check_mark|heavy_check_mark|rocket|shipit|tada|100|heart):",
     re.IGNORECASE,
 )
-# Not the colon of ":(" or ":-1:".
-_COLON = re.compile(r"：|:(?=\s|\Z)|(?<!\s):(?![\w+-]+:)(?=[\w`\"'“])")
+# Not a colon of ":(" or of an emoji's name.
+_COLON = re.compile(r":[\w+-]{1,40}:|(?P<colon>：|:(?=\s|\Z)|(?<!\s):(?=[\w`\"'“]))")
 _BETWEEN = re.compile(rf"(?:[\s,;!，、。！{INVISIBLE}]|(?<!\w)[-–—]|[-–—](?!\w))+")
 _DOUBT = re.compile(r"[?？…]|\.\.")
 _BEFORE_NOTE = re.compile(r"[^\S\n]*+(?:[.;!。]++(?=\s|\Z)|[,:，：、—]|[-–]{1,2}(?=\s))?")
@@ -78,7 +78,8 @@ def _note(rest: str) -> str:
 def _strict(reading: Reading, declaration: Declaration) -> Reading:
     """The line may hold an id, a phase and courtesies. Any other word might be a "not"."""
     line, _, below = reading.text.partition("\n")
-    head, *after = _COLON.split(line, maxsplit=1)
+    colon = next((found for found in _COLON.finditer(line) if found["colon"]), None)
+    head, after = (line[: colon.start()], line[colon.end() :]) if colon else (line, "")
     request, phases = reading.request, list[str]()
     clear = len(head) <= _LONGEST_LINE and not _DOUBT.search(head)
     for word in filter(bare, _BETWEEN.split(_COURTESY.sub(" ", head)) if clear else ()):
@@ -92,7 +93,7 @@ def _strict(reading: Reading, declaration: Declaration) -> Reading:
     if not clear:
         named, rest = _request(replace(reading, text=_note(reading.text)))
         return replace(reading, request=named, note=rest, miss="extra_words")
-    note = trimmed("\n".join([*after, below]))
+    note = trimmed(f"{after}\n{below}")
     if not request and (alone := take_id(note, reading.verb))[0] and not alone[1]:
         request, note = alone
     return replace(reading, request=request, phases=tuple(phases), note=note)

@@ -58,7 +58,7 @@ def _has_ground(reading: Reading, state: IssueState) -> bool:
     if reading.verb == "answer":
         return answered_by(rest, state) is not None
     word = first_word(rest)[0]
-    return bool(state.declaration.find(word) or closest(word, state.declaration.names))
+    return bool(state.declaration.find(word) or (len(word) > 3 and closest(word, state.declaration.names)))
 
 
 def answered_by(words: str, state: IssueState) -> Question | None:

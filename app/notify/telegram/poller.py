@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import structlog
@@ -13,7 +14,7 @@ from app.logs import failure
 from app.notify.destinations import until_stored
 from app.notify.errors import Blocked, NotSent, Undeliverable
 from app.notify.reach import POLLING
-from app.notify.telegram import words
+from app.notify.telegram import pastes, words
 from app.notify.telegram.conversation import respond
 from app.notify.telegram.person import Person
 from app.notify.telegram.prompts import Say
@@ -40,6 +41,8 @@ class Poller:
         self._acting: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answering: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._taken: dict[bytes, int] = {}
+        # Each person's updates that have not had their turn.
+        self._waiting: defaultdict[int, dict[bytes, Update]] = defaultdict(dict)
         self.handling: set[asyncio.Task[None]] = set()
 
     async def poll(self) -> None:
@@ -95,6 +98,7 @@ class Poller:
             if stored not in self._taken:
                 update = Update.model_validate_json(stored)
                 self._taken[stored] = person = update.person or 0
+                self._waiting[person][stored] = update
                 task = asyncio.create_task(self._handle(stored, person, update))
                 self.handling.add(task)
                 task.add_done_callback(self.handling.discard)
@@ -102,14 +106,37 @@ class Poller:
     async def _handle(self, stored: bytes, person: int, update: Update) -> None:
         # Two locks, so that a /pause never waits for the answer to an earlier message.
         async with self._acting[person]:
+            if self._waiting[person].pop(stored, None) is None:
+                return
+            update, later_parts = await self._whole(person, update)
             answers = await self._apply(person, update)
         async with self._answering[person]:
             if update.callback_query:
                 await self._bot.stop_spinner(update.callback_query.id)
             for answer in answers:
                 await self._answer(person, answer)
-        await until_stored(lambda: self._chats.finish_update(stored))
-        del self._taken[stored]
+        # The first part goes last: after a crash it acts once, while a later one alone would be a new message.
+        for part in (*reversed(later_parts), stored):
+            await until_stored(partial(self._chats.finish_update, part))
+            del self._taken[part]
+
+    async def _whole(self, person: int, update: Update) -> tuple[Update, list[bytes]]:
+        """The update with the rest of its paste, and the stored updates that this took."""
+        if update.message is None:
+            return update, []
+        parts, taken, waiting = [update.message], list[bytes](), self._waiting[person]
+        while pastes.may_go_on(parts[-1]) and len(parts) < pastes.MOST_PARTS:
+            until = time.monotonic() + pastes.WAIT_FOR_A_PART
+            while not waiting and time.monotonic() < until:
+                await asyncio.sleep(0.05)
+            stored = next(iter(waiting), b"")
+            following = waiting[stored].message if stored else None
+            if following is None or not pastes.continues(parts[-1], following):
+                break
+            del waiting[stored]
+            parts.append(following)
+            taken.append(stored)
+        return update.model_copy(update={"message": pastes.joined(parts)}), taken
 
     async def _apply(self, person: int, update: Update) -> list[Say]:
         while True:

@@ -69,7 +69,7 @@ def _usage(verb: str) -> str:
 
 
 def name_the_issue(verb: str) -> str:
-    return f"Name the issue, as in {_usage(verb)}, or send this as a reply to a message about it."
+    return f"Nothing changed. Name the issue, as in {_usage(verb)}, or send this as a reply to a message about it."
 
 
 def help_() -> str:

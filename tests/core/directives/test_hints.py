@@ -1,0 +1,121 @@
+"""Someone who is evidently talking to us gets the comment to paste, and pasting it works."""
+
+import re
+
+import pytest
+
+from app.core.model.change import REPLIES_PER_HOUR
+from tests.support.world import World, gated
+
+
+def situation(name, **options):
+    world = World(**options).start(gated("plan"), "build", "docs", "lint", gated("ship"))
+    world.next()
+    world.next()
+    if name != "gate":
+        world.act(f"/approve {world.queue[0].id}")
+        world.next()
+    if name == "paused":
+        world.say("/pause")
+    if name == "choice":
+        world.ask("Which?", type="choice", options=["postgres", "sqlite"], other=True)
+    world.effects.clear()
+    return world
+
+
+def commands(reply):
+    return re.findall(r"(?:post|Try|takes|example:) `([^`]+)`", reply)
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "command"),
+    [
+        ("gate", "/approve keep the flag off", "/approve {id}"),
+        ("gate", "/aprove: keep the flag off", "/approve {id}: keep the flag off"),
+        ("gate", "/approve ship", "/approve {id}"),
+        ("gate", "/reject ship steps are missing", "/reject {id} ship steps are missing"),
+        *(("gate", body, "/approve {id}") for body in ("Approved!", "I approve", "/continue", "/answer yes")),
+        ("gate", "@steersman looks fine to me", "/approve {id}"),
+        ("gate", "Fine by me /approve plan", "/approve {id}"),
+        ("choice", "SQLite.", "/answer {id} SQLite."),
+        ("choice", "> Which?\n\n2", "/answer {id} 2"),
+        ("choice", "@steersman sqlite", "/answer {id} sqlite"),
+        ("choice", "Let us /answer sqlite", "/answer {id} sqlite"),
+        ("paused", "/continue", "/resume"),
+        ("paused", "Type:\n/resume", "/resume"),
+        *(("running", body, "/pause") for body in ("/hold", "stop!", "@steersman can you pause", "`/pause`")),
+        ("running", "/abort?", "/abort"),
+        ("running", "/cancel my last comment", "/cancel"),
+        ("running", "/steer请保留旧接口", "/steer 请保留旧接口"),
+        ("running", '"/redo plna wrong table"', "/redo plan: wrong table"),
+        ("running", "C:/Program Files/Git/steer use `x` here", None),
+        ("running", "/skip docs, lnit", "/skip docs, lint"),
+        ("running", "/skip docs lint is enough", "/skip docs, lint: is enough"),
+        ("running", "@steersman use tabs", "/steer + use tabs"),
+    ],
+)
+def test_the_hint_gives_a_comment_that_then_works(name, body, command):
+    world = situation(name)
+    before = world.queue
+    assert world.say(body) in ("confused", "-1")
+    assert world.queue == before
+    (reply,) = world.replies
+    if command is None:
+        assert "`` /steer use `x` here ``" in reply
+        return
+    assert commands(reply)[0] == command.format(id=before[0].id if before else "")
+    assert world.say(commands(reply)[0]) == "+1"
+
+
+@pytest.mark.parametrize("body", ["/approve", "approve", "/aprove", "/approve it"])
+def test_approving_while_only_a_question_is_open_points_to_the_question(body):
+    world = situation("choice")
+    world.say(body)
+    assert commands(world.replies[0]) == [world.queue[0].command] and "already" not in world.replies[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(
+            "ok",
+            "yes",
+            "wait",
+            "duckdb",
+            "I will look after lunch.",
+            "We can /redo it",
+            "I will /answer tomorrow",
+        ),
+        *(
+            "@sam please /approve",
+            "@sam /pause",
+            "ask `@steersman`",
+            "> @steersman stop",
+            "me@steersman.dev",
+            "/lgtm",
+        ),
+    ],
+)
+def test_talk_gets_nothing_and_leaves_no_trace(body):
+    world = situation("choice")
+    before = world.state
+    assert (world.say(body), world.effects, world.state) == (None, [], before)
+
+
+@pytest.mark.parametrize("body", ["/stop", "@steersman stop", "Wrong branch! /abort", "approve", '"/pause"'])
+def test_a_guess_is_answered_only_for_a_listed_persons_new_comment_on_an_unfinished_run(body):
+    finished = World().start("plan")
+    finished.next()
+    finished.next()
+    assert [World().say(body), finished.say(body)] == [None, None]
+    world = situation("gate")
+    assert [world.say(body, by="stranger"), world.say(body, edited=True), world.effects] == [None, None, []]
+    assert world.say(body) == "confused"
+
+
+def test_a_hint_needs_no_look_up_and_stays_within_the_reply_limit():
+    world = situation("running", private=False)
+    for _ in range(REPLIES_PER_HOUR + 5):
+        assert world.say("/stop " + "word " * 10_000) == "confused"
+    assert len(world.replies) == REPLIES_PER_HOUR
+    assert max(map(len, world.replies)) < 1000
