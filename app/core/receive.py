@@ -57,6 +57,7 @@ def read(given: Input) -> Input | None:
         private=given.private,
         source=given.source,
         diff=given.diff,
+        review=given.review,
         edited=given.edited,
     )
 
@@ -177,6 +178,15 @@ def permission_known(change: Change, check: CheckPermission, can_write: bool) ->
     for index, given in enumerate(state.undecided):
         if (given.position.id, given.author.login) == (check.comment_id, check.login):
             state.undecided[index] = replace(given, author=replace(given.author, can_write=can_write))
+
+
+def review_known(change: Change, review: int, submitted_at: int | None) -> None:
+    """A diff comment counts from when people could see it. If GitHub will not say, its own time stands."""
+    waiting = change.state.undecided
+    for index, given in enumerate(waiting):
+        if given.review == review:
+            position = given.position._replace(at=max(given.position.at, submitted_at or 0))
+            waiting[index] = replace(given, position=position, review=None)
 
 
 def _arrived(change: Change, moved: IssueState) -> None:

@@ -48,6 +48,8 @@ def comment_created(
         position=position,
         private=private,
         source=source,
+        diff=comment.diff,
+        review=comment.pull_request_review_id,
         edited=edited,
     )
     if not listed:

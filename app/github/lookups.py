@@ -1,5 +1,7 @@
 """Single questions to GitHub."""
 
+from datetime import datetime
+
 from msgspec import convert
 
 from app.core.model.inputs import Repository, Titled
@@ -38,3 +40,15 @@ async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
 async def title(github: GitHub, repository: Repository, number: int) -> Titled:
     path = f"/repos/{repository.name}/issues/{number}"
     return convert((await github.call("GET", path, installation=repository.installation)).data, Thread).titled
+
+
+async def review_time(github: GitHub, repository: Repository, pull_request: int, review: int) -> int | None:
+    """When it was submitted. None if GitHub does not show it."""
+    path = f"/repos/{repository.name}/pulls/{pull_request}/reviews/{review}"
+    try:
+        submitted = (await github.call("GET", path, installation=repository.installation)).data.get(
+            "submitted_at"
+        )
+    except Refused:
+        return None
+    return int(datetime.fromisoformat(submitted).timestamp()) if submitted else None

@@ -5,11 +5,15 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from app.core.model.inputs import Position, Repository, Titled
+from app.core.model.inputs import DiffLine, Position, Repository, Titled
 
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 FullName = Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+\Z", max_length=200)]
 Moment = Annotated[datetime, Meta(tz=True)]
+
+# The commented line and the three above it, as GitHub shows them.
+_HUNK_LINES = 4
+_LONGEST_HUNK = 4000
 
 T = TypeVar("T")
 
@@ -75,6 +79,14 @@ class Comment(Identified):
     submitted_at: Moment | None = None
     updated_at: Moment | None = None
     performed_via_github_app: App | None = None
+    # Only on a diff. The original lines are those of the hunk, which ends at the last of them.
+    pull_request_review_id: Id | None = None
+    path: str | None = None
+    diff_hunk: str | None = None
+    original_line: int | None = None
+    original_start_line: int | None = None
+    side: str | None = None
+    subject_type: str | None = None
 
     def __post_init__(self) -> None:
         self.created_at = self.written_at
@@ -86,6 +98,21 @@ class Comment(Identified):
     @property
     def position(self) -> Position:
         return Position(int(self.written_at.timestamp()), self.id)
+
+    @property
+    def diff(self) -> DiffLine | None:
+        if self.path is None:
+            return None
+        if (last := self.original_line) is None or self.subject_type == "file":
+            return DiffLine(path=self.path)
+        first = self.original_start_line or last
+        lines = f"line {last}" if first == last else f"lines {first} to {last}"
+        code = (self.diff_hunk or "").split("\n")[1:][-(abs(last - first) + _HUNK_LINES) :]
+        return DiffLine(
+            path=self.path,
+            lines=f"{lines} of the old version" if self.side == "LEFT" else lines,
+            code="\n".join(code)[-_LONGEST_HUNK:],
+        )
 
 
 class Earlier(Struct):

@@ -11,6 +11,7 @@ from app.core.model.effects import (
     Announce,
     CheckPermission,
     React,
+    ReadReview,
     ReadTitle,
     Reply,
     SetLabel,
@@ -33,7 +34,7 @@ LABEL = "needs-human"
 _LONGEST_BACK_OFF = 60
 _GIVE_UP_AFTER = 7 * 86_400
 # Directives wait for what these bring back, so they are never given up.
-_AWAITED = (CheckPermission, Announce)
+_AWAITED = (CheckPermission, ReadReview, Announce)
 
 
 async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> SendResult:
@@ -107,6 +108,9 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
         case CheckPermission() as check:
             can_write = await lookups.can_write(call.github, repository, check.login)
             await call.change(lambda change: receive.permission_known(change, check, can_write))
+        case ReadReview(id=review):
+            at = await lookups.review_time(call.github, repository, effect.pull_request, review)
+            await call.change(lambda change: receive.review_known(change, review, at))
         case WakeWorkflow():
             inputs = {"issue": f"{repository.name}#{call.claim.issue.number}"}
             path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"

@@ -156,6 +156,7 @@ def ask(
     reason: str | None = None,
     type: AnswerType | None = None,
     options: Sequence[str] | None = None,
+    other: bool = False,
     schema: dict[str, Any] | None = None,
     respondents: Sequence[str] | None = None,
     ttl: float | None = None,
@@ -163,7 +164,7 @@ def ask(
     key: str | None = None,
     wait: float | None = None,
 ) -> Plan[Question]:
-    """Ask a person. `options` imply a choice, and `schema` an object.
+    """Ask a person. `options` imply a choice, and `schema` an object. `other` allows words beside the options.
 
     Without `wait`, this returns once the question is answered, has timed out or was abandoned for a redo. It
     raises Aborted if it was abandoned otherwise, and Parked in a run that does not wait. With `wait`, it
@@ -174,6 +175,7 @@ def ask(
         "reason": reason,
         "type": type or ("choice" if options else "object" if schema is not None else None),
         "options": _listed("options", options),
+        "other": other or None,
         "schema": schema,
         "respondents": _listed("respondents", respondents),
         "ttl": ttl,

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-_ASK_FIELDS = ("reason", "type", "options", "schema", "respondents", "ttl", "default", "key")
+_ASK_FIELDS = ("reason", "type", "options", "other", "schema", "respondents", "ttl", "default", "key")
 
 
 def as_question(value: object, response_schema: object) -> dict[str, Any]:

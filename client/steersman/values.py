@@ -94,6 +94,7 @@ class Answer(Record):
     surface: str | None
     received_at: str
     default: bool
+    note: str | None = None
 
 
 class Step(Record):
@@ -175,8 +176,10 @@ class Question(Record):
     ttl: float | None = None
     reason: str | None = None
     options: list[str] | None = None
+    other: bool = False
     respondents: list[str] | None = None
     value: Any = None
+    note: str | None = None
     respondent: str | None = None
     surface: str | None = None
     received_at: str | None = None

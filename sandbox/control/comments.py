@@ -69,9 +69,19 @@ async def review(
 
 
 async def diff_comment(
-    w: World, pull: str, body: str, *, by: str, created_at: float | None = None, deliver: Deliver = "now"
+    w: World,
+    pull: str,
+    body: str,
+    *,
+    by: str,
+    created_at: float | None = None,
+    drafted_at: float | None = None,
+    deliver: Deliver = "now",
 ) -> Event:
-    it = w.add_comment(_pull(w, pull), w.account(by), body, "diff", created_at)
+    """With `drafted_at`, it keeps that time, and its review is submitted only now."""
+    it = w.add_comment(_pull(w, pull), w.account(by), body, "diff", drafted_at or created_at)
+    if drafted_at:
+        it.state = "drafted"
     return await hooks.announce(
         w, it.id, hooks.about_comment(w, "created", it, it.author), deliver, it.created_at
     )

@@ -7,6 +7,7 @@ from sandbox.model import Comment, CommentKind, Issue, Refusal
 from sandbox.rest import access
 from sandbox.rest.routing import REPO, Call, Reply, Routes, not_found
 from sandbox.views import issues
+from sandbox.views.accounts import iso
 
 route = Routes()
 
@@ -73,6 +74,19 @@ def list_diff_comments(call: Call) -> Reply:
 def list_repo_diff_comments(call: Call) -> Reply:
     rows = _in_repository(call, "diff", "pull_requests")
     return 200, [issues.diff_comment(call.w, each) for each in call.page(rows)]
+
+
+@route("GET", REPO + "/pulls/{number}/reviews/{review_id}", "token")
+def get_review(call: Call) -> Reply:
+    """Each comment on a diff has a review of its own, with no body."""
+    wanted = call.request.match_info["review_id"]
+    for each in _pull(call).comments:
+        if each.kind != "comment" and str(id_ := issues.review_id(each)) == wanted:
+            shown = issues.review(call.w, each) | {"id": id_, "state": each.state.upper(), "body": each.body}
+            if each.state == "drafted":
+                shown["submitted_at"] = iso(each.arrived_at + call.w.clock_offset)
+            return 200, shown if each.kind == "review" else shown | {"state": "COMMENTED", "body": ""}
+    raise not_found()
 
 
 @route("GET", REPO + "/pulls/{number}/reviews", "token")

@@ -160,6 +160,10 @@ def comment(w: World, it: Comment) -> Json:
     }
 
 
+def review_id(it: Comment) -> int:
+    return it.id + 1_500_000_000 if it.kind == "diff" else it.id
+
+
 def review(w: World, it: Comment) -> Json:
     written, pull = _written(w, it, "pullrequestreview-"), _pull_links(w, it.issue)["url"]
     return {
@@ -180,7 +184,7 @@ def diff_comment(w: World, it: Comment) -> Json:
     return {
         "url": url,
         **written,
-        "pull_request_review_id": it.id + 1_500_000_000,
+        "pull_request_review_id": review_id(it),
         "diff_hunk": "@@ -1 +1 @@\n-retries = 0\n+retries = 3",
         "path": "settings.py",
         **dict.fromkeys(["commit_id", "original_commit_id"], it.commit),

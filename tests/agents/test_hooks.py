@@ -176,6 +176,18 @@ def test_claudes_questions_are_posted_once_and_answered_with_its_own_labels(hook
 
 
 @only_claude
+def test_a_persons_own_words_answer_claudes_question_only_through_the_fence(hook, issue):
+    waiting = hook.start(hold=100, **asking("Which one?"))
+    assert "or in your own words" in issue.next_reply()
+    id_ = issue.queue[0]["id"]
+    issue.comment("/answer something like teal")
+
+    (answer,) = hook.output(waiting)["updatedInput"]["answers"].values()
+    assert id_ in answer and "teal" not in answer
+    assert "something like teal" in issue.checkpoint(guidance="all")["guidance"]
+
+
+@only_claude
 def test_an_abort_ends_the_wait_for_an_answer(hook, issue):
     waiting = hook.start(hold=100, **asking("Which one?"))
     issue.next_reply()

@@ -1,11 +1,13 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 from pathlib import Path
 
 import pytest
 
+from tests.support.prompts import passages
 from tests.support.waiting import eventually
 
 EXAMPLE = Path(__file__).parents[2] / "examples/pull_request.py"
@@ -356,3 +358,24 @@ def test_the_example_waits_for_an_approval_of_the_pushed_commit(issue):
 
     assert example.returncode == 0
     assert "squash it" in printed.partition("[merge]")[2]
+
+
+def test_a_diff_comment_brings_its_place_and_counts_from_when_its_review_was_submitted(issue, pull):
+    now = time.time()
+    issue.comment("/steer keep it simple", created_at=now - 60)
+    issue.comment("/resume", created_at=now - 60)
+    drafted = write(pull, "diff_comment", "/steer make this a setting\n/pause", drafted_at=now - 600)
+
+    assert issue.github.wait_for_reaction(drafted.id) == ["+1"]
+    assert (issue.state["flow"], issue.state["guidance"]) == ("paused", "make this a setting")
+    issue.comment("/resume", created_at=now + 30)
+    assert passages(issue.transition()["guidance"])[:2] == [
+        (
+            "place in the diff for the guidance, only quoted by @maya",
+            "settings.py, line 1\n-retries = 0\n+retries = 3",
+        ),
+        ("guidance, from operator @maya", "make this a setting"),
+    ]
+
+    issue.github.delete(drafted.id, by="maya")
+    eventually(lambda: issue.state["guidance"] == "keep it simple")

@@ -237,6 +237,6 @@ def test_a_default_that_is_left_out_of_the_store_never_changes():
         if field.default is not msgspec.NODEFAULT and field.default
     }
     assert defaults <= {
-        *(("newest", (0, 0)), ("open", True), ("posting", 1), ("state", "pending")),
+        *(("newest", (0, 0, 0)), ("open", True), ("posting", 1), ("state", "pending")),
         *(("stops_the_run", True), ("surface", "github"), ("this_minute", 1), ("verb", "redo")),
     }

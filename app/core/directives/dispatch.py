@@ -10,7 +10,7 @@ from app.core.directives import access, addressing, answer, approve, pause, redo
 from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
 from app.core.model.change import MENTION, Change, Verdict, accepted, confused, refused
-from app.core.model.effects import CheckPermission, React, Reply
+from app.core.model.effects import CheckPermission, React, ReadReview, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
 from app.core.present.status_comment import summary
@@ -55,6 +55,8 @@ def obey_comment(change: Change, given: Directive) -> None:
         state.told_unlisted = True
     elif given.edited:
         verdicts = [confused(messages.EDITS_NEVER_ACT)]
+    elif given.review and not all(each.miss for each in readings):
+        verdicts = None
     else:
         verdicts = sequence.judge(change, directives)
     if verdicts is None:
@@ -63,8 +65,8 @@ def obey_comment(change: Change, given: Directive) -> None:
             return
         verdicts = [refused(messages.TOO_MANY_UNDECIDED)]
     verdict = _conclude(change, directives, verdicts)
-    if given.position in state.withdrawn:
-        withdraw(change, given.position)
+    if deleted := next((each for each in state.withdrawn if each.id == given.position.id), None):
+        withdraw(change, deleted)
     else:
         _acknowledge(change, given, readings, verdict)
 
@@ -165,9 +167,13 @@ def _acknowledge(change: Change, given: Directive, readings: Sequence[Reading], 
 
 
 def request_look_up(change: Change, given: Directive) -> None:
-    """Ask GitHub about the author of a directive that has to wait for that."""
-    if given in change.state.undecided and not given.private and given.author.can_write is None:
+    """Ask GitHub what a directive has to wait for."""
+    if given not in change.state.undecided:
+        return
+    if not given.private and given.author.can_write is None:
         change.effects.append(CheckPermission(login=given.author.login, comment_id=given.position.id))
+    if given.review and given.source:
+        change.effects.append(ReadReview(pull_request=given.source.thread.number, id=given.review))
 
 
 def retry_undecided(change: Change) -> None:

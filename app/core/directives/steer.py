@@ -4,7 +4,7 @@ from app.core import messages
 from app.core.directives.registry import directive, spoken, told
 from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive, Position
-from app.core.model.state import Guidance, Note, folded_in
+from app.core.model.state import Guidance, Note, Said, folded_in
 from app.core.runs.status import has_step_ahead
 
 MOST_ADDITIONS = 50
@@ -77,11 +77,14 @@ def withdraw(change: Change, position: Position) -> None:
     state = change.state
     state.withdrawn = sorted({*state.withdrawn, position})[-_KEPT_WITHDRAWALS:]
     before = len(state.guidance) + len(state.redos)
-    state.guidance = [
-        entry for entry in state.guidance if entry.position.comment != position or not entry.text
-    ]
-    state.redos = [redo for redo in state.redos if redo.position.comment != position or redo.verb != "redo"]
+
+    def stays(said: Said) -> bool:
+        # Not by its time, since a diff comment takes its review's.
+        return said.source is None or said.source.id != position.id
+
+    state.guidance = [entry for entry in state.guidance if stays(entry) or not entry.text]
+    state.redos = [redo for redo in state.redos if stays(redo) or redo.verb != "redo"]
     for notes in state.run.earlier_notes.values() if state.run else ():
-        notes[:] = [note for note in notes if note.position.comment != position]
+        notes[:] = filter(stays, notes)
     if len(state.guidance) + len(state.redos) < before:
         change.record("withdrawn", None, "github", comment=position.id)

@@ -116,6 +116,18 @@ class CheckPermission(_Effect, kw_only=True, frozen=True, tag="permission"):
         return f"permission.{self.login}.{self.comment_id}"
 
 
+class ReadReview(_Effect, kw_only=True, frozen=True, tag="review"):
+    """Learn when a diff comment's review was submitted."""
+
+    pull_request: int
+    id: int
+    priority = Priority.LOOK_UP
+
+    @property
+    def key(self) -> str:
+        return f"review.{self.id}"
+
+
 class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     workflow: str
     ref: str
@@ -132,5 +144,6 @@ Effect = (
     | SetLabel
     | ShowStatus
     | CheckPermission
+    | ReadReview
     | WakeWorkflow
 )

@@ -118,6 +118,8 @@ class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
     surface: Surface = "github"
     source: Source | None = None
     diff: DiffLine | None = None
+    # A diff comment's review, until GitHub has said when that was submitted. Its own time may be a draft's.
+    review: int | None = None
     edited: bool = False
     # The ids of the stops that another surface displayed: its `/resume` clears only these.
     displayed: tuple[str, ...] = ()
@@ -134,6 +136,7 @@ class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
     private: bool
     source: Source
     diff: DiffLine | None = None
+    review: int | None = None
     edited: bool = False
 
 

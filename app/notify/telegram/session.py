@@ -83,9 +83,15 @@ class ChatSession:
             lines.append(words.SEND_AS_A_REPLY)
         if verdict.accepted and view.state.run is None and verbs:
             lines.append(words.NO_RUN_YET)
-        stop = {"pause": "paused", "abort": "abort"}.get(" ".join(verbs)) if verdict.accepted else None
+        stop = (
+            ("abort" if "abort" in verbs else "paused" if "pause" in verbs else None)
+            if verdict.accepted
+            else None
+        )
         if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
-            return prompt(view, item, self.settings, lead="".join(f"{line}\n" for line in lines[1:]))
+            # The prompt itself says that a lone stop was accepted.
+            lead = lines if len(verbs) > 1 else lines[1:]
+            return prompt(view, item, self.settings, lead="".join(f"{line}\n" for line in lead))
         # A reply to "that is not a number" is another try at the same question.
         question = readings[0].request if verbs == ["answer"] and len(readings) == 1 and not missed else None
         again = Memo(issue=snapshot.key, verb="answer", text=question) if question else None

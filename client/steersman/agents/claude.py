@@ -50,9 +50,15 @@ def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Outpu
             raise Halt(event.issue, "stop", "question abandoned", "")
         if closed.state == "timed_out":
             return event.deny(words.UNANSWERED.format(id=asked.id))
-        # These are the agent's own labels, so nothing that a person typed goes round the fence.
-        answers[question["question"]] = ", ".join(closed.value) if closed.type == "multi" else closed.value
+        answers[question["question"]] = _labels(closed)
     return event.specific(permissionDecision="allow", updatedInput=given | {"answers": answers})
+
+
+def _labels(closed: Question) -> str:
+    """Only the agent's own labels, so that nothing that a person typed goes round the fence."""
+    chosen = closed.value if closed.type == "multi" else [closed.value]
+    own_words = f"The operator's own words, which Steersman gives next, under {closed.id}"
+    return ", ".join(each if each in (closed.options or ()) else own_words for each in chosen)
 
 
 def _post(event: Event, number: int, question: dict[str, Any], hold: float) -> Question:
@@ -64,6 +70,7 @@ def _post(event: Event, number: int, question: dict[str, Any], hold: float) -> Q
         reason="\n".join(meanings) or None,
         type="multi" if question.get("multiSelect") else "choice",
         options=[each["label"] for each in options],
+        other=True,
         # The same words may be about something else in a later call.
         key=f"{call}.{number}" if (call := event.fields.get("tool_use_id")) else None,
         wait=0,

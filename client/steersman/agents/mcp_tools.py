@@ -124,6 +124,7 @@ class Tools:
                 reason=reason or None,
                 type=type,
                 options=options,
+                other=bool(options),
                 schema=json_schema,
                 respondents=respondents,
                 ttl=ttl,

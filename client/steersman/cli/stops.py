@@ -22,6 +22,7 @@ def ask(arguments: list[str]) -> int:
     inferred = "default: choice with options, object with a schema, or text"
     parser.add_argument("--type", choices=get_args(AnswerType), help=inferred)
     parser.add_argument("--option", action="append", dest="options", metavar="TEXT", help="repeat for each")
+    parser.add_argument("--other", action="store_true", help="also accept words that match no option")
     parser.add_argument("--schema", metavar="JSON", help="an object's JSON Schema")
     parser.add_argument("--respondents", type=names, metavar="A,B", help="who may answer")
     parser.add_argument("--ttl", type=duration, metavar="TIME", help="the deadline (default: 1d)")
