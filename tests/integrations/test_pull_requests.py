@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from app.core.model.effects import Priority
+from app.store import keys
 from tests.support.prompts import passages
 from tests.support.waiting import eventually
 
@@ -33,6 +35,9 @@ def pull(issue):
 def write(pull, place, body, by="maya", **options):
     event = getattr(pull.github, place)(pull.name, body, by=by, **options)
     pull.stack.drained()
+    # A diff comment waits for its review's time.
+    look_ups = f"{Priority.LOOK_UP:d}/{pull.github.repository(pull.repository).id}:*"
+    eventually(lambda: not any(pull.stack.redis.hscan_iter(keys.OUTBOX, look_ups, 1000)))
     return event
 
 

@@ -56,6 +56,7 @@ def obey_comment(change: Change, given: Directive) -> None:
     elif given.edited:
         verdicts = [confused(messages.EDITS_NEVER_ACT)]
     elif given.review and not all(each.miss for each in readings):
+        sequence.stop_meanwhile(change, directives)
         verdicts = None
     else:
         verdicts = sequence.judge(change, directives)

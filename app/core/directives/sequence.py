@@ -56,16 +56,20 @@ def judge(change: Change, directives: Sequence[Directive]) -> list[Verdict] | No
     pairs = list(zip(directives, tried, strict=True))
     fails = any(verdict and verdict.fails for verdict in tried)
     if any(verdict is None and (not fails or is_stop(each.reading)) for each, verdict in pairs):
-        for each in directives:
-            # A stop does not wait for its neighbours. Its words do, or they would be given at each retry.
-            if is_stop(each.reading):
-                _obey(change, replace(each, reading=Reading(verb=each.reading.verb)))
+        stop_meanwhile(change, directives)
         return None
     verdicts = [
         (_obey(change, each) if not fails or is_stop(each.reading) else _failure(verdict)) or _HELD_BACK
         for each, verdict in pairs
     ]
     return [_with_remark(change, verdict) for verdict in verdicts]
+
+
+def stop_meanwhile(change: Change, directives: Sequence[Directive]) -> None:
+    """A stop does not wait with its comment. Its words do, or they would be given at each retry."""
+    for each in directives:
+        if is_stop(each.reading):
+            _obey(change, replace(each, reading=Reading(verb=each.reading.verb), diff=None))
 
 
 def _with_remark(change: Change, verdict: Verdict) -> Verdict:

@@ -186,3 +186,16 @@ def test_an_answers_note_and_own_words_reach_the_step_as_the_operators():
         (f"note with the answer to {first}, from operator @maya", "it is faster"),
         (f"answer to {second} in their own words, from operator @maya", "neither of them"),
     ]
+
+
+@pytest.mark.parametrize("submitted", [True, False])
+def test_a_diff_comments_stop_acts_while_the_rest_waits_for_its_reviews_time(submitted):
+    world = running()
+    drafted = replace(world.write("/steer drafted\n/pause"), review=7)
+    world.wait(60)
+    world.say("/steer posted meanwhile")
+    world.deliver(drafted)
+    assert (world.state.flow, world.again(), world.reaction(drafted)) == ("paused", "syncing", None)
+
+    world.apply(lambda change: receive.review_known(change, 7, int(world.now) + 1 if submitted else None))
+    assert (guidance(world), world.again()) == (["drafted" if submitted else "posted meanwhile"], "paused")

@@ -32,6 +32,20 @@ def test_options_that_are_numbers_mean_themselves(visitor, issue):
     assert issue.question(asked["id"])["value"] == ["3", "a, b"]
 
 
+def test_a_form_gives_its_parts_so_nothing_in_them_is_read_as_a_comment(visitor, issue):
+    at_gate(issue)
+    visitor.submit(visitor.get("/"), issue.queue[0]["id"], do="approve", text="not on Friday\n/abort")
+    assert "not on Friday\n/abort" in issue.transition()["guidance"]
+
+    for shape, text, value in (
+        ({"type": "number"}, "1.234", 1.234),
+        ({"type": "choice", "options": ["a"], "other": True}, "b", "b"),
+    ):
+        asked = issue.ask(f"Which {text}?", **shape)
+        visitor.submit(visitor.get("/"), asked["id"], do="answer", text=text)
+        assert issue.question(asked["id"])["value"] == value
+
+
 def test_a_refused_answer_says_why_and_stays_in_its_field(visitor, issue):
     asked = issue.ask("Settings?", type="object")
 
