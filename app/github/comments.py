@@ -10,7 +10,7 @@ from app.core.text.escape import block, inline, link
 
 # GitHub notifies no more than this many people from one comment.
 _MOST_MENTIONS = 50
-# A comment holds 65,536 characters. The rest is for its marker, and for saying that something was cut.
+# A comment holds 65,536 characters. The rest is for its marker, our labels, and saying that something was cut.
 _ROOM = 65_000
 _MOST_CHANGES = 20_000
 _FOLDED_PAST = 600
@@ -36,7 +36,8 @@ def request_comment(card: Card, context: Context, page: str | None) -> str:
     warning = [_not_all(left_out, page)] if left_out else []
     room = min(_MOST_CHANGES, _room_beside(*head, *words, *facts, *warning, *asks))
     changes = _changes(body.earlier.text, body.prose, room) if body.earlier and body.prose else []
-    return "\n\n".join([*head, *changes, *words, *facts, *warning, *asks])
+    whose = ["The agent's summary:"] if body.evidence and words else []
+    return "\n\n".join([*head, *changes, *whose, *words, *facts, *warning, *asks])
 
 
 def outcome_comment(shown: ShowOutcome) -> str:

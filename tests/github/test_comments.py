@@ -93,7 +93,7 @@ def test_a_settled_gate_says_how_and_keeps_the_plan_but_no_command(said, outcome
     world.again()
 
     (text,) = outcomes(world)
-    assert text.startswith(f"**`plan`** `{id_}` {outcome}\n")
+    assert text.startswith(f"**Gate on `plan`** `{id_}` {outcome}\n")
     assert "DROP TABLE" in text and not re.search("/approve|/reject", text)
 
 

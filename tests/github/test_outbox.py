@@ -255,7 +255,7 @@ def fail_for_over_a_week(issue, path):
     """Age the issue's one effect, and see it fail again."""
     github, redis = issue.github, issue.stack.redis
     github.wait_for_calls(1, path=path)
-    (id_,) = unsent(issue)
+    (id_,) = (each for each in unsent(issue) if not each.endswith("/title"))
     entry = json.loads(redis.hget("steersman:outbox", id_))
     redis.hset("steersman:outbox", id_, json.dumps(entry | {"since": entry["since"] - 8 * DAY}))
 

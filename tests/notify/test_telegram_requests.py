@@ -276,6 +276,16 @@ def test_a_plan_that_fits_is_shown_whole_under_the_issues_title(maya, run):
     assert "not all" not in prompt.text and not re.search(r"@maya|#42|/v1|\*\*|```", prompt.live_text)
 
 
+def test_a_later_version_opens_with_what_changed(maya, run):
+    at_the_gate(run, summary=PLAN)
+    maya.hears("DROP TABLE")
+
+    run.transition(finished=2, evidence={"summary": PLAN.replace("DROP TABLE", "TRUNCATE")})
+
+    changes = maya.hears("version 2").text.partition("The agent's summary:")[0]
+    assert "- DROP TABLE order_pages;\n+ TRUNCATE order_pages;" in changes
+
+
 def test_a_plan_that_does_not_fit_says_so_right_above_approve(maya, run):
     at_the_gate(run, summary=PLAN * 10)
 

@@ -77,7 +77,7 @@ class GateApproval(OpenApproval):
         name = f"`{phase}`, version {earlier.version + 1}," if earlier else f"`{phase}`"
         return Body(
             headline=f"{name} has finished, and needs approval.",
-            subject=name.removesuffix(","),
+            subject=f"Gate on {name.removesuffix(',')}",
             earlier=earlier,
             remarks=tuple(note for note in self.state.notes if note.position in votes and note.text),
             evidence=self.run.finished.get(phase, Evidence()),

@@ -10,6 +10,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from app.core.text.escape import printable, wrapped
+
+_PHONE_WIDTH = 34
+
 
 class DiffLine(NamedTuple):
     sign: Literal["+", "-", " "]
@@ -32,6 +36,14 @@ def hunks(lines: list[DiffLine]) -> list[list[DiffLine]]:
     near = {index + step for index, line in enumerate(lines) if line.sign != " " for step in (-1, 0, 1)}
     runs = groupby(enumerate(lines), lambda numbered: numbered[0] in near)
     return [[line for _, line in run] for shown, run in runs if shown]
+
+
+def as_text(old: str, new: str) -> str:
+    """The hunks, so narrow that no change is off the edge of a phone."""
+    return "\n\n".join(
+        "\n".join(f"{sign} {part}" for sign, text in hunk for part in wrapped(text, _PHONE_WIDTH))
+        for hunk in hunks(compare(printable(old), printable(new)))
+    )
 
 
 def _between(before: list[str], after: list[str]) -> Iterator[DiffLine]:

@@ -19,7 +19,7 @@ _REASON, _OPTIONS, _URL, _REMARK = 600, 1500, 300, 200
 _REMARKS_SHOWN = 3
 # Telegram ignores the tags after these.
 _MOST_TAGS = 100
-# For saying that something was cut, and for the line breaks.
+# For labels, line breaks, and saying that something was cut.
 _SPARE_UNITS, _SPARE_TAGS = 200, 5
 _LABEL = 40
 
@@ -116,6 +116,11 @@ def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say
             f"⚠️ <b>This is not all of it.</b> {messages.lines_left_out(left_out)}. "
             f"Before you decide, read it all {where}."
         )
+    if body.evidence and words:
+        words.insert(0, "The agent's summary:")
+    if body.earlier and body.prose:
+        room = MOST_UNITS - 1 - prose.telegram_length("\n".join([*above, *words, *below]))
+        above += filter(None, [prose.changes_to_telegram(body.earlier.text, body.prose, room)])
     shown = Shown(issue, name_of(card), f"{heading}\n{prose.telegram_words(gist(card.what, 300))}")
     return Say("\n".join([*above, *words, *below]), buttons, memo, shown, quietly=card.blocks == "nothing")
 

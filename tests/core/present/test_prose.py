@@ -266,13 +266,12 @@ def test_the_inbox_gets_only_known_tags_and_honest_links(text):
 @given(texts, st.sampled_from([1, 1, 40]), st.sampled_from([4000, 80]))
 def test_on_telegram_nothing_can_be_tapped_and_the_message_fits(text, times, room):
     page = Page(prose.to_telegram(text * times, room).text)
-    assert set(page.tags) <= {"blockquote", "b", "i", "s", "a", "code", "pre"}
+    assert set(page.tags) <= {"blockquote", "b", "i", "s", "code", "pre"}
     assert len(page.tags) <= 71 and page.tags.count("blockquote") <= 1
     assert len(page.text.encode("utf-16-le")) <= 2 * room
     assert all(path[0] == "blockquote" for _, path in page.nodes)
-    live = "".join(" " if {"code", "pre", "a"} & set(path) else data for data, path in page.nodes)
+    live = "".join(" " if {"code", "pre"} & set(path) else data for data, path in page.nodes)
     assert not re.search(r"(?<!\w)/a|@\w|://|\w\.example", live, re.ASCII)
-    assert all(href == label for href, label in page.links)
 
 
 def test_a_plan_keeps_its_form():

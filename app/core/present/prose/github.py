@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from app.core.present.prose.excerpts import Excerpt, excerpt
 from app.core.present.prose.inert import with_code
 from app.core.text import escape
-from app.core.text.diff import compare, hunks
+from app.core.text.diff import as_text
 from app.core.text.document import (
     Block,
     Code,
@@ -38,7 +38,6 @@ _MARK = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|!$|
 _OPENS_A_BLOCK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>#+=:-]))")
 _MARKS = {"strong": "**", "em": "_", "del": "~~"}
 _ALIGNMENTS = {"none": "-", "left": "-", "center": ":-:", "right": "-:"}
-_DIFF_WIDTH = 60
 
 
 def to_github(text: str, room: int) -> Excerpt:
@@ -46,11 +45,7 @@ def to_github(text: str, room: int) -> Excerpt:
 
 
 def changes_to_github(old: str, new: str, room: int) -> Excerpt:
-    lines = []
-    for hunk in hunks(compare(escape.printable(old), escape.printable(new))):
-        lines += [f"{sign} {part}" for sign, text in hunk for part in escape.wrapped(text, _DIFF_WIDTH)]
-        lines.append("")
-    return excerpt("\n".join(lines), lambda start: escape.block(start, "diff"), len, room)
+    return excerpt(as_text(old, new), lambda start: escape.block(start, "diff"), len, room)
 
 
 def _quoted(blocks: list[Block]) -> list[str]:

@@ -5,6 +5,7 @@ from html import escape, unescape
 
 from app.core.present.prose.excerpts import Excerpt, excerpt
 from app.core.present.prose.inert import with_code
+from app.core.text.diff import as_text
 from app.core.text.document import (
     Block,
     Code,
@@ -39,6 +40,12 @@ def to_telegram(text: str, room: int, most_tags: int = MOST_TAGS) -> Excerpt:
         return f"<blockquote>{telegram_html(start, most_tags)}</blockquote>"
 
     return excerpt(text, quoted, telegram_length, room)
+
+
+def changes_to_telegram(old: str, new: str, room: int) -> str:
+    """One tag. Nothing if the changes do not all fit, as a part of them would mislead."""
+    drawn = _code(Code(as_text(old, new)))
+    return drawn if 0 < telegram_length(drawn) <= room else ""
 
 
 def telegram_html(markdown: str, most_tags: int = MOST_TAGS) -> str:
@@ -126,11 +133,9 @@ def _line(line: Line, ornament: bool) -> str:
 
 def _span(span: Span) -> str:
     text = escape(span.text)
-    if span.kind == "code":
-        # Telegram's code takes no style.
+    if span.kind != "text":
+        # Telegram's code takes no style. An address is code too, so that a slip of the thumb opens nothing.
         return f"<code>{escape(_struck([span]))}</code>"
-    if span.kind == "link":
-        text = f'<a href="{text}">{text}</a>'
     return f"<{_TAGS[span.style]}>{text}</{_TAGS[span.style]}>" if span.style else text
 
 
