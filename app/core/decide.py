@@ -10,7 +10,7 @@ from app.core.model.effects import Effect, ReadTitle, SetLabel, ShowStatus, Wake
 from app.core.model.inputs import IssueKey
 from app.core.model.state import IssueState, decode, encode
 from app.core.present.outcomes import show_outcomes
-from app.core.requests import approvals, no_worker
+from app.core.requests import actions, approvals, no_worker
 from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
 from app.core.requests.queue import gates_ahead, pass_deadlines, posted_requests, queued, unsettled
@@ -25,6 +25,7 @@ T = TypeVar("T")
 class Handles(NamedTuple):
     """The other names by which an issue is found."""
 
+    # Action approvals too.
     questions: frozenset[str] = frozenset()
     pull_request: IssueKey | None = None
 
@@ -84,7 +85,9 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
 
 def _handles(state: IssueState) -> Handles:
     run = state.run
-    return Handles(frozenset([each.id for each in run.questions]), run.pull_request) if run else Handles()
+    if run is None:
+        return Handles()
+    return Handles(frozenset([each.id for each in (*run.questions, *run.actions)]), run.pull_request)
 
 
 def _settle(change: Change) -> None:
@@ -95,6 +98,7 @@ def _settle(change: Change) -> None:
     if state.run:
         if change.asked:
             abandon_requests(change)
+        actions.abandon_stale(change)
         pass_deadlines(change)
         checkpoints.notice_silence(change)
         approvals.keep_request_current(change)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from app.core.model.change import MENTION
 from app.core.model.inputs import Author, Reading
-from app.core.model.state import Decided, Question, Step
+from app.core.model.state import ActionApproval, Decided, Question, Step
 from app.core.text.escape import block, inline
 
 SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
@@ -263,6 +263,25 @@ def already_decided(decided: Decided) -> str:
         return f"{people(decided.by)} already rejected `{decided.id}`."
     way_back = f"`{MENTION}/redo {decided.phase} <note>`" if decided.kind == "gate" else f"`{MENTION}/pause`"
     return f"{people(decided.by)} already approved `{decided.id}`. If you disagree, use {way_back}."
+
+
+def action_settled(action: ActionApproval) -> str:
+    if action.said is None:
+        why = "nobody decided within a day" if action.expired else "its step ended or was stopped"
+        return f"`{action.id}` was abandoned, because {why}."
+    way_back = f" To stop the agent, use `{MENTION}/abort`." if action.state == "approved" else ""
+    return f"`{action.said.by}` already {action.state} `{action.id}`.{way_back}"
+
+
+def which_approval(verb: str, ids: Sequence[str]) -> str:
+    return f"Name what you mean by its id: {' or '.join(f'`{MENTION}/{verb} {id_}`' for id_ in ids)}."
+
+
+def another_action_was_just_settled(id_: str) -> str:
+    return (
+        "Another action was settled less than a minute before, so you may have meant that one. "
+        f"To allow the one that now waits, read it and post `{MENTION}/approve {id_}`."
+    )
 
 
 def already_voted(id_: str) -> str:

@@ -28,7 +28,7 @@ from app.core.model.inputs import (
 )
 from app.core.model.state import IssueState, Request, Start, decode, folded_in
 from app.core.present.outcomes import show_outcome
-from app.core.requests import approvals
+from app.core.requests import actions, approvals
 from app.core.requests.card import Card
 from app.core.requests.queue import open_requests
 from app.core.runs.status import is_over
@@ -120,7 +120,7 @@ def announced(
 ) -> None:
     """Our comment is up, or GitHub will never take it and the request counts as announced from now."""
     run = change.state.run
-    for request in (*_postings(change.state), *(run.questions if run else ())):
+    for request in (*_postings(change.state), *((*run.questions, *run.actions) if run else ())):
         if (request.id, request.posting) == (id_, posting) and request.position is None:
             request.position = comment or change.position_after_everything()
             request.comment_id = comment.id if comment else None
@@ -143,6 +143,7 @@ def _tampered(change: Change, edit: Tampered) -> None:
                 change.announce_again(request)
     if is_over(change.state, run):
         return
+    actions.ask_again_if_misled(change, edit)
     for phase, approval in list(run.approved.items()):
         # The edit's delivery may come after the votes that it misled.
         misled = edit.at is not None and any(vote.position.at >= edit.at for vote in approval.votes)

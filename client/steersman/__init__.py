@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from steersman.values import (
         Activity,
         Answer,
+        Approval,
         Checkpoint,
         Decision,
         Event,
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Aborted", "Activity", "Answer", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client", "Conflict",
-    "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "Question", "Queue", "Refused",
-    "Run", "SteeringState", "SteersmanError", "Step", "Stop", "Stopped", "Unreachable",
+    "Aborted", "Activity", "Answer", "Approval", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client",
+    "Conflict", "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "Question", "Queue",
+    "Refused", "Run", "SteeringState", "SteersmanError", "Step", "Stop", "Stopped", "Unreachable",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -18,6 +18,7 @@ from steersman.issue import Issue
 from steersman.values import (
     Activity,
     AnswerType,
+    Approval,
     Checkpoint,
     Decision,
     Event,
@@ -189,12 +190,7 @@ def ask(
     if asked.state == "abandoned":
         _interrupt(api, issue, "question abandoned")
         if wait is None:
-            now = yield from state(api, issue)
-            if now.waiting and now.waiting.reason in _ABORT_REASONS:
-                raise Aborted(issue, now.waiting.reason, now.waiting.clears)
-            # After a redo the run goes on, and so must the caller's loop.
-            if not now.redo_phase:
-                raise Aborted(issue, "abandoned")
+            yield from _raise_unless_redone(api, issue)
     if asked.state == "pending" and wait is None:
         _interrupt(api, issue, "question")
         raise Parked(issue, "question", f"/answer {asked.id} <value>")
@@ -204,6 +200,38 @@ def ask(
 def question(api: Api, id: str, *, wait: float = 0) -> Plan[Question]:
     """A question that was asked earlier."""
     return _question(api, id, _deadline(wait))
+
+
+def confirm(
+    api: Api, issue: str, summary: str, *, key: str | None = None, wait: float | None = None
+) -> Plan[Approval]:
+    """Ask a person for leave to do one thing, once. The result is true only if they gave it.
+
+    Only the same `key` in the same step finds an earlier request. Without `wait`, this returns and raises
+    as `ask` does.
+    """
+    if wait is None and not api.waits and not key:
+        raise BadInput("A run that does not wait needs a `key`, by which it finds the decision later.")
+    fields, until = (
+        {"summary": summary, "key": key or unique()},
+        _deadline(api.waits if wait is None else wait),
+    )
+    asked = yield from api._call(Approval, "POST", f"{Issue(issue).path}/approvals", fields, until=until)
+    if asked.state == "pending" and time.monotonic() < until:
+        asked = yield from _approval(api, asked.id, until)
+    if asked.state == "abandoned" and not asked.expired:
+        _interrupt(api, issue, "action abandoned")
+        if wait is None:
+            yield from _raise_unless_redone(api, issue)
+    if asked.state == "pending" and wait is None:
+        _interrupt(api, issue, "action")
+        raise Parked(issue, "action", f"/approve {asked.id}")
+    return asked
+
+
+def approval(api: Api, id: str, *, wait: float = 0) -> Plan[Approval]:
+    """An action approval that was asked for earlier."""
+    return _approval(api, id, _deadline(wait))
 
 
 def escalate(api: Api, issue: str, reason: str, *, key: str | None = None) -> Plan[Stop]:
@@ -312,6 +340,24 @@ def _question(api: Api, id: str, until: float) -> Plan[Question]:
         lambda asked: asked.state == "pending",
         until,
     )
+
+
+def _approval(api: Api, id: str, until: float) -> Plan[Approval]:
+    path = f"/v1/approvals/{quote(id.strip(), safe='')}"
+    return _poll(
+        lambda: api._call(Approval, "GET", path, until=until, hold=True),
+        lambda asked: asked.state == "pending",
+        until,
+    )
+
+
+def _raise_unless_redone(api: Api, issue: str) -> Plan[None]:
+    """For a request that was abandoned. After a redo the run goes on, and so must the caller's loop."""
+    now = yield from state(api, issue)
+    if now.waiting and now.waiting.reason in _ABORT_REASONS:
+        raise Aborted(issue, now.waiting.reason, now.waiting.clears)
+    if not now.redo_phase:
+        raise Aborted(issue, "abandoned")
 
 
 def _stop(

@@ -186,6 +186,23 @@ class Question(Record):
     default: bool = False
 
 
+class Approval(Record):
+    """Leave for one action. It is true only once it has been given."""
+
+    id: str
+    state: Literal["pending", "approved", "rejected", "abandoned"]
+    issue: str
+    step: int
+    summary: str
+    deadline: str
+    by: str | None = None
+    note: str | None = None
+    expired: bool = False
+
+    def __bool__(self) -> bool:
+        return self.state == "approved"
+
+
 class Stop(Record):
     """An escalation, a flag or a declared wait."""
 

@@ -12,7 +12,16 @@ from app.core.directives.dispatch import VERBS, Act, obey_person
 from app.core.model.change import Context
 from app.core.model.effects import Announce, React, Reply
 from app.core.model.inputs import Author, Deleted, Directive, Position, Reading, Repository, Source
-from app.core.model.pipeline import Ask, Checkpoint, Heartbeat, Report, RunRequest, StopRequest, WaitRequest
+from app.core.model.pipeline import (
+    Ask,
+    Checkpoint,
+    Confirm,
+    Heartbeat,
+    Report,
+    RunRequest,
+    StopRequest,
+    WaitRequest,
+)
 from app.core.model.policy import Policy
 from app.core.model.state import IssueState, encode
 from app.core.present import api_models
@@ -152,6 +161,13 @@ class World:
 
     def question(self, id_):
         return self.apply(lambda change: questions.read_question(change, id_))
+
+    def confirm(self, summary="Run `alembic upgrade head`", **more):
+        asked = Confirm(summary=summary, **more)
+        return self.apply(lambda change: checkpoints.confirm(change, asked, next(self._ids))).id
+
+    def approval(self, id_, step=None):
+        return self.apply(lambda change: checkpoints.read_approval(change, id_, step))
 
     def escalate(self, reason="stuck", **more):
         return self.apply(lambda change: escalations.escalate(change, StopRequest(reason=reason, **more)))

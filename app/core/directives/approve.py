@@ -12,10 +12,14 @@ from app.core.directives.registry import directive, spoken, told
 from app.core.directives.steer import add_note
 from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive, Position
-from app.core.model.state import Approval, Decided, Mark, Redo, Run, Said
+from app.core.model.state import ActionApproval, Approval, Decided, Mark, Redo, Run, Said
+from app.core.requests.actions import OpenAction, action_named, open_actions
 from app.core.requests.approvals import APPROVAL_KINDS
 from app.core.requests.ordering import could_have_seen, may_yet_be_seen
 from app.core.requests.queue import unsettled
+
+# Two people may say yes to one action at once. The second yes must not fall to the next action.
+_ECHO = 60
 
 
 def _standing_decision(run: Run) -> Decided | None:
@@ -58,6 +62,56 @@ def _decidable(change: Change, given: Directive) -> Approval | Verdict | None:
     return approval
 
 
+def _concerns_an_action(change: Change, given: Directive) -> bool:
+    run, reading = change.state.run, given.reading
+    if run is None or reading.request:
+        return action_named(change.state, reading.request) is not None
+    if run.approval:
+        return not reading.phases and any(open_actions(change.state, run))
+    return any(open_actions(change.state, run)) or _just_settled(change, given) is not None
+
+
+def _just_settled(change: Change, given: Directive) -> ActionApproval | None:
+    settled = max(change.run.actions, key=lambda each: each.settled_at or 0, default=None)
+    recent = settled and change.context.on_github(settled.settled_at or 0) > given.position.at - _ECHO
+    return settled if recent else None
+
+
+def _action_meant(change: Change, given: Directive) -> OpenAction | Verdict | None:
+    state, run, reading = change.state, change.run, given.reading
+    waiting = [each for each in open_actions(state, run) if reading.request in (None, each.id)]
+    if not waiting:
+        settled = action_named(state, reading.request) or _just_settled(change, given)
+        assert settled
+        return (overtaken if settled.said else refused)(messages.action_settled(settled))
+    if not reading.request:
+        ids = [each.id for each in waiting] + ([run.approval.id] if run.approval else [])
+        if len(ids) > 1 or reading.phases:
+            return confused(messages.which_approval(reading.verb, ids))
+        if reading.verb == "approve" and _just_settled(change, given):
+            return refused(messages.another_action_was_just_settled(ids[0]))
+    action, record = waiting[0], waiting[0].record
+    # Its id also stood in the comment that someone changed, so only the new one can have shown it.
+    by_id = reading.request if record.posting == 1 or given.surface != "github" else None
+    if not by_id and may_yet_be_seen(change, record, given):
+        return None
+    if not could_have_seen(change, record, given, by_id):
+        return refused(messages.written_before(f"/{reading.verb} {action.id}"))
+    if given.position.at > change.context.on_github(record.deadline):
+        return refused(messages.action_settled(replace(record, expired=True)))
+    return refused(why) if (why := action.refusal(given, change.context)) else action
+
+
+def _decide_action(change: Change, given: Directive) -> Verdict | None:
+    action = _action_meant(change, given)
+    if not isinstance(action, OpenAction):
+        return action
+    said = Said(**told(given), text=given.reading.note)
+    action.decide(change, said, given.surface, approved=given.reading.verb == "approve")
+    add_note(change, given)
+    return accepted()
+
+
 def _record_decision(change: Change, kind: str, given: Directive, approval: Approval) -> None:
     who = (given.author.login, given.surface)
     change.record(
@@ -79,6 +133,8 @@ def _close(change: Change, approval: Approval, by: Iterable[str], *, rejected: b
 
 @directive("/approve [id][: note]", example="/approve a-3xp9", summary="Say yes to an open approval.")
 def approve(change: Change, given: Directive) -> Verdict | None:
+    if _concerns_an_action(change, given):
+        return _decide_action(change, given)
     approval = _decidable(change, given)
     if not isinstance(approval, Approval):
         return approval
@@ -102,9 +158,11 @@ def approve(change: Change, given: Directive) -> Verdict | None:
 @directive(
     "/reject [id] <note>",
     example="/reject a-3xp9 the migration drops a column",
-    summary="Say no. A gated phase runs again with your note; at other approvals the run pauses.",
+    summary="Say no. A gated phase runs again with your note, and an action is refused; otherwise the run pauses.",
 )
 def reject(change: Change, given: Directive) -> Verdict | None:
+    if _concerns_an_action(change, given):
+        return _decide_action(change, given)
     approval = _decidable(change, given)
     if not isinstance(approval, Approval):
         return approval

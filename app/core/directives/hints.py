@@ -14,7 +14,7 @@ from app.core.requests.queue import open_requests
 from app.core.requests.request import OpenRequest
 from app.core.runs.status import run_status
 from app.core.text.escape import inline
-from app.core.text.tokens import closest, is_placeholder
+from app.core.text.tokens import closest, is_placeholder, take_id
 
 _WHY: dict[Miss, str] = {
     "typo": "That looks like a typo",
@@ -73,6 +73,8 @@ def _advice(reading: Reading, state: IssueState) -> str:
             return f"{what_waits(state)} {guide} {to_paste('/help')} lists the others.".strip()
         reading = replace(reading, note="")
     takers = [request for request in open_requests(state) if request.takes(verb)]
+    named = take_id(reading.text, verb)[0] or reading.request
+    takers = [each for each in takers if each.id == named] or takers
     closed = verb == "resume" and state.run and run_status(state, state.run) == "closed"
     if verb in _NOTHING_TAKES and not takers and not closed:
         return f"{_NOTHING_TAKES[verb]} {what_waits(state)}".strip()
@@ -117,7 +119,7 @@ def _both_ways(reading: Reading, takers: list[OpenRequest]) -> str:
             f"To end the run for good, post {to_paste('/cancel')}. "
             "To withdraw guidance or a redo, delete the comment that gave it."
         )
-    id_ = takers[0].id
+    id_ = takers[0].id if len(takers) == 1 else "<id>"
     if is_placeholder(note) or not note:
         return f"To approve, post {to_paste(f'/approve {id_}')}."
     return (

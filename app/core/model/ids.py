@@ -35,6 +35,11 @@ def question_id(serial: int) -> str:
     return _spell("q", serial * _STRIDE, tail)
 
 
+def action_id(serial: int) -> str:
+    """The same, and longer than any gate's."""
+    return _spell("a", serial * _STRIDE, 4 if serial < _space(4) else 5)
+
+
 def derived_id(prefix: str, *content: object) -> str:
     return _spell(prefix, int(digest(*content), 16))
 

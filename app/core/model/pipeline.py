@@ -164,6 +164,11 @@ class Ask(Strict):
     key: Name | None = None
 
 
+class Confirm(Strict):
+    summary: Prose
+    key: Name | None = None
+
+
 class StopRequest(Strict):
     reason: Prose
     key: Name | None = None

@@ -73,7 +73,7 @@ class Request(Stored, kw_only=True):
     posting: int = 1
     # The resume mark when it began to need one: that `/resume` has not seen it, whatever the clocks say.
     earlier_resume: Position | None = None
-    # The `/resume` that settled it, whose note is the decision.
+    # The directive that settled it, whose note is the decision.
     decided: Position | None = None
 
 
@@ -117,6 +117,20 @@ class Approval(Request, kw_only=True):
     @property
     def command(self) -> str:
         return f"/approve {self.id}"
+
+
+class ActionApproval(Request, kw_only=True):
+    step: int
+    phase: str
+    summary: str
+    deadline: float
+    # The newest directive when it was asked. An abort after that abandons it, in any order of delivery.
+    after: Position
+    key: str | None = None
+    state: Literal["pending", "approved", "rejected", "abandoned"] = "pending"
+    expired: bool = False
+    said: Said | None = None
+    settled_at: float | None = None
 
 
 class Decided(Frozen, kw_only=True, frozen=True):
@@ -246,6 +260,7 @@ class Run(Stored, kw_only=True):
     window_start: float = 0
     # The latest unfinished attempts whose cost is in `spent`.
     attempts: list[str] = []
+    actions: list[ActionApproval] = []
     questions: list[Question] = []
     # Of questions, in the current step.
     rounds: int = 0

@@ -45,6 +45,8 @@ _ENDINGS = {
     "question_timed_out": "Nobody answered in time",
     "question_abandoned": "Abandoned when its step was stopped",
     "stop_abandoned": "Abandoned when its step was stopped",
+    "action_abandoned": "Abandoned when its step ended or was stopped",
+    "action_expired": "Abandoned, because nobody decided within a day",
     "approved": "Approved",
     "rejected": "Rejected",
     "approval_voided": "Withdrawn, because the run has changed",

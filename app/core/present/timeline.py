@@ -94,7 +94,7 @@ def _stops(state: IssueState, events: Sequence[Event]) -> list[Span]:
     settled_at, in_doubt = None, False
     for event in events:
         last, verb = stops[-1] if stops else None, _verb(event)
-        rejected_step = event.kind == "rejected" and event.detail.get("kind") != "gate"
+        rejected_step = event.kind == "rejected" and event.detail.get("kind") not in ("gate", "action")
         if kind := "paused" if rejected_step else _STOPS.get(verb):
             if last and last.end is None:
                 if kind in (last.kind, "paused"):

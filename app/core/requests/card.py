@@ -23,6 +23,7 @@ Kind = Literal[
     "silent_runner",
     "quiet",
     "escalation",
+    "action",
     "question",
     "gate",
     "declared_wait",

@@ -6,6 +6,7 @@ from operator import attrgetter
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id
 from app.core.model.state import IssueState
+from app.core.requests.actions import open_actions
 from app.core.requests.approvals import APPROVAL_KINDS
 from app.core.requests.card import Body, Card
 from app.core.requests.escalations import STOP_KINDS
@@ -33,6 +34,7 @@ def unsettled(state: IssueState) -> Iterator[OpenRequest]:
             yield OpenQuestion(state, run, question)
         elif question.state == "timed_out" and not question.settled:
             yield TimedOutQuestion(state, run, question)
+    yield from open_actions(state, run)
     if run.approval:
         yield APPROVAL_KINDS[run.approval.kind](state, run, run.approval)
     if run.step and (lease := run.step.lapsed_lease):

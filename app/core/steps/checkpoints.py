@@ -1,10 +1,12 @@
-"""Steering inside a step: the agent's checkpoints and the runner's heartbeats."""
+"""Steering inside a step: the agent's checkpoints and action approvals, and the runner's heartbeats."""
+
+from msgspec.structs import replace
 
 from app.core import messages
 from app.core.model.change import Change, Conflict
-from app.core.model.pipeline import Checkpoint, Heartbeat, StopRequest
-from app.core.model.state import Step
-from app.core.requests import escalations
+from app.core.model.pipeline import Checkpoint, Confirm, Heartbeat, StopRequest
+from app.core.model.state import ActionApproval, Step
+from app.core.requests import actions, escalations
 from app.core.requests.obstacles import REDO, SUPERSEDED, Obstacle, can_move, find_obstacle
 from app.core.runs.status import rewinding_redo
 from app.core.steps.prompt import brief
@@ -48,6 +50,29 @@ def checkpoint(change: Change, asked: Checkpoint) -> Obstacle | str:
     if text and asked.key:
         step.checkpoint_key, step.checkpoint_text = asked.key, text
     return text
+
+
+def confirm(change: Change, asked: Confirm, serial: int) -> ActionApproval:
+    return _as_told(change, actions.request_action(change, asked, serial))
+
+
+def read_approval(change: Change, id_: str, step: int | None) -> ActionApproval | None:
+    """`step` is the reader's, if it has only a step's token. One step's yes is none for the next."""
+    record = actions.action_named(change.state, id_)
+    if record and step not in (None, record.step):
+        return replace(record, state="abandoned", said=None)
+    return record and _as_told(change, record)
+
+
+def _as_told(change: Change, record: ActionApproval) -> ActionApproval:
+    """A decision is withheld while the agent may not act on it."""
+    actions.abandon_stale(change)
+    if record.said is None or not actions.in_open_step(change.run, record):
+        return record
+    if found := _in_the_way(change):
+        return replace(record, state="abandoned" if found.stops_the_agent else "pending", said=None)
+    change.deliver(record.said)
+    return record
 
 
 def heartbeat(change: Change, beat: Heartbeat) -> Obstacle | None:

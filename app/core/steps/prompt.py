@@ -68,7 +68,10 @@ def _said(said: Said, about: str) -> list[Passage]:
 
 
 def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
-    """A decision comes right after the escalations and questions that it settles."""
+    """A decision comes right after the action, escalations and questions that it settles."""
+    if action := next((each for each in run.actions if each.decided == note.position), None):
+        asked = Passage(None, f"action {action.id}", action.summary)
+        return [asked, *_said(note, f"{when}note with /{note.verb} {action.id}")]
     settled = [
         *(
             Passage(None, f"escalation {stop.id}", stop.reason)

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 _WIDTH = 88  # about what a comment shows of a code block without scrolling
 
+_WRAP = "⤸"
+
 _JOINERS, _SELECTORS = "\u200c\u200d", "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 # Emoji and several scripts are spelled with joiners and variation selectors, so those stay where they can mean that.
 _UNPRINTABLE = re.compile(
@@ -66,10 +68,17 @@ def code_span(line: str) -> str:
     return f"{ticks}{padding}{line}{padding}{ticks}"
 
 
-def block(text: str, language: str = "text") -> str:
-    """The whole text as a code block, with long lines wrapped. It goes on lines of its own."""
+def block(text: str, language: str = "text", *, marks_wraps: bool = False) -> str:
+    """The whole text as a code block, with long lines wrapped. It goes on lines of its own.
+
+    In a command a line break means something, so `marks_wraps` tells ours from the text's own.
+    """
     lines = _without_markers(printable(text)).strip("\n").split("\n")
-    shown = "\n".join(part for line in lines for part in wrapped(line, _WIDTH))
+    if marks_wraps:
+        lines = [line.replace(_WRAP, ascii(_WRAP)[1:-1]) for line in lines]
+        shown = "\n".join(f"{_WRAP}\n".join(re.findall(f".{{1,{_WIDTH}}}", line)) for line in lines)
+    else:
+        shown = "\n".join(part for line in lines for part in wrapped(line, _WIDTH))
     # Copied out of the block, or mailed as plain text, a line must still not be a directive.
     shown = _COMMAND_LIKE.sub(NOT_A_DIRECTIVE, shown)
     ticks = _ticks(shown, at_least=3)

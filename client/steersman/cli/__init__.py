@@ -20,6 +20,7 @@ COMMANDS = {
     "queue": ("steersman.cli.queue", "queue", "Show what waits on whom"),
     "checkpoint": ("steersman.cli.steps", "checkpoint", "Inside a step: continue, hold or stop?"),
     "ask": ("steersman.cli.stops", "ask", "Ask a person a question"),
+    "confirm": ("steersman.cli.stops", "confirm", "Ask a person for leave to do one thing, once"),
     "escalate": ("steersman.cli.stops", "escalate", "Park the run until a person's /resume"),
     "flag": ("steersman.cli.stops", "flag", "Ask for a look, without stopping"),
     "wait": ("steersman.cli.stops", "wait", "Put the run to sleep until a time"),

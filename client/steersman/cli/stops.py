@@ -4,8 +4,9 @@ import json
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
+from steersman import report
 from steersman.api import FOREVER
-from steersman.cli import ABORT, OK, WAIT, say
+from steersman.cli import ABORT, FAILED, OK, WAIT, say
 from steersman.cli.options import Parser, connect, duration, names, show
 from steersman.errors import BadInput
 from steersman.values import AnswerType
@@ -46,6 +47,32 @@ def ask(arguments: list[str]) -> int:
         # Asking again returns this one for ever, so a person's /resume has to let the caller past it.
         return WAIT if client.state(given.issue).waiting else OK
     return {"answered": OK, "abandoned": ABORT}.get(asked.state, WAIT)
+
+
+def confirm(arguments: list[str]) -> int:
+    parser = Parser(
+        "confirm",
+        epilog="Exit codes: 0 approved; 1 rejected, or not decided within a day; 10 pending; 11 abandoned; "
+        "13 unreachable.",
+    )
+    parser.add_argument("summary", help="exactly what will be done, as Markdown")
+    parser.add_argument("--key", help="a repeat with the same key, in the same step, returns the first")
+    parser.add_wait("how long to wait for the decision (default: forever)", FOREVER)
+    parser.add_argument("--no-wait", dest="wait", action="store_const", const=0, help="post it and return")
+    given = parser.read(arguments)
+
+    client = connect(given.wait)
+    asked = client.confirm(given.issue, given.summary, key=given.key, wait=0)
+    if asked.state == "pending" and given.wait:
+        say(f"Asked on {given.issue}. Waiting for: /approve {asked.id}")
+        asked = client.approval(asked.id, wait=given.wait)
+    show(asked.json)
+    if asked.state in ("approved", "rejected") or asked.expired:
+        return OK if asked else FAILED
+    # Finishing the step would abandon the request. With no key, its next attempt could not find it.
+    if asked.state == "abandoned" or given.key:
+        report.leave_unfinished(given.issue, "action")
+    return WAIT if asked.state == "pending" else ABORT
 
 
 def escalate(arguments: list[str]) -> int:

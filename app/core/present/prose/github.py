@@ -38,6 +38,7 @@ _MARK = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|!$|
 _OPENS_A_BLOCK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>#+=:-]))")
 _MARKS = {"strong": "**", "em": "_", "del": "~~"}
 _ALIGNMENTS = {"none": "-", "left": "-", "center": ":-:", "right": "-:"}
+_SHELLS = ("bash", "console", "sh", "shell", "zsh")
 
 
 def to_github(text: str, room: int) -> Excerpt:
@@ -77,7 +78,7 @@ def _block(block: Block) -> list[str]:
             # Smaller than anything of ours. The closing mark keeps a last "#" from being taken for one.
             return [f"{'#' * min(block.level + 2, 5)} {_line(block.line)} #"]
         case Code():
-            return escape.block(block.text, block.language).split("\n")
+            return escape.block(block.text, block.language, marks_wraps=block.language in _SHELLS).split("\n")
         case Quote():
             return _quoted(block.blocks)
         case Table():

@@ -1,0 +1,220 @@
+from itertools import permutations
+
+import pytest
+
+from app.core.model.change import Conflict
+from app.core.model.effects import ShowOutcome
+from app.core.model.inputs import Tampered
+from app.core.requests import actions
+from tests.support.world import World, gated, postings, replace
+
+
+def working(*phases, **options):
+    world = World(**options).start(*(phases or ("implement", "review")))
+    world.next()
+    return world
+
+
+def test_a_teammate_allows_one_action_and_the_agent_learns_who_and_why():
+    world = working()
+    id_ = world.confirm()
+    assert [(card.kind, card.body.prose) for card in world.queue] == [
+        ("action", "Run `alembic upgrade head`")
+    ]
+    assert world.approval(id_).state == "pending"
+    assert world.checkpoint() == ""
+
+    assert world.say("/approve: staging only", "sam") == "+1"
+
+    assert world.reactions(world.last) == ["+1"]
+    told = world.approval(id_)
+    assert (told.state, told.said.by, told.said.text) == ("approved", "sam", "staging only")
+    assert world.reactions(world.last) == ["+1", "rocket"]
+    assert world.effects_of(ShowOutcome)[-1].outcome == "Approved by sam, from GitHub."
+    assert world.queue == []
+
+
+def test_one_yes_serves_one_request():
+    world = working()
+    first = world.confirm(key="call-1")
+    world.say("/approve")
+
+    assert world.confirm(key="call-1") == first
+    assert first not in (world.confirm(), world.confirm(key="call-2"))
+    world.next()
+    assert world.confirm(key="call-1") != first
+    assert world.approval(first, step=2).state == "abandoned"
+
+
+def test_a_key_cannot_borrow_the_yes_to_another_action():
+    world = working()
+    world.confirm("Run `ls`", key="k")
+    world.say("/approve")
+
+    with pytest.raises(Conflict, match="something else"):
+        world.confirm("Run `rm -rf .`", key="k")
+
+
+def test_a_refusal_pauses_nothing_and_its_reason_reaches_the_step_with_the_action():
+    world = working()
+    id_ = world.confirm()
+
+    assert world.say("/reject use the test database") == "+1"
+
+    assert world.approval(id_).state == "rejected"
+    assert world.state.flow == "running"
+    told = world.checkpoint()
+    assert told.index("alembic upgrade head") < told.index(f"/reject {id_}") < told.index("the test database")
+
+
+def test_a_parked_step_waits_for_the_decision_and_then_reads_it():
+    world = working()
+    id_ = world.confirm()
+    assert (world.again(), world.decision.clears) == ("action", f"/approve {id_}")
+    assert not world.outcome.in_feed
+
+    world.say("/approve")
+
+    assert world.outcome.in_feed
+    assert (world.again(), world.decision.step.number) == ("implement", 1)
+    assert world.approval(id_, step=1).state == "approved"
+
+
+def test_with_several_open_each_is_named():
+    world = working()
+    first, second = world.confirm("Run `a`"), world.confirm("Run `b`")
+
+    assert world.say("/approve") == "confused"
+    assert f"`/approve {first}` or `/approve {second}`" in world.replies[-1]
+    world.say(f"/approve {second} go ahead")
+    assert first not in world.replies[-1]
+    assert world.say(f"/approve {second}\n/reject {first}") == "+1"
+    assert [world.approval(each).state for each in (first, second)] == ["rejected", "approved"]
+
+
+def test_a_second_yes_to_one_action_does_not_fall_to_the_next():
+    world = working()
+    first = world.confirm("Run `a`")
+    world.say("/approve")
+    assert world.say("/approve", "sam") == "-1"
+    assert f"`maya` already approved `{first}`" in world.replies[-1]
+    second = world.confirm("Run `b`")
+
+    assert world.say("/approve", "noor") == "-1"
+    assert world.approval(second).state == "pending"
+    world.wait(61)
+    assert world.say("/approve", "noor") == "+1"
+
+
+def test_a_yes_that_was_written_before_the_request_allows_nothing():
+    world = working()
+    early = world.write("/approve")
+    world.wait(10)
+    id_ = world.confirm()
+
+    world.deliver(early)
+
+    assert (world.reaction(early), world.approval(id_).state) == ("-1", "pending")
+
+
+def test_the_phases_gate_says_who_may_and_is_not_confirmed_by_it():
+    world = working(gated("implement", approvers=["sam", "noor"], approvals=2, surfaces=["web"]), "review")
+    id_ = world.confirm()
+
+    assert not world.act(f"/approve {id_}", "maya").accepted
+    assert world.say(f"/approve {id_}", "sam") == "-1"
+    assert not world.act("/approve implement", "sam").accepted
+    assert world.act(f"/approve {id_}", "sam").accepted
+    assert world.approval(id_).state == "approved"
+    assert world.next() == "gate"
+    assert world.state.run.approval.votes == []
+
+
+@pytest.mark.parametrize("hold", ["pause", "unread comment"])
+def test_a_yes_is_withheld_while_the_agent_must_hold(hold):
+    world = working()
+    id_ = world.confirm(key="k")
+    world.say("/approve")
+    if hold == "pause":
+        world.say("/pause")
+    else:
+        world.context = replace(world.context, unprocessed=True)
+
+    assert (world.approval(id_).state, world.approval(id_).said) == ("pending", None)
+    world.context = replace(world.context, unprocessed=False)
+    world.say("/resume")
+    assert world.approval(id_).state == "approved"
+
+
+@pytest.mark.parametrize("stop", ["/abort", "/cancel", "/redo implement"])
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_stop_abandons_it_and_a_yes_that_the_agent_has_not_read(stop, approved):
+    world = working()
+    id_ = world.confirm()
+    if approved:
+        world.say("/approve")
+
+    world.say(stop)
+
+    assert world.approval(id_).state == "abandoned"
+    assert "action" not in [card.kind for card in world.queue]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_an_abort_that_was_lifted_abandons_it_in_any_order_and_the_step_asks_anew(order):
+    world = working()
+    id_ = world.confirm(key="k")
+    comments = [world.write(each) for each in (f"/approve {id_}", "/abort", "/resume")]
+
+    for index in order:
+        world.deliver(comments[index])
+
+    assert world.approval(id_).state == "abandoned"
+    assert world.approval(world.confirm(key="k")).state == "pending"
+
+
+def test_the_steps_end_abandons_it_and_holds_up_nothing():
+    world = working()
+    id_ = world.confirm()
+
+    assert world.next() == "review"
+
+    assert world.approval(id_).state == "abandoned"
+    assert "Abandoned" in world.effects_of(ShowOutcome)[-1].outcome
+    assert world.say(f"/approve {id_}") == "-1"
+
+
+def test_a_day_abandons_it_for_good():
+    world = working()
+    id_ = world.confirm(key="k")
+
+    world.wait(actions.LIFETIME)
+
+    assert (world.approval(id_).state, world.approval(id_).expired) == ("abandoned", True)
+    assert world.confirm(key="k") == id_
+
+
+@pytest.mark.parametrize("edit_comes_first", [True, False])
+def test_a_yes_to_a_comment_that_someone_changed_does_not_count(edit_comes_first):
+    world = working()
+    id_ = world.confirm()
+    world.wait(1)
+    edit = Tampered(comment_id=postings(world)[0].comment_id, at=int(world.now))
+    misled = world.write(f"/approve {id_}", "sam")
+
+    for given in (edit, misled) if edit_comes_first else (misled, edit):
+        world.deliver(given)
+
+    assert (world.approval(id_).state, postings(world)[0].posting) == ("pending", 2)
+    assert world.say(f"/approve {id_}", "sam") == "+1"
+
+
+def test_it_needs_an_open_step_and_has_limits():
+    world = World().start("implement")
+    with pytest.raises(Conflict, match="inside a step"):
+        world.confirm()
+    world.next()
+    for _ in range(actions.MOST_OPEN):
+        world.confirm()
+    with pytest.raises(Conflict, match="already wait"):
+        world.confirm()
