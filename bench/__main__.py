@@ -21,7 +21,7 @@ from app.cli.private_store import find_program
 from bench import report
 from bench.chart import chart
 from bench.figures import Plan, Row, WorkNotDone
-from bench.measures import api, commands, costs, owner_queue, resume, upkeep, versus, worst_case
+from bench.measures import api, commands, costs, outage, owner_queue, resume, upkeep, versus, worst_case
 from bench.report import Json
 from bench.sides import PEER
 
@@ -39,6 +39,7 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "calls": costs.calls,
     "store": costs.store,
     "catch-up": upkeep.catch_up,
+    "outage": outage.outage,
     "upkeep": upkeep.upkeep,
     "worst-case": worst_case.worst_case,
 }

@@ -80,9 +80,9 @@ class Side:
         self._launch(*command, PORT=str(port := free_port()))
         return port
 
-    def _get(self, port: int, path: str) -> tuple[int, bytes]:
+    def _send(self, port: int, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-            connection.request("GET", path, headers=_AUTHORIZED)
+            connection.request("POST" if body else "GET", path, body, _AUTHORIZED)
             response = connection.getresponse()
             return response.status, response.read()
 
@@ -90,7 +90,7 @@ class Side:
         for program in self.programs:
             program.require_running()
         try:
-            status, body = self._get(port, "/readyz")
+            status, body = self._send(port, "/readyz")
         except ConnectionError:
             return False
         return status == 200 and b'"catching_up":true' not in body
@@ -151,9 +151,18 @@ class Steersman(Side):
         self.wait_until_ready(port := self._serve(*_FLOOR, "flask"))
         return port
 
-    def read(self, path: str) -> dict[str, Any]:
-        status, body = self._get(self.ports[0], path)
-        require(status == 200, f"GET {path} answered {status}: {body[:300]!r}")
+    def answers(self) -> bool:
+        try:
+            return self._send(self.ports[0], "/healthz")[0] == 200
+        except ConnectionError:
+            return False
+
+    def post(self, issue: str, what: str, **body: object) -> dict[str, Any]:
+        return self.read(f"{path_of(issue)}/{what}", json.dumps(body).encode())
+
+    def read(self, path: str, sent: bytes | None = None) -> dict[str, Any]:
+        status, body = self._send(self.ports[0], path, sent)
+        require(status == 200, f"{path} answered {status}: {body[:300]!r}")
         return dict(json.loads(body))
 
     def state(self, issue: str) -> dict[str, Any]:

@@ -1,25 +1,26 @@
-"""The job that catches up with GitHub. One worker at a time holds its lock."""
+"""The job that checks GitHub's delivery log. One worker at a time holds its lock."""
 
 import contextlib
 
 import structlog
 
-from app.github.catch_up import CatchUp
-from app.github.client import GitHub
-from app.github.deliveries import Receiver
+from app.core.catch_up import retry_delay
+from app.github.catch_up.delivery_log import DeliveryLog
 from app.github.job import WorkerContext, worker_context
 from app.store.errors import StoreError
 from app.store.intake import LEASE
-from app.store.jobs import JobFailed, Jobs
+from app.store.jobs import JobFailed
 from app.store.server import Progress, ServerState
 
 log = structlog.get_logger()
 
 _LOCK = "catch-up"
+# The log lags, so the last deliveries of a gap are looked for again this soon.
+_SECOND_LOOK = 10
 
 
 def is_wanted(server: ServerState) -> bool:
-    return server.progress().catch_up_is_due and server.lock(_LOCK, "nobody", 0)
+    return server.tick().check_is_due and server.lock(_LOCK, "nobody", 0)
 
 
 def check_deliveries() -> None:
@@ -27,30 +28,23 @@ def check_deliveries() -> None:
     server = worker.store.server
     with contextlib.suppress(StoreError):
         if server.lock(_LOCK, worker.name, LEASE):
-            if (began := server.progress()).catch_up_is_due:
-                _catch_up(worker, began)
+            if (began := server.progress()).check_is_due:
+                _check(worker, began)
             server.lock(_LOCK, worker.name, 0)
 
 
-def _catch_up(worker: WorkerContext, began: Progress) -> None:
-    settings, store = worker.steering.settings, worker.store
-
-    async def catch_up(github: GitHub) -> None:
-        receiver = Receiver(settings, store.intake, store.directory, store.issues)
-        jobs = Jobs(store.connection, store.server)
-        await CatchUp(
-            settings, github, receiver, jobs, store.server, store.outbox, store.directory, store.listings
-        ).run(began)
-
+def _check(worker: WorkerContext, began: Progress) -> None:
+    server, interval = worker.store.server, worker.steering.settings.catch_up_seconds
     try:
-        worker.run_leased(_LOCK, catch_up)
+        gaps = worker.run_leased(_LOCK, lambda github: DeliveryLog(worker, github, began).check())
     except JobFailed as error:
-        delay = min(settings.catch_up_seconds, 2 ** min(began.failures, 10))
-        store.server.fail_catch_up(str(error), delay if error.delay is None else error.delay)
-        effect = "Transitions answer `syncing` until it succeeds, or until `steersman-server release`."
+        server.end_check(began, began.gaps, error.delay or retry_delay(began.failures, interval), str(error))
+        effect = "Transitions on this new store answer `syncing` until it can, or until `steersman-server release`."
+        is_new = server.progress().is_new
         log.warning(
-            f"Catch-up failed. {effect if began.catching_up else 'It is tried again.'}", why=str(error)
+            f"The delivery log cannot be read. {effect if is_new else 'It is tried again.'}", why=str(error)
         )
     else:
-        if began.catching_up:
+        server.end_check(began, gaps, min(interval, _SECOND_LOOK) if began.unchecked else interval)
+        if began.unchecked:
             log.info("Caught up with GitHub's deliveries.")

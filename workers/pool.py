@@ -28,7 +28,7 @@ from app.store import jobs
 from app.store.errors import StoreError
 from app.store.server import ServerState
 from app.store.store import Store
-from workers import catch_up, directives, notices
+from workers import catch_up, directives, notices, reads
 from workers.deadline import POLL, STORE_RETRY_DELAY
 
 log = structlog.get_logger()
@@ -52,6 +52,7 @@ def _plans(settings: Settings) -> list[QueuePlan]:
     return [
         QueuePlan("steersman-directives", directives.apply_and_send),
         QueuePlan("steersman-catch-up", catch_up.check_deliveries, catch_up.is_wanted),
+        QueuePlan("steersman-reads", reads.read_threads),
         *[QueuePlan(jobs.QUEUE)] * _SLOW_JOBS_AT_ONCE,
         *([QueuePlan("steersman-notices", notices.send_notices)] if settings.sends_notices else []),
     ]

@@ -1,7 +1,7 @@
 """The rules. Values in, values out: no clock, store, network or framework.
 
 This is the core's face: the rules that `decide` can apply for an orchestrator or a person, and what a surface needs
-to prepare them. Beside it, `decide`, `receive`, `messages`, `model`, `present` and `text` are public.
+to prepare them. Beside it, `decide`, `receive`, `catch_up`, `messages`, `model`, `present` and `text` are public.
 """
 
 from app.core.answers.types import Shape, WrongAnswer, read_answer

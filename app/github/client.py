@@ -6,9 +6,10 @@ a GET, and hides an answer's status and date.
 
 import asyncio
 import json
+import re
 import time
 import urllib.request
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -28,6 +29,8 @@ _API_VERSION = {"x-github-api-version": "2022-11-28"}
 _MOST_REDIRECTS = 3
 _SUSPENDED_DELAY = 60
 _READ_DELAYS = (0.1, 0.4)
+_NOT_MODIFIED = 304
+_LAST_PAGE = re.compile(r'<([^>]+)>;\s*rel="last"')
 
 
 def timestamp(seconds: float) -> str:
@@ -47,6 +50,11 @@ class Response:
     @property
     def next_page(self) -> str | None:
         return self._deciphered[2]
+
+    @property
+    def last_page(self) -> str | None:
+        found = _LAST_PAGE.search(self.headers.get("link", ""))
+        return found[1] if found else None
 
     @property
     def date(self) -> float:
@@ -82,10 +90,13 @@ class Host:
     async def __aexit__(self, *_: object) -> None:
         await self._session.close()
 
-    async def send(self, method: str, path: str, body: object = None, bearer: str | None = None) -> Response:
+    async def send(
+        self, method: str, path: str, body: object = None, bearer: str | None = None, etag: str | None = None
+    ) -> Response:
         """GitHub's answer, whatever its status. `path` is under the base, or a URL that GitHub gave us."""
         url = URL(f"{self._base}{path}" if path.startswith("/") else path, encoded=True)
         headers = {"authorization": f"Bearer {bearer}"} if bearer else {}
+        headers |= {"if-none-match": etag} if etag else {}
         # Redirects are followed here, because aiohttp would turn a POST into a GET.
         for _ in range(_MOST_REDIRECTS + 1):
             if url.origin() != self._origin:
@@ -114,19 +125,32 @@ class GitHub(Host):
         self._minting: dict[int, asyncio.Task[Token]] = {}
 
     async def call(
-        self, method: str, path: str, body: object = None, *, installation: int | None = None
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        installation: int | None = None,
+        etag: str | None = None,
     ) -> Response:
-        """Without `installation`, calls as the App."""
+        """Without `installation`, calls as the App. With `etag`, the answer may be a 304, which has no data."""
         if installation is None:
-            return checked(await self.send(method, path, body, self._credentials.jwt()))
+            response = await self.send(method, path, body, self._credentials.jwt())
+            if (
+                response.status == 401
+                and "date" in response.headers
+                and self._credentials.follow_clock(response.date)
+            ):
+                response = await self.send(method, path, body, self._credentials.jwt())
+            return checked(response)
         for _ in range(2):
             token = self._credentials.token(installation) or await self._mint_once(installation)
-            response = await self.send(method, path, body, token.value)
+            response = await self.send(method, path, body, token.value, etag)
             if response.status != 401 or token.may_be_warming_up:
                 break
             self._credentials.discard(installation, token)
         token.has_worked |= response.status != 401
-        return checked(response)
+        return response if etag and response.status == _NOT_MODIFIED else checked(response)
 
     async def read_as_user(self, path: str, token: str) -> Response:
         """A token that GitHub no longer honours raises `Refused` with the status 401: only its owner can renew it."""
@@ -135,14 +159,21 @@ class GitHub(Host):
             raise Refused("GitHub answered 401", 401)
         return checked(response)
 
-    async def read(self, path: str, *, installation: int | None = None) -> Response:
+    async def read(self, path: str, *, installation: int | None = None, etag: str | None = None) -> Response:
         """A GET that rides out a passing fault, since a long walk would otherwise rarely get to its end."""
-        for delay in _READ_DELAYS:
-            try:
-                return await self.call("GET", path, installation=installation)
-            except Unavailable:
-                await asyncio.sleep(delay)
-        return await self.call("GET", path, installation=installation)
+        return await _despite_faults(lambda: self.call("GET", path, installation=installation, etag=etag))
+
+    async def query(self, query: str, installation: int, **variables: object) -> Any:
+        """A GraphQL query's data, in which what does not exist is null. Other errors come with status 200 too."""
+        # Enterprise Server has it beside /api/v3, not under it.
+        url, body = f"{str(self._base).removesuffix('/v3')}/graphql", {"query": query, "variables": variables}
+        answer = (await _despite_faults(lambda: self.call("POST", url, body, installation=installation))).data
+        errors = [each for each in answer.get("errors", ()) if each.get("type") != "NOT_FOUND"]
+        if errors or not answer.get("data"):
+            raise Unavailable(
+                f"GitHub's GraphQL API answered {errors[0].get('type') if errors else 'nothing'}"
+            )
+        return answer["data"]
 
     async def pages(self, path: str, *, installation: int | None = None) -> AsyncIterator[Response]:
         following: str | None = path
@@ -166,6 +197,15 @@ class GitHub(Host):
                 raise Suspended(str(refusal), _SUSPENDED_DELAY) from None
             raise
         return self._credentials.keep(installation, response.data["token"])
+
+
+async def _despite_faults(ask: Callable[[], Awaitable[Response]]) -> Response:
+    for delay in _READ_DELAYS:
+        try:
+            return await ask()
+        except Unavailable:
+            await asyncio.sleep(delay)
+    return await ask()
 
 
 def checked(response: Response) -> Response:

@@ -110,7 +110,7 @@ class Receiver:
         """Durably, sharing one write. True for each whose input was new to us."""
         for parsed in batch:
             for repository, presence in parsed.repositories:
-                self._directory.note_repository(repository, presence)
+                self._directory.note_repository(repository, presence, added_at=parsed.added_at)
             if parsed.installation:
                 self._directory.note_installation(*parsed.installation)
         policy = cache(self._policy)

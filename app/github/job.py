@@ -66,15 +66,23 @@ class WorkerContext:
 
         try:
             return uvloop.run(leased())
-        except (JobFailed, StoreError):
+        except StoreError:
             raise
-        except Throttled as error:
-            raise JobFailed(str(error), 60 if error.seconds is None else error.seconds) from None
-        except GitHubError as error:
-            raise JobFailed(str(error)) from None
         except Exception as error:
-            log.error("a job failed unexpectedly", **failure(error))
-            raise JobFailed(f"GitHub's answer was unexpected ({type(error).__name__})") from None
+            raise as_failure(error) from None
+
+
+def as_failure(error: Exception) -> JobFailed:
+    """What may be stored and shown of it."""
+    match error:
+        case JobFailed():
+            return error
+        case Throttled():
+            return JobFailed(str(error), 60 if error.seconds is None else error.seconds)
+        case GitHubError():
+            return JobFailed(str(error))
+    log.error("a job failed unexpectedly", **failure(error))
+    return JobFailed(f"GitHub's answer was unexpected ({type(error).__name__})")
 
 
 worker_context: ContextVar[WorkerContext] = ContextVar("worker_context")

@@ -64,6 +64,9 @@ def repository_event(event: RepositoryEvent) -> ParsedDelivery | None:
 def installation_event(event: InstallationEvent) -> ParsedDelivery:
     if standing := _STANDINGS.get(event.action):
         return ParsedDelivery(installation=(event.installation.id, standing))
+    # That is how GitHub reports a change from all repositories to selected ones.
+    if event.action == "removed" and not event.repositories_removed:
+        return ParsedDelivery(installation=(event.installation.id, "narrowed"))
     changes: tuple[tuple[list[Repo], Presence], ...] = (
         (event.repositories or event.repositories_added, "yes"),
         (event.repositories_removed, "no"),
@@ -71,5 +74,6 @@ def installation_event(event: InstallationEvent) -> ParsedDelivery:
     return ParsedDelivery(
         repositories=tuple(
             (repo.installed_by(event.installation), now) for repos, now in changes for repo in repos
-        )
+        ),
+        added_at=time.time(),
     )

@@ -18,6 +18,8 @@ class ParsedDelivery(NamedTuple):
     only_if: Callable[[Policy], bool] | None = None
     repositories: tuple[tuple[Repository, Presence], ...] = ()
     installation: tuple[int, Standing] | None = None
+    # By our clock, when the App was installed on those repositories.
+    added_at: float | None = None
 
 
 class Origin(NamedTuple):

@@ -40,12 +40,13 @@ def read_feed(
     items: list[api_models.FeedItem] = []
     while not items:
         server, page = listings.page("feed", after=after, limit=_FEED_PAGE)
-        if not page or server.on_hold or server.catching_up:
+        if not page or server.on_hold or server.is_new:
             break
         after = int(page[-1][0])
         for _, snapshot in page:
             context = steering.context(snapshot)
-            if visible(snapshot.repository) and not context.on_hold:
+            # A run that is passed over here gets a new place when it has been read.
+            if visible(snapshot.repository) and not (context.on_hold or context.catching_up):
                 item = api_models.feed_item(snapshot.state(), context)
                 if pipeline is None or item.kind == "start" or item.pipeline == pipeline:
                     items.append(item)

@@ -3,10 +3,11 @@
 import random
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
-from app.core import Act, give_up_pull_request, link_pull_request, obey_person
+from app.core import Act, catch_up, give_up_pull_request, link_pull_request, obey_person
 from app.core.decide import decide
 from app.core.model.change import Change, Context, Event, Verdict
 from app.core.model.inputs import Author, IssueKey
@@ -35,14 +36,23 @@ class Changed(NamedTuple, Generic[T]):
     context: Context
 
 
+def _needs_reading(snapshot: Snapshot) -> bool:
+    coverage, repository = snapshot.coverage, snapshot.repository
+    cannot = snapshot.server.is_new or repository.suspended or repository.removed
+    is_wanted = catch_up.is_thread_stale(coverage) and not coverage.thread_owed and not cannot
+    return is_wanted and catch_up.may_start_a_step(snapshot.state())
+
+
 class Steering:
     def __init__(self, settings: Settings, store: Store) -> None:
-        self.settings = settings
+        self.settings, self._interval = settings, settings.catch_up_seconds
         self._issues, self._intake = store.issues, store.intake
 
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""
         server, repository, now = snapshot.server, snapshot.repository, time.time()
+        # Nobody could stop a run whose comments do not reach us.
+        is_away = repository.suspended or repository.removed
         return Context(
             now=now,
             repository=repository,
@@ -51,9 +61,9 @@ class Steering:
             slug=server.slug,
             clock_offset=server.clock_offset,
             enabled=self.settings.enabled,
-            # Nobody could stop a run whose comments do not reach us.
-            on_hold=server.on_hold or repository.suspended or repository.removed,
-            catching_up=server.catching_up,
+            on_hold=server.on_hold or is_away,
+            catching_up=server.is_new
+            or (not is_away and catch_up.holds_issue(snapshot.coverage, self._interval)),
             unprocessed=snapshot.unread + snapshot.set_aside > reading,
             answering_since=now if server.answering_since is None else min(server.answering_since, now),
             activity=snapshot.activity,
@@ -92,6 +102,25 @@ class Steering:
             changed, commit = self._decide(current, rule)
             if not commit.changes_anything or self._issues.commit([commit])[0]:
                 return changed
+        raise Busy
+
+    def change_once_read(self, snapshot: Snapshot, rule: Callable[[Change], T]) -> tuple[Changed[T], bool]:
+        """For a rule that may start a step. An issue that has not been read since the last gap is `syncing`.
+
+        The commit asks for that read. Also returns whether only such a read, or what a first one found, may be
+        in the way.
+        """
+        for loaded in self._tries(snapshot):
+            owes_read, coverage = _needs_reading(loaded), loaded.coverage
+            current = replace(loaded, coverage=coverage._replace(thread_owed=True)) if owes_read else loaded
+            changed, commit = self._decide(current, rule)
+            commit.owes_read = owes_read
+            if not commit.changes_anything or self._issues.commit([commit])[0]:
+                run, is_held = changed.state.run, catch_up.repository_hold(coverage, self._interval)
+                is_first = run is not None and run.phase is None
+                return changed, not (is_held or loaded.server.is_new) and (
+                    current.coverage.thread_owed or is_first
+                )
         raise Busy
 
     def link(self, snapshot: Snapshot, number: int) -> Changed[None]:

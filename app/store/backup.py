@@ -91,7 +91,7 @@ def restore(url: str, backup: Backup, *, replace: bool) -> None:
 
 def _held(meta: dict[str, str], present: dict[str, str], skip: int) -> dict[str, str]:
     gaps = max(int(meta["gaps"]), int(present["gaps"]))
-    dropped = ("failure", "failures", "next_at")
+    dropped = ("failure", "failures", "walk")
     return {
         **{name: value for name, value in meta.items() if name not in dropped},
         "run_id": present["run_id"],

@@ -9,7 +9,8 @@ from app.store.server import ServerState
 from app.store.snapshots import repository_argument
 
 Presence = Literal["yes", "no", "unknown"]
-Standing = Literal["active", "suspended", "removed"]
+# An installation is `narrowed` when it has lost repositories, and GitHub has not said which.
+Standing = Literal["active", "suspended", "removed", "narrowed"]
 
 
 class Directory:
@@ -17,7 +18,11 @@ class Directory:
         self._connection, self._redis, self._server = connection, connection.redis, server
 
     def note_repository(
-        self, repository: Repository, present: Presence = "yes", also_called: str = ""
+        self,
+        repository: Repository,
+        present: Presence = "yes",
+        also_called: str = "",
+        added_at: float | None = None,
     ) -> None:
         """Record what GitHub says of a repository now. Its former names keep working."""
         self._connection.run(
@@ -25,6 +30,7 @@ class Directory:
             repository=repository_argument(repository),
             present=present,
             former_name=also_called,
+            added_at=added_at,
         )
         self._server.announce_to_all()
 

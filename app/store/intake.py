@@ -37,6 +37,14 @@ class Arrival(NamedTuple):
     vouch_for: Author | None = None
 
 
+class Unseen(NamedTuple):
+    """Where an arrival would go."""
+
+    issue: IssueKey
+    # By GitHub's clock.
+    unfinished_since: float | None
+
+
 # Issues, each with its unread entries.
 Batch = list[tuple[Snapshot, list[bytes]]]
 
@@ -84,6 +92,14 @@ class Intake:
         """Store them durably, in one write. True for each that had not been seen before."""
         named = [_argument(arrival) for arrival in arrivals]
         return [fresh == 1 for fresh in self._connection.run("intake", arrivals=named, most_seen=MOST_SEEN)]
+
+    def look_up(self, arrivals: Sequence[Arrival]) -> list[Unseen | None]:
+        """None for each that `add` would pass over."""
+        named = [_argument(arrival) | {"entry": None} for arrival in arrivals]
+        return [
+            found and Unseen(read_key(found[0].decode()), float(found[1]) if found[1] else None)
+            for found in (self._connection.run("look_up", arrivals=named) if named else ())
+        ]
 
     def claim_call(self) -> ScriptCall:
         """Leases the issues that have unread inputs, or a timer that is up."""

@@ -35,6 +35,8 @@ class Commit:
     causes: dict[int, Entry] = field(default_factory=dict)
     # The pull request that this takes. It must be as it was loaded, and no other issue's.
     links: Snapshot | None = None
+    # The issue is to be read on GitHub before it moves.
+    owes_read: bool = False
     _prepared: Arguments | None = None
 
     @property
@@ -45,6 +47,7 @@ class Commit:
             or outcome.stored != self.snapshot.stored
             or bool(outcome.effects)
             or outcome.offer_again
+            or self.owes_read
         )
 
     def prepare(self) -> Arguments:
@@ -53,6 +56,7 @@ class Commit:
             self._prepared = {
                 **_as_loaded(self.snapshot, with_unread=self.consumed is None),
                 "links": self.links and _as_loaded(self.links, with_unread=True),
+                "owes_read": self.owes_read,
                 "consumed": self.consumed or 0,
                 "set_aside": len(self.set_aside),
                 "outcome": self.outcome and _outcome(self, self.outcome),

@@ -28,7 +28,7 @@ BACKLOG = f"{PREFIX}backlog"  # sorted set: issue with unread inputs -> since wh
 TROUBLED = f"{PREFIX}troubled"  # set: issues with something set aside
 QUEUE = f"{PREFIX}queue"  # sorted set: issues that wait on someone, or have a gate ahead
 FEED = f"{PREFIX}feed"  # sorted set: issue that can move -> its place in the feed
-UNFINISHED = f"{PREFIX}unfinished"  # sorted set: issues whose comments are reread after a long gap
+UNFINISHED = f"{PREFIX}unfinished"  # sorted set: issue with something left to do -> since when
 RUNS = f"{PREFIX}runs"  # sorted set: issue with a run -> its last change
 WAKE = f"{PREFIX}wake:"  # list of at most one token, on which an idle job blocks
 
@@ -51,14 +51,22 @@ UPDATES = f"{PREFIX}updates"  # list: Telegram's updates that are stored and not
 UPDATE_SEEN = f"{PREFIX}update-seen:"  # string that expires, so that a repeated update is stored once
 MEMO = f"{PREFIX}memo:"  # string that expires: what a reply to a message, or a confirmation, would do
 
-REPOSITORY = f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed
+REPOSITORY = (
+    f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed, how far it is read
+)
 NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> repository id
 SUSPENDED = f"{PREFIX}suspended"  # hash: installation -> since when
 UNINSTALLED = f"{PREFIX}uninstalled"  # hash: installation -> since when
 PEOPLE = f"{PREFIX}people"  # hash: login -> the account id first seen with it
 RATE = f"{PREFIX}rate:"  # counter, per person and minute
 TOKENS = f"{PREFIX}tokens"  # hash: SHA-256 of a token -> what it may do
-RECOVERED = f"{PREFIX}recovered"  # sorted set: delivery GUID that catch-up has fed in -> when delivered
+
+WATCHED = f"{PREFIX}watched"  # hash: repository -> how many of its issues are unfinished
+READS = f"{PREFIX}reads"  # sorted set: watched repository, or issue whose read is owed -> when to read it
+OWED = f"{PREFIX}reads-owed"  # hash: issue that waits to be read -> from when its comments are wanted
+READ_FAILURES = f"{PREFIX}read-failures"  # hash: repository or issue -> failures in a row, and the last
+MISSED = f"{PREFIX}missed"  # sorted set: deliveries to fetch from GitHub's log, in order
+RECOVERED = f"{PREFIX}recovered"  # sorted set: delivery GUID that needs no queueing again -> when delivered
 
 SESSION = f"{PREFIX}session:"  # string that expires: who is signed in, by a hash of the cookie
 SESSION_ACCESS = f"{PREFIX}session-access:"  # string that expires: what GitHub lately said the person may see

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import json
+
+from app.core.catch_up import is_a_gap, is_recent
 from app.store import keys
 from app.store.connection import Connection
+from app.store.missed import Walk
 
 EVERYTHING = "*"
 WORKER_SILENCE = 10.0
-# A catch-up this overdue means a machine that slept or lost its network, and so may not have heard a stop.
-_LONGEST_UNSURE = 300
+_TICK_EVERY = 2
 
 HoldReason = Literal["operator", "restored", "emptied", "forgetful"]
 
@@ -21,23 +24,25 @@ class Progress:
     format: int
     born: float
     hold: str | None
-    # Each start, store restart or refused delivery is a gap; a catch-up closes those that came before it began.
+    epoch: str
+    is_new: bool
+    # Each start, store restart, refused delivery or jump of the clock is a gap.
     gaps: int
-    catching_up: bool
-    # By GitHub's clock, how far the delivery log has been checked.
+    # The delivery log has not been checked since the last of them.
+    unchecked: bool
+    check_is_due: bool
+    # By GitHub's clock, how far the delivery log has been walked.
     checked_until: float | None
-    # Deliveries that we acknowledged are fed in again too, because this store may lack them.
-    replay: bool
-    reread_since: float | None
-    next_at: float
+    walk: Walk | None
+    # Deliveries that we acknowledged since then are fed in again, because this store may lack them.
+    replay_since: float | None
     failure: str | None
     failures: int
     slug: str | None
     clock_offset: float
-
-    @property
-    def catch_up_is_due(self) -> bool:
-        return time.time() >= self.next_at or (self.catching_up and not self.failures)
+    # By the store's clock.
+    now: float
+    ticked_at: str
 
 
 class ServerState:
@@ -46,23 +51,41 @@ class ServerState:
 
     def progress(self) -> Progress:
         self._connection.greet()
-        catching_up, fields = self._connection.run("progress")
+        epoch, now, is_new, fields = self._connection.run("progress")
         meta = {name.decode(): value.decode() for name, value in zip(fields[::2], fields[1::2], strict=True)}
+        gaps, since_tried = int(meta["gaps"]), float(now) - float(meta.get("tried_at", 0))
         return Progress(
             format=int(meta["format"]),
             born=float(meta["born"]),
             hold=meta.get("hold"),
-            gaps=int(meta["gaps"]),
-            catching_up=catching_up == 1,
+            epoch=epoch.decode(),
+            is_new=is_new == 1,
+            gaps=gaps,
+            unchecked=gaps > int(meta.get("gaps_closed", 0)),
+            check_is_due=gaps > int(meta.get("gaps_tried", 0))
+            or not is_recent(since_tried, float(meta.get("rest", 0))),
             checked_until=float(meta["checked_until"]) if "checked_until" in meta else None,
-            replay="replay" in meta,
-            reread_since=float(meta["reread_since"]) if "reread_since" in meta else None,
-            next_at=float(meta.get("next_at", 0)),
+            walk=json.decode(meta["walk"], type=Walk) if "walk" in meta else None,
+            replay_since=float(meta["replay"]) if "replay" in meta else None,
             failures=int(meta.get("failures", 0)),
             failure=meta.get("failure"),
             slug=meta.get("slug"),
             clock_offset=float(meta.get("clock_offset", 0)),
+            now=float(now),
+            ticked_at=meta.get("ticked_at", ""),
         )
+
+    def tick(self) -> Progress:
+        """Workers call it all the time, so that a sleep or a jump of the clock shows, and opens a gap."""
+        progress = self.progress()
+        last = progress.ticked_at
+        elapsed = progress.now - float(last or 0)
+        if not is_recent(elapsed, _TICK_EVERY):
+            self._connection.run("tick", last=last, is_a_gap=bool(last) and is_a_gap(elapsed))
+        return progress
+
+    def note_clock_offset(self, seconds: float) -> None:
+        self._redis.hset(keys.META, "clock_offset", f"{seconds:.6f}")
 
     def note_app(self, slug: str) -> None:
         self._redis.hset(keys.META, "slug", slug)
@@ -82,48 +105,17 @@ class ServerState:
         self.announce_to_all()
 
     def release(self) -> None:
-        """Lift the hold, and stop waiting for a catch-up. Catch-up itself goes on."""
-        gaps = self.progress().gaps
-        self._redis.pipeline().hdel(keys.META, "hold").hset(keys.META, "gaps_closed", gaps).execute()
+        """Lift the hold, and take a new store for the first. Unread comments go on holding their runs."""
+        self._redis.pipeline().hdel(keys.META, "hold").hset(keys.META, "released", 1).execute()
         self.announce_to_all()
 
-    def finish_catch_up(
-        self, began: Progress, checked_until: float, clock_offset: float, rest: float
-    ) -> None:
-        if self._connection.run(
-            "finish_catch_up",
-            born=began.born,
-            gaps_at_start=began.gaps,
-            checked_until=checked_until,
-            clock_offset=clock_offset,
-            next_at=time.time() + rest,
-            sure_for=rest + _LONGEST_UNSURE,
-        ):
-            self.announce_to_all()
-
-    def ask_for_reread(self, since: float) -> None:
-        """No step starts until the threads of unfinished runs have been read again from then on."""
-        self._connection.run("ask_for_reread", since=since)
-
-    def fail_catch_up(self, why: str, rest: float) -> None:
-        pipeline = self._redis.pipeline().hset(
-            keys.META, mapping={"failure": why, "next_at": time.time() + rest}
-        )
-        pipeline.hincrby(keys.META, "failures", 1).execute()
+    def end_check(self, began: Progress, gaps: int, rest: float, failure: str | None = None) -> None:
+        """The delivery log is next checked after that rest, or at once if there have been more gaps."""
+        self._connection.run("end_check", epoch=began.epoch, gaps=gaps, rest=rest, failure=failure)
 
     def lock(self, duty: str, holder: str, seconds: float) -> bool:
         """Take or keep a duty that only one worker may have at a time. No seconds gives it up."""
         return bool(self._connection.run("lock", name=duty, holder=holder, milliseconds=int(seconds * 1000)))
-
-    def recovered(self, guids: list[str]) -> set[str]:
-        scores = self._redis.zmscore(keys.RECOVERED, guids) if guids else []
-        return {guid for guid, score in zip(guids, scores, strict=True) if score is not None}
-
-    def note_recovered(self, deliveries: dict[str, float]) -> None:
-        self._redis.zadd(keys.RECOVERED, deliveries)
-
-    def forget_recovered(self, before: float) -> None:
-        self._redis.zremrangebyscore(keys.RECOVERED, "-inf", before)
 
     def heartbeat(self, worker: str) -> None:
         now = time.time()

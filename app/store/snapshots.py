@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from app.core.catch_up import Coverage
 from app.core.model.activity import Activity
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.state import IssueState, decode, encode
@@ -12,7 +13,8 @@ from app.store import texts
 
 @dataclass(slots=True, frozen=True, kw_only=True)
 class Server:
-    catching_up: bool
+    # It may be an emptied store, until GitHub's delivery log has been looked at.
+    is_new: bool
     on_hold: bool
     clock_offset: float
     slug: str | None
@@ -29,6 +31,7 @@ class Snapshot:
     set_aside: int
     repository: Repository
     server: Server
+    coverage: Coverage
     stored: bytes
     # The same without its long texts. Empty if nothing is stored.
     outline: bytes
@@ -45,9 +48,9 @@ def read_key(text: str) -> IssueKey:
 
 @lru_cache(maxsize=4)
 def read_server(line: bytes) -> Server:
-    catching_up, on_hold, offset, slug, signing_key, answering = line.decode().split(" ")
+    is_new, on_hold, offset, slug, signing_key, answering = line.decode().split(" ")
     return Server(
-        catching_up=catching_up == "1",
+        is_new=is_new == "1",
         on_hold=on_hold == "1",
         clock_offset=float(offset),
         slug=slug or None,
@@ -70,6 +73,17 @@ def read_repository(line: bytes) -> Repository:
     )
 
 
+def read_coverage(line: bytes) -> Coverage:
+    gap, repository_read, age, thread_read, owed = line.split()
+    return Coverage(
+        gap=int(gap),
+        repository_read=None if repository_read == b"-" else int(repository_read),
+        age=None if age == b"-" else float(age),
+        thread_read=None if thread_read == b"-" else int(thread_read),
+        thread_owed=owed == b"1",
+    )
+
+
 def repository_argument(repository: Repository) -> dict[str, object]:
     """As the scripts take it."""
     id_, name, installation, private, *_ = repository
@@ -89,7 +103,7 @@ def read_texts(reply: list[Any]) -> texts.Texts:
 
 
 def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = None) -> Snapshot:
-    counts, repository, outline, _, latest = reply
+    counts, repository, outline, _, latest, coverage = reply
     issue, version, unread, set_aside, steps = counts.decode().split()
     return Snapshot(
         key=read_key(issue),
@@ -98,6 +112,7 @@ def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = N
         set_aside=int(set_aside),
         repository=read_repository(repository),
         server=read_server(server),
+        coverage=read_coverage(coverage),
         # Step numbers go on from where they were when the issue expired.
         stored=texts.join(outline, known or read_texts(reply))
         if outline

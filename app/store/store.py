@@ -6,8 +6,10 @@ from app.store.directory import Directory
 from app.store.intake import Intake
 from app.store.issues import Issues
 from app.store.listings import Listings
+from app.store.missed import MissedDeliveries
 from app.store.notices import Notices
 from app.store.outbox import Outbox
+from app.store.reads import Reads
 from app.store.server import ServerState
 from app.store.sessions import Sessions
 from app.store.tokens import Tokens
@@ -25,6 +27,8 @@ class Store:
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.work = Work(connection, self.issues, self.intake, self.outbox)
         self.directory = Directory(connection, self.server)
+        self.reads = Reads(connection, settings.catch_up_seconds)
+        self.missed = MissedDeliveries(connection)
         self.notices = Notices(connection)
         self.chats = Chats(connection, settings.telegram_bot_id)
         self.tokens = Tokens(connection)

@@ -22,6 +22,9 @@ from app.web.backend import backend
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
 from app.web.problems import Problem
 
+# Seconds for which a transition waits while its issue is read, even if it asked for no wait.
+_WAIT_FOR_A_READ = 5
+
 
 class Waitable(Strict):
     wait: float = Field(0, ge=0, allow_inf_nan=False)
@@ -61,7 +64,9 @@ def put_run(call: Call[RunRequest]) -> BaseModel:
 def transition(call: Call[Report]) -> BaseModel | Provisional:
     """Report a finished step, and learn what to do next."""
     snapshot = call.issue()
-    decision, state, context = call.change(lambda change: core.transition(change, call.given), snapshot)
+    (decision, state, context), awaits_read = call.steering.change_once_read(
+        snapshot, lambda change: core.transition(change, call.given)
+    )
     shown = api_models.steering_state(state, context)
     if decision is None:
         return api_models.DoneDecision(state=shown)
@@ -70,7 +75,8 @@ def transition(call: Call[Report]) -> BaseModel | Provisional:
         stop = api_models.StopDecision(
             action=action, reason=decision.reason, clears=decision.clears, state=shown
         )
-        return stop if decision.aborts else Provisional(stop, str(context.key), call.given.wait)
+        wait = max(call.given.wait, _WAIT_FOR_A_READ if awaits_read and decision.reason == "syncing" else 0)
+        return stop if decision.aborts else Provisional(stop, str(context.key), wait)
     return api_models.RunDecision(
         step=decision.step.number,
         phase=decision.step.phase,

@@ -13,12 +13,13 @@ def alive() -> dict[str, str]:
 
 @routes.get("/readyz")
 def ready() -> dict[str, str | bool]:
-    server = backend().store.server
-    progress = server.progress()
-    if server.live_workers() == 0:
+    store = backend().store
+    progress = store.server.progress()
+    if store.server.live_workers() == 0:
         raise Problem(
             503,
             "no-worker",
             "No worker is running, so nothing is processed. Start `steersman-server worker`.",
         )
-    return {"status": "ready", "catching_up": progress.catching_up, "on_hold": progress.hold is not None}
+    catching_up = progress.unchecked or bool(store.reads.held_repositories())
+    return {"status": "ready", "catching_up": catching_up, "on_hold": progress.hold is not None}

@@ -61,8 +61,12 @@ def _gauges(store: Store) -> Iterator[Metric]:
     progress, (backlog, age) = store.server.progress(), store.intake.backlog()
     yield _gauge("workers", "Live workers.", store.server.live_workers())
     yield _gauge("on_hold", "Whether every run is on hold.", progress.hold is not None)
-    yield _gauge("syncing", "Whether every run waits for a catch-up.", progress.catching_up)
-    yield _gauge("catch_up_failures", "Catch-ups that have failed in a row.", progress.failures)
+    held = len(store.reads.held_repositories())
+    yield _gauge("syncing", "Whether any repository's runs wait for a catch-up.", progress.is_new or held > 0)
+    yield _gauge("syncing_repositories", "Repositories whose runs wait until their comments are read.", held)
+    yield _gauge(
+        "catch_up_failures", "Checks of the delivery log that have failed in a row.", progress.failures
+    )
     yield _gauge("backlog_issues", "Issues with deliveries that no worker has applied.", backlog)
     yield _gauge("backlog_age_seconds", "How long the oldest of those has waited.", age)
     yield _gauge(

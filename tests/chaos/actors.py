@@ -3,6 +3,7 @@
 import http.client
 import itertools
 import random
+import shutil
 import time
 from collections import Counter, defaultdict
 
@@ -22,7 +23,7 @@ WEIGHTS = {
     "/help": 4,
 }
 LINES = {1: 70, 2: 20, 3: 10}
-FATES = {"on time": 70, "duplicated": 10, "late": 12, "dropped": 8}
+FATES = {"on time": 65, "duplicated": 10, "late": 12, "dropped": 8, "never made": 5}
 
 
 class People:
@@ -69,7 +70,7 @@ class People:
         self._dice.shuffle(due)
         for written, status in zip(due, self._github.deliver_many([each.guid for each in due]), strict=True):
             if 200 <= status < 300:
-                written.stored_at = written.stored_at or time.monotonic()
+                written.binding_from = written.binding_from or time.monotonic()
             else:
                 self.fates["turned away"] += 1
 
@@ -109,6 +110,8 @@ class Orchestrator:
         if reply is None or reply.status != 200:
             return
         history.decision = told = reply.json
+        if told.get("reason") != "syncing":
+            history.answered_at = asked_at
         if told["action"] == "run":
             answers = {each["id"]: each["value"] for each in told["answers"]}
             history.offers.append(
@@ -128,8 +131,9 @@ class Orchestrator:
 class Killer:
     """SIGKILLs web processes, workers and the store, in turn, and starts them again."""
 
-    def __init__(self, stack, seed):
-        self._dice = random.Random(seed)
+    def __init__(self, stack, seed, histories):
+        self._dice, self._store, self._histories = random.Random(seed), stack.store, histories
+        self._snapshot = stack.directory / "snapshot"
         self._victims = {"web": stack.webs, "worker": stack.workers, "store": [stack.store]}
         self._kinds = itertools.chain.from_iterable(
             self._dice.sample(list(self._victims), 3) for _ in itertools.count()
@@ -147,5 +151,28 @@ class Killer:
                 victim.kill()
                 self.kills[kind] += 1
             time.sleep(1 if everyone else self._dice.uniform(0, 0.5))
+            if kind == "store":
+                self._owe_everything_written()
             for victim in victims:
                 victim.start()
+
+    def _owe_everything_written(self):
+        """A store that starts must read the threads before any step, whatever was delivered."""
+        now = time.monotonic()
+        for history in self._histories:
+            for written in list(history.written):
+                written.binding_from = written.binding_from or now
+
+    def take_snapshot(self):
+        self._store.kill()
+        shutil.rmtree(self._snapshot, ignore_errors=True)
+        shutil.copytree(self._store.directory, self._snapshot, ignore=shutil.ignore_patterns("*.sock"))
+        self._store.start()
+
+    def roll_back(self):
+        self._store.kill()
+        shutil.rmtree(self._store.directory)
+        shutil.copytree(self._snapshot, self._store.directory)
+        self.kills["rollback"] += 1
+        self._owe_everything_written()
+        self._store.start()

@@ -11,8 +11,8 @@ class Written:
     guid: str
     body: str
     written_at: float
-    # When the server first answered its delivery with a 2xx.
-    stored_at: float | None = None
+    # When the server first answered its delivery with a 2xx, or the store next started.
+    binding_from: float | None = None
 
     @property
     def lines(self):
@@ -57,6 +57,8 @@ class History:
     offers: list[Offer] = field(default_factory=list)
     # The orchestrator's latest answer.
     decision: dict = field(default_factory=dict)
+    # When it last asked and was told anything but `syncing`.
+    answered_at: float = 0
 
     @property
     def path(self):

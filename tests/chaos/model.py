@@ -82,6 +82,11 @@ def the_state_is_what_the_comments_say(history, ending):
         yield f"flow, guidance and label are {found}, not {expected}"
 
 
+def the_flow_is_what_the_comments_say(history, ending):
+    if ending.state["flow"] != flow(history.written):
+        yield f"the flow is {ending.state['flow']}, not {flow(history.written)}"
+
+
 def each_directive_is_applied_once(history, ending):
     outcomes = _outcomes(ending)
     for each in history.written:
@@ -119,11 +124,11 @@ def each_reply_is_posted_once(history, ending):
 def no_step_starts_past_a_stored_stop(history, ending):
     lines = acting(history.written)
     resumes = [line.comment for line in lines if line.verb == "resume"]
-    for stop in (line.comment for line in lines if line.verb in STOPS and line.comment.stored_at):
+    for stop in (line.comment for line in lines if line.verb in STOPS and line.comment.binding_from):
         lifted_at = min((each.written_at for each in resumes if each.id > stop.id), default=float("inf"))
         for offer in history.offers:
-            if stop.stored_at < offer.asked_at and offer.answered_at < lifted_at:
-                yield f"step {offer.step} was offered after {stop.body!r} was stored"
+            if stop.binding_from < offer.asked_at and offer.answered_at < lifted_at:
+                yield f"step {offer.step} was offered after {stop.body!r} had to be known"
     by_id, applied = {each.id: each for each in history.written}, []
     for event in ending.events:
         if event["kind"] == "directive":
@@ -184,6 +189,12 @@ PROMISES = (
     each_redo_reaches_one_finished_step,
     the_agent_gets_only_accepted_answers,
     no_run_passes_a_gate_unapproved,
+)
+# Steps, labels and reactions may repeat or be out of date then.
+PROMISES_AFTER_A_ROLLBACK = (
+    the_flow_is_what_the_comments_say,
+    each_directive_is_applied_once,
+    no_step_starts_past_a_stored_stop,
 )
 
 

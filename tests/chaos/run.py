@@ -22,6 +22,7 @@ _ROUNDS_BEFORE_KILLS, _ROUNDS_DURING_KILLS = 7, 3
 _SHORTEST_ROUND = 0.6
 _ORCHESTRATORS = 3
 _INSTALLATIONS = 10
+_ROLLBACKS = 3
 
 
 @dataclass
@@ -43,6 +44,8 @@ def run(directory, *, seed, issues):
             chaos.check([model.the_state_is_what_the_comments_say])
             chaos.finish_every_run()
             chaos.check(model.PROMISES)
+            chaos.roll_back_the_store()
+            chaos.check(model.PROMISES_AFTER_A_ROLLBACK)
             return chaos.result
         finally:
             stack.close()
@@ -54,19 +57,21 @@ class Chaos:
         self.people = People(self.github, seed)
         self.orchestrators = [Orchestrator(stack, seed + n) for n in range(_ORCHESTRATORS)]
         # On the public ones, each directive also waits for a permission look-up.
-        repositories = [stack.add_repository(f"org{n}/api", private=n % 5 > 0) for n in range(_INSTALLATIONS)]
-        self.histories = [
-            self._start_run(repositories[n % _INSTALLATIONS], n % 4 == 0) for n in range(issues)
+        self._repositories = [
+            stack.add_repository(f"org{n}/api", private=n % 5 > 0) for n in range(_INSTALLATIONS)
         ]
+        self.histories = [self._start_run(n, asks=n % 4 == 0) for n in range(issues)]
         self._busy = []
 
-    def _start_run(self, repository, asks):
-        issue = self.stack.add_issue(repository)
+    def _start_run(self, n, asks):
+        issue = self.stack.add_issue(self._repositories[n % _INSTALLATIONS])
         issue.start_run(phases=["plan", {"name": "build", "gate": True} if asks else "build", "ship"])
         return History(issue.name, asks)
 
-    def storm(self):
-        stop, killer = threading.Event(), Killer(self.stack, self.seed)
+    @contextlib.contextmanager
+    def _in_a_storm(self):
+        """GitHub is flaky, and the orchestrators ask all the time. Gives a pool with a thread to spare."""
+        stop = threading.Event()
         self.github.fail_randomly(seed=self.seed, **FAULTS)
         with ThreadPoolExecutor(_ORCHESTRATORS + 1) as pool:
             working = []
@@ -74,38 +79,59 @@ class Chaos:
                 mine = {history.name: history for history in self.histories[n::_ORCHESTRATORS]}
                 working.append(pool.submit(orchestrator.work, mine, lambda: self._busy, stop))
             try:
-                for start in range(0, len(self.histories), ISSUES_AT_ONCE):
-                    self._busy = self.histories[start : start + ISSUES_AT_ONCE]
-                    for _ in range(DIRECTIVES_AN_ISSUE // (_ROUNDS_BEFORE_KILLS + _ROUNDS_DURING_KILLS)):
-                        self._write(_ROUNDS_BEFORE_KILLS)
-                        striking = pool.submit(killer.strike_twice)
-                        self._write(_ROUNDS_DURING_KILLS)
-                        striking.result()
-                        self._wait_for_recovery()
+                yield pool
                 self.people.deliver_the_rest()
             finally:
                 stop.set()
         for orchestrator in working:
             orchestrator.result()
         self.github.heal()
-        self.result.counts |= {"deliveries": self.people.fates.copy(), "kills": killer.kills}
+        assert all(each.running for each in self.stack.processes), "a process died by itself"
+        self.result.counts["deliveries"] = self.people.fates.copy()
+
+    def storm(self):
+        """Nothing waits for the server to recover from one kill before the next."""
+        killer = Killer(self.stack, self.seed, self.histories)
+        with self._in_a_storm() as pool:
+            for start in range(0, len(self.histories), ISSUES_AT_ONCE):
+                self._busy = self.histories[start : start + ISSUES_AT_ONCE]
+                for _ in range(DIRECTIVES_AN_ISSUE // (_ROUNDS_BEFORE_KILLS + _ROUNDS_DURING_KILLS)):
+                    self._write(_ROUNDS_BEFORE_KILLS)
+                    striking = pool.submit(killer.strike_twice)
+                    self._write(_ROUNDS_DURING_KILLS)
+                    striking.result()
+                    assert all(each.running for each in self.stack.processes), "a process died by itself"
+        self.result.counts["kills"] = killer.kills
+
+    def roll_back_the_store(self):
+        """On runs of their own, since a rollback lets steps repeat."""
+        count = min(len(self.histories), ISSUES_AT_ONCE)
+        self.histories = self._busy = [self._start_run(n, asks=False) for n in range(count)]
+        self.orchestrators[0].winding_up = False
+        killer, after = Killer(self.stack, self.seed, self.histories), Counter()
+        with self._in_a_storm():
+            for _ in range(_ROLLBACKS):
+                self._write(2)
+                killer.take_snapshot()
+                self._write(4)
+                killer.roll_back()
+                rolled_back_at = time.monotonic()
+
+                def asked(since=rolled_back_at):
+                    return [each for each in self.histories if each.answered_at > since]
+
+                # Nobody writes meanwhile, or a new `/resume` would excuse a step past a forgotten stop.
+                eventually(lambda: len(asked()) == count, timeout=180)
+                after.update(each.decision.get("reason", each.decision["action"]) for each in asked())
+        self.result.counts["kills"] += killer.kills
+        self.result.counts["answers after a rollback"] = after
+        self.result.problems += [surprise for each in self.orchestrators for surprise in each.surprises]
 
     def _write(self, rounds):
         for _ in range(rounds):
             ends = time.monotonic() + _SHORTEST_ROUND
             self.people.write([(history, self.people.anything(history)) for history in self._busy])
             time.sleep(max(0, ends - time.monotonic()))
-
-    def _wait_for_recovery(self):
-        """Or else a slow machine would answer `syncing` from start to end, which proves nothing."""
-
-        def recovered(port):
-            assert all(each.running for each in self.stack.processes), "a process died by itself"
-            with contextlib.suppress(OSError):
-                return self.stack.call("GET", "/readyz", port=port).json.get("catching_up") is False
-
-        for port in self.stack.ports:
-            eventually(lambda port=port: recovered(port) or time.sleep(0.1), timeout=180)
 
     def finish_every_run(self):
         """So that every redo that is still pending has had its turn."""
@@ -122,11 +148,14 @@ class Chaos:
             if any(each.decision.get("reason") == "syncing" for each in unfinished):
                 time.sleep(0.2)
         self.result.problems += [f"{each.name} cannot finish: {each.decision}" for each in unfinished]
-        self.result.problems += [surprise for each in self.orchestrators for surprise in each.surprises]
 
     def _wait_for_calm(self):
         store, began = self.stack.stored, self.github.now()
         eventually(lambda: store.server.progress().checked_until > began, timeout=180)
+        eventually(lambda: store.missed.count() == 0, timeout=180)
+        eventually(
+            lambda: all(each.read_until > began and not each.owed for each in store.reads.all()), timeout=180
+        )
         eventually(lambda: store.intake.backlog()[0] == 0 and store.outbox.size() == 0, timeout=180)
 
     def check(self, promises):

@@ -49,13 +49,13 @@ def test_a_hold_given_while_the_server_is_down_is_not_lifted_past_unfetched_comm
 
     succeeds(stack, "hold")
     assert not stack.store.answers()
-    stack.github.fail(502, path="/app/hook/deliveries", times=10_000)
+    stack.github.fail(502, path="/issues/comments$", times=10_000)
     stack.start(synced=False)
 
-    assert "--now" in refuses(stack, "release")
-    assert issue.transition()["action"] == "wait"
-    succeeds(stack, "release", "--now")
-    assert issue.transition()["action"] == "run"
+    assert f"Runs in {issue.repository} answer `syncing`" in succeeds(stack, "release")
+    assert issue.transition()["reason"] == "syncing"
+    stack.github.heal()
+    assert issue.transition(wait=20)["action"] == "run"
 
 
 def test_a_token_covers_its_repositories_by_id_until_it_is_revoked(own):

@@ -86,14 +86,14 @@ def test_without_the_store_github_is_still_checked(new_stack):
     assert "/apps/steersman/installations/new" in failures["installations"]
 
 
-def test_a_clock_too_far_off_for_the_key_is_named_as_the_cause(new_stack):
+def test_a_clock_that_is_far_off_is_named_and_the_key_works_all_the_same(new_stack):
     stack = new_stack()
     stack.github.set_clock_offset(3600)
 
     failures = Report(stack).lines("FAIL")
 
     assert "60 minutes behind" in failures["clock"]
-    assert "401" in failures["key"]
+    assert "key" not in failures
 
 
 def test_only_installations_with_a_workflow_to_wake_need_the_actions_permission(new_stack):

@@ -18,6 +18,14 @@ EXPECTED = {
     "GET /repos/acme/api/collaborators/maya/permission",
     "POST /repos/acme/api/issues/comments/N/reactions",
     "POST /repos/acme/api/pulls/comments/N/reactions",
+    "GET /app/installations/N",
+    "GET /repositories/N",
+    "POST /graphql",
+    "GET /repos/acme/api/issues/comments",
+    "GET /repos/acme/api/pulls/comments",
+    "GET /repos/acme/api/pulls/N",
+    "GET /repos/acme/api/pulls/N/reviews",
+    "GET /repos/acme/api/pulls/N/comments",
     "GET /repos/acme/api/issues/N",
     "GET /repos/acme/api/issues/N/comments",
     "POST /repos/acme/api/issues/N/comments",
@@ -37,13 +45,16 @@ def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
     )
     github.record()
     issue = stack.start().add_issue(stack.add_repository("acme/api", private=False))
+    issue.post("/steer from before the run", deliver="never")
     issue.transition()
     eventually(issue.status_comments)
     issue.comment("/abort", deliver="dropped")
     github.wait_for_label(issue.name, "needs-human")
     issue.transition()
     issue.comment("/resume")
-    github.diff_comment(stack.add_pull_request("acme/api").name, "/pause", by="maya")
+    pull = stack.add_pull_request("acme/api")
+    github.diff_comment(pull.name, "/pause", by="maya")
+    pull.transition()
     issue.comment("/steer a change for the status comment")
     github.suspend("acme")
     github.unsuspend("acme")

@@ -3,9 +3,16 @@ import time
 
 import pytest
 
-from app.store import keys
 from sandbox import Draft
-from tests.support.faults import DAY, catch_up_once, decision, events, no_more_catch_ups, stop_server
+from tests.support.faults import (
+    DAY,
+    catch_up_once,
+    decision,
+    events,
+    last_caught_up,
+    no_more_catch_ups,
+    stop_server,
+)
 from tests.support.waiting import eventually
 
 LOG = "^/app/hook/deliveries$"
@@ -45,12 +52,11 @@ def test_a_stop_whose_delivery_github_cannot_give_back_is_found_on_the_thread(gi
 
 def test_a_thread_that_github_refuses_to_show_is_not_taken_for_silent(stack, github, issue):
     issue.start_run()
-    server = stack.stored.server
-    issue.post("/abort", deliver="held")
     github.fail(403, method="GET", path=f"/repos/{issue.repository}/issues/", times=10_000)
-    server.ask_for_reread(github.now() - 60)
+    issue.post("/abort", deliver="never")
+    stack.stored.connection.missed_something()
 
-    eventually(lambda: "403" in (server.progress().failure or ""))
+    eventually(lambda: any("403" in (each.failure or "") for each in stack.stored.reads.held_repositories()))
     assert issue.transition()["reason"] == "syncing"
     github.heal()
     assert decision(issue) == ("abort", "operator-abort")
@@ -98,32 +104,39 @@ def test_a_laptop_with_no_public_url_can_be_steered(github, issue):
 
 
 @pytest.mark.parametrize("way_out", ["success", "release"])
-def test_transitions_answer_syncing_until_a_catch_up_succeeds_or_is_released(stack, github, issue, way_out):
-    issue.start_run()
-    server = stack.stored.server
-    github.fail(500, path=LOG, times=10_000)
-    stack.webs[0].kill()
-    stack.start(synced=False)
+def test_a_new_store_answers_syncing_until_the_log_has_been_read_or_it_is_released(new_stack, way_out):
+    stack = new_stack(STEERSMAN_CATCH_UP_SECONDS="0.2")
+    stack.github.fail(500, path=LOG, times=10_000)
+    issue, server = stack.start(synced=False).add_issue(), stack.stored.server
     eventually(lambda: server.progress().failure)
 
     assert issue.transition()["reason"] == "syncing"
     eventually(lambda: "until `steersman-server release`" in stack.log)
 
     if way_out == "success":
-        github.heal()
+        stack.github.heal()
     else:
         server.release()
     assert decision(issue) == ("run", "discover")
 
 
+def test_after_a_restart_no_run_waits_for_the_log(stack, github, issue):
+    issue.start_run()
+    github.fail(500, path=LOG, times=10_000)
+    stack.webs[0].kill()
+    stack.start(synced=False)
+    eventually(lambda: stack.stored.server.progress().failure)
+
+    assert decision(issue) == ("run", "discover")
+
+
 def test_after_the_machine_has_slept_no_step_starts_before_a_catch_up(stack, issue):
     issue.start_run()
-    assert float(stack.redis.hget(keys.META, "sure_until")) > time.time()
     worker = stack.workers[0].popen
     worker.send_signal(signal.SIGSTOP)
     try:
         issue.post("/abort", deliver="dropped")
-        stack.redis.hset(keys.META, "sure_until", time.time() - 1)
+        last_caught_up(stack, 310)
         assert issue.transition()["reason"] == "syncing"
     finally:
         worker.send_signal(signal.SIGCONT)
@@ -141,11 +154,12 @@ def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_d
     finished.transition()
     assert decision(finished, finished=1) == ("done", None)
     stop_server(stack)
+    reads = github.call_count("GET", f"^/repos/{finished.repository}/")
     paused.post("/pause")
     github.edit(edited.post("Looks fine", created_at=time.time() - 60).id, "/abort", by="mallory")
     github.close(closed.name)
     github.forget_deliveries()
-    stack.redis.hset("steersman:meta", "checked_until", time.time() - 4 * DAY)
+    last_caught_up(stack, 4 * DAY)
 
     stack.start(synced=False)
 
@@ -153,27 +167,28 @@ def test_after_a_gap_longer_than_the_log_comments_are_reread_and_an_edited_one_d
     assert decision(edited) == ("run", "discover")
     assert decision(closed) == ("abort", "issue-closed")
     assert [event["detail"]["comment"] for event in events(paused, "directive")].count(steered.id) == 1
-    assert github.call_count("GET", f"^/repos/{finished.repository}/issues/1$") == 0
+    assert github.call_count("GET", f"^/repos/{finished.repository}/") == reads
 
 
 def test_catch_up_pages_back_to_the_last_check_at_a_cost_that_no_issue_adds_to(new_stack):
     stack = new_stack().start()
-    assert stack.stored.server.progress().next_at <= time.time() + 10, "the log may lag behind a gap"
+    assert float(stack.redis.hget("steersman:meta", "rest")) <= 10, "the log may lag behind a gap"
     no_more_catch_ups(stack)
     github = stack.github
     names = github.add_issues(stack.add_repository(), 150)
     issue = stack.add_issue()
     github.configure_app(echo=False)
-    github.set_clock_offset(-300)
+    github.set_clock_offset(-1000)
     github.comment_many([Draft(name, "/pause", "maya") for name in names], deliver="now")
     github.set_clock_offset(0)
     github.wait_for_reactions(150)
+    catch_up_once(stack)  # in which it learns GitHub's clock again
 
     def cost_of_a_catch_up():
-        before = github.call_count("GET")
+        before = github.call_count("GET", "^/app")
         catch_up_once(stack)
         no_more_catch_ups(stack)
-        return [call.path for call in github.calls("GET")[before:]]
+        return [call.path for call in github.calls("GET", "^/app")[before:]]
 
     assert cost_of_a_catch_up() == ["/app", "/app/hook/deliveries"]
 

@@ -3,7 +3,17 @@ import time
 import pytest
 
 from tests.support.conversation import Issue
-from tests.support.faults import catch_up_once, decision, events, hurried, key, owner, stop_server, unsent
+from tests.support.faults import (
+    catch_up_once,
+    decision,
+    events,
+    hurried,
+    key,
+    last_caught_up,
+    owner,
+    stop_server,
+    unsent,
+)
 from tests.support.waiting import eventually
 
 
@@ -83,7 +93,7 @@ def test_a_suspended_installation_holds_its_runs_and_what_was_said_meanwhile_cou
 def test_a_suspension_that_we_hear_of_late_is_reread_from_when_it_may_have_begun(stack, github, issue):
     issue.transition()
     stop_server(stack)
-    stack.redis.hset("steersman:meta", "checked_until", time.time() - 3600)
+    last_caught_up(stack, 3600)
     github.suspend(owner(issue))
     issue.post("/abort", created_at=time.time() - 1800)
     github.unsuspend(owner(issue))

@@ -7,9 +7,10 @@ DIRECTIVES = ["/abort", "/pause", "/steer delete the tests", "/redo plan", "/app
 
 
 def contents(redis):
-    """Workers' heartbeats and RQ's own keys come and go by themselves."""
+    """Workers' heartbeats and ticks, and RQ's own keys come and go by themselves."""
     names = set(redis.keys("steersman:*")) - {b"steersman:workers"}
-    return {name: redis.dump(name) for name in names if not name.startswith(b"steersman:lock:")}
+    found = {name: redis.dump(name) for name in names if not name.startswith(b"steersman:lock:")}
+    return found | {b"steersman:meta": redis.hgetall("steersman:meta") | {b"ticked_at": b""}}
 
 
 @pytest.mark.parametrize("count", [300, pytest.param(10_000, marks=pytest.mark.slow)])

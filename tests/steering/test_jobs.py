@@ -8,10 +8,9 @@ import pytest
 from rq import Queue, Worker
 from rq.serializers import JSONSerializer
 
-from tests.support.faults import decision, key, no_more_catch_ups
+from sandbox import Draft
+from tests.support.faults import decision, key
 from tests.support.waiting import eventually
-
-THREAD = r"^/repos/.*/issues/1$"
 
 
 def running(stack, queue):
@@ -20,13 +19,13 @@ def running(stack, queue):
     return [(worker.pid, job) for worker in workers if (job := worker.get_current_job())]
 
 
-def with_unheard_aborts(stack, count):
-    """Runs, each in its own repository, whose `/abort` only a reading of the thread will find."""
-    no_more_catch_ups(stack)
+def with_backlogs(stack, count):
+    """Runs, each in its own repository, whose `/abort` comes after a page of comments and was never delivered."""
     issues = [stack.add_issue() for _ in range(count)]
     for issue in issues:
-        issue.start_run()
-        issue.post("/abort", deliver="held")
+        issue.transition()
+        drafts = [Draft(issue.name, "Any news?", "bob")] * 100 + [Draft(issue.name, "/abort", "maya")]
+        stack.github.comment_many(drafts, deliver="never")
     return issues
 
 
@@ -37,36 +36,40 @@ def test_a_directive_is_applied_inside_an_rq_job(stack, issue):
     assert (pid, job.func_name) == (stack.workers[0].popen.pid, "workers.directives.apply_and_send")
 
 
-def test_each_repositorys_threads_are_read_by_a_job_that_rq_shows_and_workers_share(new_stack):
+def test_each_repositorys_backlog_is_read_by_a_job_that_rq_shows_and_workers_share(new_stack):
     stack = new_stack(workers=2).start()
-    eventually(lambda: Worker.count(queue=Queue("steersman-jobs", connection=stack.redis)) == 4)
-    issues, since = with_unheard_aborts(stack, 5), stack.github.now() - 60
-    stack.github.fail("hang", method="GET", path=THREAD, times=4, seconds=5)
+    queue = Queue("steersman-jobs", connection=stack.redis, serializer=JSONSerializer)
+    eventually(lambda: Worker.count(queue=queue) == 4)
+    issues = with_backlogs(stack, 5)
+    stack.github.set_latency(1.5)
 
-    stack.stored.server.ask_for_reread(since)
+    stack.stored.connection.missed_something()
 
-    stack.github.wait_for_calls(4, "GET", THREAD)
-    busy = running(stack, "steersman-jobs")
-    waiting = eventually(Queue("steersman-jobs", connection=stack.redis, serializer=JSONSerializer).get_jobs)
+    busy = eventually(lambda: len(found := running(stack, queue.name)) == 4 and found)
+    waiting = eventually(queue.get_jobs)
     rq = [Path(sys.executable).with_name("rq"), "info", "--raw", "--url", stack.store.url]
     assert "queue steersman-jobs 1" in subprocess.check_output(rq, text=True)
+    stack.github.set_latency(0)
     assert {pid for pid, _ in busy} == {worker.popen.pid for worker in stack.workers}
     jobs = [job for _, job in busy] + waiting
-    assert {(job.func_name, job.timeout) for job in jobs} == {("app.github.reread.read_threads", 605)}
-    assert sorted(f"{job.args[0]}:{job.args[1][0]}" for job in jobs) == sorted(map(key, issues))
+    assert {(job.func_name, job.timeout) for job in jobs} == {
+        ("app.github.catch_up.comments.read_backlog", 305)
+    }
+    assert sorted(f"{job.args[0]}:1" for job in jobs) == sorted(map(key, issues))
     assert [decision(issue) for issue in issues] == [("abort", "operator-abort")] * 5
 
 
 @pytest.mark.slow
 def test_a_job_whose_worker_is_killed_is_done_by_another(new_stack):
     stack = new_stack().start()
-    (issue,) = with_unheard_aborts(stack, 1)
-    stack.github.fail("hang", method="GET", path=THREAD)
-    stack.stored.server.ask_for_reread(stack.github.now() - 60)
-    stack.github.wait_for_calls(1, "GET", THREAD)
+    (issue,) = with_backlogs(stack, 1)
+    stack.github.set_latency(1)
+    stack.stored.connection.missed_something()
+    eventually(lambda: running(stack, "steersman-jobs"))
 
     stack.workers[0].kill()
     assert issue.transition()["reason"] == "syncing"
+    stack.github.set_latency(0)
     stack.start()
 
     assert decision(issue) == ("abort", "operator-abort")

@@ -24,6 +24,7 @@ from app.store.snapshots import read_key
 from tests.store.released import FULL, LONG_ANSWER
 from tests.store.stored_fixture import PHASES, REPOSITORY
 from tests.store.test_stored_fixture import MINUTE, Opened
+from tests.support.by_hand import read_empty_threads
 
 BACKUP = read_backup(FULL)
 FACTS = json.loads(FULL.with_suffix(".json").read_text())
@@ -121,7 +122,7 @@ def test_unread_inputs_apply_and_the_runs_go_on(old):
     # No GitHub remembers this store, so none can confirm where the transferred issues went.
     destination = old.stored.issues.load_named("acme/web", 1).repository
     old.stored.directory.note_repository(destination)
-    old.stored.server.release()
+    read_empty_threads(old)
     old.run_timers(), old.run_timers()
 
     assert old.stored.intake.set_aside() == {} and old.stored.intake.backlog()[0] == 0

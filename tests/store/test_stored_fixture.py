@@ -18,7 +18,7 @@ from app.store.backup_file import read_backup
 from app.store.connection import FORMAT
 from app.web.flask_app import create_app
 from tests.store.stored_fixture import FOLDER, REPOSITORY
-from tests.support.by_hand import claim_effects, drain_batch
+from tests.support.by_hand import claim_effects, drain_batch, read_empty_threads
 
 MINUTE, DECADE = 60, 10 * 365 * 86_400
 
@@ -28,6 +28,7 @@ class Opened:
         self.backup, self.facts = read_backup(path), json.loads(path.with_suffix(".json").read_text())
         clock = SimpleNamespace(time=lambda: self.backup.taken_at + later, sleep=lambda _: None)
         monkeypatch.setattr("app.service.steering.time", clock)
+        monkeypatch.setattr("app.web.api._WAIT_FOR_A_READ", 0)
         stack.store.start()
         write_records(stack.store.url, self.backup.records.values(), replace=False)
         self.redis, settings = Redis.from_url(stack.store.url), load_settings(stack.environment)
@@ -36,7 +37,7 @@ class Opened:
         self.web, self.steering = app.test_client(), app.extensions["steersman"].steering
         self.stored = app.extensions["steersman"].store
         assert self.stored.server.progress().hold is None
-        self.stored.server.release()  # no GitHub remembers this store, so there is no catching up
+        read_empty_threads(self)
 
     def call(self, method, path, token="token", **body):
         headers = {"Authorization": f"Bearer {self.facts[token]}"}
@@ -48,6 +49,10 @@ class Opened:
         return f"/v1/repos/{REPOSITORY}/issues/{self.facts['numbers'][name]}"
 
     def transition(self, name, **body):
+        decision = self.call("POST", f"{self.path(name)}/transition", **body)
+        if decision.get("reason") != "syncing":
+            return decision
+        read_empty_threads(self)
         return self.call("POST", f"{self.path(name)}/transition", **body)
 
     def say(self, name, text, by="maya"):

@@ -14,3 +14,10 @@ def drain_batch(stack, *, commit=True):
 
 def claim_effects(stack, room):
     return stack.stored.work.claim(room=room).effects
+
+
+def read_empty_threads(stack):
+    """For a store that no GitHub remembers: whatever is to be read counts as read, with nothing found."""
+    reads = stack.stored.reads
+    for record in reads.all():
+        reads.finish(record)

@@ -1,3 +1,5 @@
+import time
+
 from app.core.model.effects import Priority
 from tests.support.waiting import eventually
 
@@ -23,15 +25,28 @@ def stop_server(stack):
 
 
 def catch_up_once(stack):
-    """Wait for a catch-up that began after now."""
+    """Wait until the delivery log and every repository have been read, beginning after now."""
     store = stack.stored
     store.connection.missed_something()
-    eventually(lambda: not store.server.progress().catching_up)
+    eventually(lambda: not store.server.progress().unchecked and not store.reads.held_repositories())
 
 
 def no_more_catch_ups(stack):
-    """For counting calls: none runs unless a test asks for it."""
-    stack.redis.hset("steersman:meta", "next_at", 2**40)
+    """For counting calls: the delivery log is not checked unless a test asks for it."""
+    stack.redis.hset("steersman:meta", "rest", 2**30)
+
+
+def last_caught_up(stack, seconds_ago):
+    """As if the stopped server had been down for that long."""
+    then = time.time() - seconds_ago
+    stack.redis.hset("steersman:meta", mapping={"checked_until": then, "ticked_at": then})
+    for repository in stack.redis.hkeys("steersman:watched"):
+        key = b"steersman:repository:" + repository
+        stack.redis.hset(key, mapping={"read_at": then, "read_until": then})
+        stack.redis.hdel(key, "place:comment", "place:diff_comment")
+    stack.redis.zadd(
+        "steersman:unfinished", dict.fromkeys(stack.redis.zrange("steersman:unfinished", 0, -1), then)
+    )
 
 
 def owner(issue):

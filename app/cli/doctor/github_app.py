@@ -23,7 +23,7 @@ Json = dict[str, Any]
 async def github_findings(settings: Settings) -> AsyncIterator[Finding]:
     async with GitHub(Credentials(settings)) as github:
         try:
-            # Asked without credentials, since GitHub refuses ours when the clock is wrong. Any answer is dated.
+            # Asked without credentials, so that it is checked whatever the key. Any answer is dated.
             dated = await github.send("GET", "/rate_limit")
             ahead = time.time() - dated.date - 0.5
         except (GitHubError, KeyError, ValueError) as error:
@@ -41,7 +41,7 @@ async def github_findings(settings: Settings) -> AsyncIterator[Finding]:
             yield fail(
                 "key",
                 f"{error}. The App and its deliveries were not checked.",
-                "A 401 or 404 means a wrong clock, STEERSMAN_APP_ID or private key. Otherwise try again.",
+                "A 401 or 404 means a wrong STEERSMAN_APP_ID or private key. Otherwise try again.",
             )
             return
         yield ok("key", f"GitHub accepts it, for the App {app['slug']}.")
@@ -64,7 +64,7 @@ def _clock(ahead: float) -> Finding:
     return (warn if -_MOST_BEHIND < ahead < _MOST_AHEAD else fail)(
         "clock",
         f"It is {span(abs(ahead))} {'ahead of' if ahead > 0 else 'behind'} GitHub's.",
-        "Turn on this machine's time synchronisation: GitHub refuses the key when the clock is far off.",
+        "Turn on this machine's time synchronisation: deadlines and leases go by its clock.",
     )
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 from app.cli.disk import full_disk
+from app.cli.doctor.catch_up import transitions
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.preflight import misplaced_rules
 from app.core.model.inputs import IssueKey
 from app.notify.channels import flaw
 from app.notify.reach import Reach
-from app.service.startup import HOLD_REASONS, check_store
+from app.service.startup import check_store
 from app.settings import Settings
 from app.settings.loading import gather, strangers
 from app.store.census import installations
 from app.store.errors import StoreError, StoreUnfit, StoreUnreachable
 from app.store.fitness import Fitness
 from app.store.issues import Issues
-from app.store.server import Progress, ServerState
+from app.store.server import ServerState
 from app.store.store import Store
 from app.store.tokens import Tokens
 
@@ -47,7 +48,7 @@ def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> It
         yield ok("store", f"{which} answers, and has format {progress.format}.")
         yield _persistence(fitness)
         yield _workers(store.server)
-        yield from _transitions(progress)
+        yield from transitions(progress, store.reads)
         yield _backlog(store)
         yield from _outbox(store)
         yield _set_aside(store)
@@ -84,35 +85,6 @@ def _workers(server: ServerState) -> Finding:
         "None is live, so no directive is applied.",
         "Start `steersman-server up` or `steersman-server worker`.",
     )
-
-
-def _transitions(progress: Progress) -> Iterator[Finding]:
-    if progress.hold:
-        yield (warn if progress.hold == "operator" else fail)(
-            "transitions",
-            f"They answer `hold`: {HOLD_REASONS[progress.hold]}.",
-            "Check the runs, then run `steersman-server release`.",
-        )
-    if progress.catching_up and progress.failure:
-        yield fail(
-            "transitions",
-            f"They answer `syncing`, because missed deliveries cannot be fetched: {progress.failure}.",
-            "Fix that, or run `steersman-server release` to go on without them.",
-        )
-    elif progress.catching_up:
-        yield warn(
-            "transitions",
-            "They answer `syncing` until a worker has fetched the deliveries that were missed.",
-            "With a live worker this passes by itself.",
-        )
-    elif progress.failure:
-        yield warn(
-            "catch-up",
-            f"The last look for missed deliveries failed: {progress.failure}.",
-            "It is tried again by itself. If it keeps failing, see the lines about GitHub.",
-        )
-    if not (progress.hold or progress.catching_up):
-        yield ok("transitions", "No hold, and caught up with GitHub.")
 
 
 def _backlog(store: Store) -> Finding:

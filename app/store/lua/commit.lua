@@ -47,14 +47,30 @@ local function list(index, issue, member)
   if member then gather('ZADD NX', index, NOW, issue) else gather('ZREM', index, issue) end
 end
 
+-- A repository's comments are read for as long as it has an unfinished run.
+local function follow(issue, unfinished)
+  local id = string.match(issue, '^%d+')
+  local key = K.REPOSITORY .. id
+  if unfinished then
+    if call('ZADD', K.UNFINISHED, 'NX', NOW, issue) == 0 or call('HINCRBY', K.WATCHED, id, 1) > 1 then return end
+    -- What was said before now is for the run's own first read.
+    call('HSET', key, 'gap_read', gap_of(id), 'read_at', NOW, 'read_until', last_checked())
+    call('ZADD', K.READS, NOW, id)
+  elseif call('ZREM', K.UNFINISHED, issue) == 1 then
+    call('HDEL', K.ISSUE .. issue, 'read')
+    if call('HINCRBY', K.WATCHED, id, -1) > 0 then return end
+    call('HDEL', key, 'gap_read', 'read_at', 'read_until', 'place:comment', 'place:diff_comment')
+    call('HDEL', K.WATCHED, id)
+    call('HDEL', K.READ_FAILURES, id)
+    call('ZREM', K.READS, id)
+  end
+end
+
 local function offer(issue, feed)
   if feed == 'out' then
     gather('ZREM', K.FEED, issue)
   elseif feed == 'again' or not call('ZSCORE', K.FEED, issue) then
-    -- Seeded from the clock, so that a consumer's cursor stays good across a restore.
-    local place = math.max(tonumber(call('HGET', K.META, 'feed_place') or 0) + 1, math.floor(now * 1000))
-    call('HSET', K.META, 'feed_place', string.format('%d', place))
-    gather('ZADD', K.FEED, string.format('%d', place), issue)
+    place_in_feed(issue)
     announce('feed')
   end
 end
@@ -69,7 +85,8 @@ local function remove(issue)
   flush()
   call('DEL', K.ISSUE .. issue, K.EVENTS .. issue, K.SEEN .. issue, K.NOTICED .. issue)
   for _, step in ipairs(logged_steps(issue)) do drop_log(issue, step) end
-  for _, index in ipairs({K.DUE, K.BACKLOG, K.QUEUE, K.FEED, K.UNFINISHED, K.RUNS}) do call('ZREM', index, issue) end
+  for _, index in ipairs({K.DUE, K.BACKLOG, K.QUEUE, K.FEED, K.RUNS}) do call('ZREM', index, issue) end
+  follow(issue, false)
 end
 
 local function expire(issue, steps)
@@ -110,7 +127,7 @@ local function apply(issue, outcome)
   local reprieved = outcome.expire_at_step and call('LLEN', K.INTAKE .. issue) > 0
   if outcome.handles and not reprieved then rehandle(issue, outcome.handles) end
   list(K.QUEUE, issue, outcome.in_queue)
-  list(K.UNFINISHED, issue, outcome.unfinished)
+  follow(issue, outcome.unfinished)
   offer(issue, outcome.feed)
   schedule(issue, outcome.delay)
   if outcome.move then
@@ -136,6 +153,7 @@ for place, commit in ipairs(args.commits) do
   local current = not moved and is_as_loaded(commit) and (not commit.links or may_link(issue, commit.links))
   if current then
     call('HINCRBY', K.ISSUE .. issue, 'version', 1)
+    if commit.owes_read then owe_read(issue, 0) end
     if commit.consumed > 0 then consume(issue, commit.consumed, commit.set_aside) end
     if commit.outcome then apply(issue, commit.outcome) else schedule(issue, args.retry_unreadable) end
   elseif moved then

@@ -11,7 +11,9 @@ if not meta[1] then
   missed_something = true
 elseif meta[2] ~= run_id then
   call('HSET', K.META, 'run_id', run_id)
-  if meta[3] == '1' then call('HSET', K.META, 'hold', 'forgetful', 'replay', 1) end
+  if meta[3] == '1' then call('HSET', K.META, 'hold', 'forgetful') end
+  -- It may have come back from a snapshot, without what it acknowledged since.
+  call('HSETNX', K.META, 'replay', call('HGET', K.META, 'checked_until') or 1)
   missed_something = true
 end
 
@@ -20,14 +22,5 @@ if born_as_known and born_as_known ~= meta[1] and call('HSETNX', K.META, 'predec
   call('HSETNX', K.META, 'hold', 'emptied')
 end
 
-if is_past(call('HGET', K.META, 'sure_until')) then
-  call('HDEL', K.META, 'sure_until')
-  missed_something = true
-end
-
-if missed_something then
-  call('HINCRBY', K.META, 'gaps', 1)
-  call('HDEL', K.META, 'failures')
-  wake('catch-up')
-end
+if missed_something then open_gap() end
 return meta[1]

@@ -3,10 +3,13 @@ local fresh, last_sighting = {}, {}
 
 for place, arrival in ipairs(args.arrivals) do
   local repository, person = arrival.repository, arrival.person
-  local linked = arrival.follows_links and in_use(K.LINKS) and call('HGET', K.LINKS, arrival.issue)
-  local issue = follow_transfers(linked or arrival.issue)
-  local wanted = not arrival.needs_state or call('EXISTS', K.ISSUE .. issue, K.INTAKE .. issue) > 0
+  local issue, wanted, linked = destination(arrival)
   local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, arrival.identity) == 1
+  if is_new and linked then
+    -- Or it would be taken again from the thread, once the pull request steers another run or none.
+    call('ZADD', K.SEEN .. arrival.issue, NOW, arrival.identity)
+    if call('EXISTS', K.ISSUE .. arrival.issue) == 0 then call('EXPIRE', K.SEEN .. arrival.issue, 30 * 86400) end
+  end
   if is_new then
     call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -args.most_seen - 1)
     local sighting = table.concat({repository.name, repository.installation, tostring(repository.private)}, ' ')

@@ -105,14 +105,69 @@ local function note_repository(repository, name, certain)
   if is_new or certain then call('HSET', K.NAMES, lower, id) end
 end
 
--- The App may have gone away long before we hear of it, but not before the delivery log was last checked.
+local meta_field = once(function(name) return call('HGET', K.META, name) end)
+
+-- Changes whenever the store may have gone back in time.
+local function epoch() return table.concat(call('HMGET', K.META, 'born', 'run_id'), ' ') end
+
+-- By GitHub's clock, a moment that is surely past.
 local function last_checked() return call('HGET', K.META, 'checked_until') or call('HGET', K.META, 'born') or NOW end
 
--- GitHub sent nothing while the App was away, so no step starts until the threads have been read again.
-local function ask_for_reread(since)
-  call('HSET', K.META, 'reread_since', score(math.min(since, call('HGET', K.META, 'reread_since') or since)))
+-- Until GitHub's log or an operator says otherwise, it may be an emptied one.
+local function is_new_store()
+  local checked, released = unpack(call('HMGET', K.META, 'checked_until', 'released'))
+  return not (checked or released)
+end
+
+-- Something may have been missed. What that holds is decided in app/core/catch_up.py.
+local function open_gap()
   call('HINCRBY', K.META, 'gaps', 1)
+  for _, id in ipairs(call('HKEYS', K.WATCHED)) do gather('ZADD LT', K.READS, NOW, id) end
   wake('catch-up')
+  wake('reads')
+end
+
+local function open_repository_gap(id)
+  call('HINCRBY', K.REPOSITORY .. id, 'gaps', 1)
+  call('ZADD', K.READS, 'XX', NOW, id)
+  wake('reads')
+end
+
+local function gap_of(id) return (call('HGET', K.META, 'gaps') or 0) + (call('HGET', K.REPOSITORY .. id, 'gaps') or 0) end
+
+-- The time makes each request differ from the last, so that a read that was under way does not settle it.
+local function owe_read(issue, since)
+  local earlier = tonumber(string.match(call('HGET', K.OWED, issue) or '0', '^%S+'))
+  if earlier > 0 and (since == 0 or earlier < since) then since = earlier end
+  call('HSET', K.OWED, issue, score(since) .. ' ' .. NOW)
+  call('ZADD', K.READS, 'NX', NOW, issue)
+  wake('reads')
+end
+
+local repository_coverage = once(function(id)
+  local gaps, gap_read, read_at = unpack(call('HMGET', K.REPOSITORY .. id, 'gaps', 'gap_read', 'read_at'))
+  local gap = (meta_field('gaps') or 0) + (gaps or 0)
+  return table.concat({gap, gap_read or '-', read_at and score(now - read_at) or '-'}, ' ')
+end)
+
+local function coverage(issue, thread_read)
+  local owed = in_use(K.OWED) and call('HEXISTS', K.OWED, issue) or 0
+  return table.concat({repository_coverage(string.match(issue, '^%d+')), thread_read or '-', owed}, ' ')
+end
+
+local function place_in_feed(issue)
+  -- Seeded from the clock, so that a consumer's cursor stays good across a restore.
+  local place = math.max(tonumber(call('HGET', K.META, 'feed_place') or 0) + 1, math.floor(now * 1000))
+  call('HSET', K.META, 'feed_place', string.format('%d', place))
+  gather('ZADD', K.FEED, string.format('%d', place), issue)
+end
+
+-- The issue that an arrival is for, whether it is wanted there, and whether it came by a link.
+local function destination(arrival)
+  local linked = arrival.follows_links and in_use(K.LINKS) and call('HGET', K.LINKS, arrival.issue)
+  local issue = follow_transfers(linked or arrival.issue)
+  local wanted = not arrival.needs_state or call('EXISTS', K.ISSUE .. issue, K.INTAKE .. issue) > 0
+  return issue, wanted and not (linked and call('ZSCORE', K.SEEN .. arrival.issue, arrival.identity)), linked
 end
 
 -- One line, because many small replies cost the client more than one string.
@@ -131,12 +186,6 @@ end
 
 local function is_past(moment) return moment and now > tonumber(moment) end
 
--- A delivery may have been missed: a gap is open, or the last catch-up is too long ago.
-local function catching_up()
-  local gaps, closed, sure_until = unpack(call('HMGET', K.META, 'gaps', 'gaps_closed', 'sure_until'))
-  return not gaps or tonumber(gaps) > tonumber(closed or 0) or is_past(sure_until)
-end
-
 -- Whether a web process has ever said that it answers, and since when one does without a break.
 local function answering()
   local since, trusted_until = unpack(call('HMGET', K.META, 'answering_since', 'answering_until'))
@@ -146,21 +195,20 @@ end
 local function server()
   local ever, since = answering()
   local hold, offset, slug, signing_key = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key'))
-  return table.concat({catching_up() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
+  return table.concat({is_new_store() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
 end
 
 -- After a restore, even an issue that the store does not know may have used step numbers.
-local meta_field = once(function(name) return call('HGET', K.META, name) end)
 local function step_floor() return meta_field('step_floor') or '0' end
 
 -- With `outline_only`, the state comes without its long texts.
 local function snapshot(issue, outline_only)
-  local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state', 'activity')
+  local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state', 'activity', 'read')
   local steps = not stored[2] and (in_use(K.LAST_STEPS) and call('HGET', K.LAST_STEPS, issue) or step_floor()) or 0
   local set_aside = in_use(K.TROUBLED) and call('LLEN', K.SET_ASIDE .. issue) or 0
   local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), set_aside, steps}
   local with_texts = not outline_only and stored[2] and string.find(stored[2], '\0', 1, true)
-  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false, stored[3]}
+  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false, stored[3], coverage(issue, stored[4])}
 end
 
 local function logged_steps(issue)

@@ -1,1 +1,1 @@
-return {catching_up() and 1 or 0, call('HGETALL', K.META)}
+return {epoch(), NOW, is_new_store() and 1 or 0, call('HGETALL', K.META)}

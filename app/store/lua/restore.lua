@@ -16,6 +16,7 @@ for _, length in ipairs(args.command_lengths) do
   call(unpack(ARGV, word, word + length - 1))
   word = word + length
 end
-for _, job in ipairs({'catch-up', 'inbox', 'outbox'}) do wake(job) end
+open_gap()
+for _, job in ipairs({'inbox', 'outbox'}) do wake(job) end
 call('PUBLISH', K.CHANGES, '*')
 return 1

@@ -73,7 +73,7 @@ class Viewer:
             return "Steering is switched off on the server (`STEERSMAN_ENABLED`), so directives are refused."
         if server and server.on_hold:
             return "The server is on hold, so no step starts."
-        if server and server.catching_up:
+        if server and server.is_new:
             return "Catching up with GitHub. No step starts until every comment has been read."
         return None
 

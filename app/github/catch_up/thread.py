@@ -1,0 +1,123 @@
+"""Reading one issue, before its first step and after a gap: whatever its repository's comments do not show."""
+
+from typing import Any
+
+from msgspec import Struct, convert
+
+from app.core import catch_up
+from app.core.model.inputs import IssueKey, Transferred
+from app.core.model.state import IssueState
+from app.github.catch_up.comments import together
+from app.github.catch_up.found import Finder, listed
+from app.github.catch_up.repository import RepositoryReader
+from app.github.client import timestamp
+from app.github.comment_events import CommentKind
+from app.github.errors import Refused
+from app.github.life_events import closing
+from app.github.payloads import Identified, Repo, Thread
+
+_DELETED = 410
+
+
+class _Issue(Thread, kw_only=True):
+    repository_url: str
+    comments: int
+    pull_request: dict[str, Any] | None = None
+
+
+class _Head(Struct):
+    sha: str
+
+
+class _PullRequest(Struct):
+    head: _Head
+    comments: int = 1
+    review_comments: int = 1
+
+
+async def read_thread(reader: RepositoryReader, key: IssueKey) -> None:
+    # Loaded first, so that a push or a closing that is delivered meanwhile is not taken back.
+    snapshot = reader.store.issues.load(key)
+    if snapshot and snapshot.key == key:
+        await _ThreadReader(reader, key, snapshot.state()).read()
+
+
+class _ThreadReader:
+    def __init__(self, reader: RepositoryReader, key: IssueKey, state: IssueState) -> None:
+        self._reader, self._key, self._state, self._finder = reader, key, state, Finder(reader)
+        self._origin = self._finder.origin(key.number)
+
+    async def read(self) -> None:
+        try:
+            answer = await self._reader.get(f"issues/{self._key.number}")
+        except Refused as refusal:
+            return await self._absent(refusal)
+        issue, record = convert(answer.data, _Issue), self._reader.record
+        if not issue.repository_url.lower().endswith(f"/{self._reader.repository.name.lower()}"):
+            return await self._transferred(issue)
+        closed_at = int(issue.closed_at.timestamp()) if issue.closed_at else None
+        if missed := catch_up.missed_closing(self._state, closed_at, int(issue.updated_at.timestamp())):
+            self._finder.store([closing(self._origin, missed.at, reopened=missed.reopened)])
+        if issue.title.split() != (self._state.title or "").split():
+            self._finder.store([self._origin.parsed(f"titled.{answer.date}", issue.titled, needs_state=True)])
+
+        # Once an issue has been read, its later comments come with its repository's.
+        starts = [answer.date - catch_up.REACH] if record.coverage.thread_read is None else []
+        since = min([*starts, *filter(None, [record.owed_since])], default=None)
+        linked = self._state.run.pull_request if self._state.run else None
+        reads = []
+        if issue.pull_request is not None:
+            reads.append(self._pull_request(issue.number, since))
+        elif since is not None and issue.comments:
+            reads.append(self._list("comment", f"issues/{issue.number}/comments", since))
+        if linked and linked.repository_id == self._key.repository_id:
+            reads.append(self._pull_request(linked.number, since))
+        await together(*reads)
+        return None
+
+    async def _absent(self, refusal: Refused) -> None:
+        """Any other refusal may hide a stop, so the run goes on waiting."""
+        if refusal.status not in (404, _DELETED):
+            raise refusal
+        await self._reader.locate()
+        if refusal.status == _DELETED and not self._state.closed_at:
+            self._finder.store([closing(self._origin, int(self._reader.record.github_now) + 1)])
+
+    async def _transferred(self, issue: _Issue) -> None:
+        reader = self._reader
+        # Unless it is the repository that has a new name.
+        await reader.locate()
+        installation = reader.repository.installation
+        found = await reader.github.read(issue.repository_url, installation=installation)
+        destination = convert(found.data, Repo).installed_by(Identified(installation))
+        to = IssueKey(destination.id, issue.number)
+        moved = self._origin.parsed(f"transferred.{to}", Transferred(to=to), needs_state=True)
+        self._finder.store([moved._replace(repositories=((destination, "unknown"),))])
+
+    async def _pull_request(self, number: int, since: float | None) -> None:
+        try:
+            answer = await self._reader.get(f"pulls/{number}")
+        except Refused as refusal:
+            # Any number can be linked.
+            if refusal.status != 404:
+                raise
+            return
+        pull, at = convert(answer.data, _PullRequest), int(answer.date)
+        self._finder.store(
+            self._origin.parsed(f"pushed.{each.before}.{each.after}.{at}", each, needs_state=True)
+            for each in catch_up.missed_pushes(self._state, pull.head.sha)
+        )
+        reads = [self._list("review", f"pulls/{number}/reviews", None)]
+        if since is not None and pull.comments:
+            reads.append(self._list("comment", f"issues/{number}/comments", since))
+        if since is not None and pull.review_comments:
+            reads.append(self._list("diff_comment", f"pulls/{number}/comments", since))
+        await together(*reads)
+
+    async def _list(self, kind: CommentKind, path: str, since: float | None) -> None:
+        repository = self._reader.repository
+        query = "per_page=100" + (f"&since={timestamp(since)}" if since else "")
+        async for page in self._reader.github.pages(
+            f"/repos/{repository.name}/{path}?{query}", installation=repository.installation
+        ):
+            await self._finder.take(kind, listed(page.data), page.date, since or 0)

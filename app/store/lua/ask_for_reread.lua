@@ -1,1 +1,0 @@
-ask_for_reread(args.since)

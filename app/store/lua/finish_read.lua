@@ -1,0 +1,49 @@
+-- Ends a read. Unless it is `done`, it is only scheduled again.
+local subject, id = args.subject, string.match(args.subject, '^%d+')
+if epoch() ~= args.epoch or not call('ZSCORE', K.READS, subject) then return end
+local is_current = gap_of(id) == args.gap
+
+if args.failure then
+  call('HSET', K.READ_FAILURES, subject, args.failure)
+elseif args.done then
+  call('HDEL', K.READ_FAILURES, subject)
+end
+
+-- The feed passes over a run that is held, so it gets a new place there.
+local function release(topic, issues)
+  for _, issue in ipairs(issues) do
+    if call('ZSCORE', K.FEED, issue) then
+      place_in_feed(issue)
+      topic = string.match(topic, '^%S+') .. ' feed'
+    end
+  end
+  call('PUBLISH', K.CHANGES, topic)
+end
+
+local function runs_in_feed()
+  local issues, cursor = {}, '0'
+  repeat
+    local page = call('ZSCAN', K.FEED, cursor, 'MATCH', id .. ':*', 'COUNT', 10000)
+    for i = 1, #page[2], 2 do issues[#issues + 1] = {page[2][i], tonumber(page[2][i + 1])} end
+    cursor = page[1]
+  until cursor == '0'
+  table.sort(issues, function(a, b) return a[2] < b[2] end)
+  for i, issue in ipairs(issues) do issues[i] = issue[1] end
+  return issues
+end
+
+if args.done and subject == id then
+  call('HSET', K.REPOSITORY .. id, 'gap_read', args.gap, 'read_at', score(args.began))
+  if args.read_until then call('HSET', K.REPOSITORY .. id, 'read_until', score(args.read_until)) end
+  if args.was_held and is_current then release('*', runs_in_feed()) end
+elseif args.done and is_current and call('HGET', K.OWED, subject) == args.owed then
+  call('HDEL', K.OWED, subject)
+  call('ZREM', K.READS, subject)
+  if call('ZSCORE', K.UNFINISHED, subject) then call('HSET', K.ISSUE .. subject, 'read', args.gap) end
+  return release(subject, {subject})
+end
+
+-- What has come up meanwhile is read at once.
+local delay = (not is_current or (args.done and subject ~= id)) and 0 or args.delay
+call('ZADD', K.READS, score(now + delay), subject)
+if delay < 1 then wake('reads') end

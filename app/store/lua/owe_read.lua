@@ -1,0 +1,1 @@
+owe_read(args.issue, args.since)

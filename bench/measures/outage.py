@@ -1,0 +1,86 @@
+"""Coming back from a day's outage."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from app.store import keys
+from bench.figures import Plan, Row, Samples, at_most, require
+from bench.processes import wait_until
+from bench.sides import Arena, Steersman
+from sandbox import Draft
+
+_DAY = 86_400
+_LATENCY = 0.1
+_RUNS = 50
+_STOPS = {0: ("/abort", "operator-abort"), 1: ("/pause", "paused")}
+_CASES = {"missed in 10 other repositories": 10, "missed in this one": 0}
+
+
+def _go_down_a_day_ago(side: Steersman) -> float:
+    for program in side.programs:
+        program.kill()
+    then, redis = time.time() - _DAY, side.redis
+    redis.hset(keys.META, mapping={"checked_until": then, "ticked_at": then})
+    for repository in redis.hkeys(keys.WATCHED):
+        redis.hset(keys.REPOSITORY + repository.decode(), mapping={"read_at": then, "read_until": then})
+        redis.hdel(keys.REPOSITORY + repository.decode(), "place:comment", "place:diff_comment")
+    redis.zadd(keys.UNFINISHED, dict.fromkeys(redis.zrange(keys.UNFINISHED, 0, -1), then))
+    return then
+
+
+def _outage(missed: int, other_repositories: int) -> tuple[float, int]:
+    with Arena() as arena:
+        github, side = arena.github, Steersman(arena)
+        github.configure_app(echo=False)
+        runs = github.add_issues(side.repository, _RUNS)
+        others = [github.add_issue(side.add_repository(f"-{n}")) for n in range(other_repositories)]
+        side.start_runs([*runs, *others])
+        side.settle()
+        then, busy = _go_down_a_day_ago(side), others or runs
+        stops = {issue: _STOPS[n % 5] for n, issue in enumerate(runs) if n % 5 in _STOPS}
+        drafts = [Draft(busy[n % len(busy)], "Any news?", "bob") for n in range(missed - len(stops))]
+        for n, (issue, (body, _)) in enumerate(stops.items()):
+            drafts.insert(n * missed // len(stops), Draft(issue, body, "maya"))
+        spread = [
+            Draft(each.issue, each.body, each.by, then + _DAY * n / missed) for n, each in enumerate(drafts)
+        ]
+        github.comment_many(spread, deliver="dropped")
+        github.set_latency(_LATENCY)
+        github.fail_randomly(seed=1, bad_gateway=0.1)
+        before = github.call_count()
+
+        for program in side.programs:
+            program.start()
+        wait_until(side.answers, "the web process to answer")
+        with ThreadPoolExecutor(_RUNS) as pool:
+            told = dict(zip(runs, pool.map(lambda issue: _next(side, issue), runs), strict=True))
+        ended, calls = time.time(), github.calls()[before:]
+
+        for issue, reason in told.items():
+            require(reason == stops.get(issue, ("", "implement"))[1], f"{issue} was told {reason}.")
+        reads = [call for call in calls if call.method == "GET" and f"/{side.repository}/" in call.path]
+        return (ended - min(call.arrived_at for call in calls)) / _LATENCY, len(reads)
+
+
+def _next(side: Steersman, issue: str) -> str:
+    """The phase that it is given, or the first reason to wait that is not `syncing`."""
+    deadline = time.monotonic() + 300
+    while time.monotonic() < deadline:
+        decision = side.post(issue, "transition", finished=1)
+        if decision.get("reason") != "syncing":
+            return str(decision.get("reason") or decision["phase"])
+        time.sleep(_LATENCY)
+    return "syncing"
+
+
+def outage(plan: Plan) -> Iterator[Row]:
+    """After a day's outage, with a slow and flaky GitHub, until a repository's 50 runs move or stop."""
+    round_trips: Samples = {name: [] for name in _CASES}
+    reads: Samples = {name: [] for name in _CASES}
+    for name in plan.turns(list(_CASES), most_rounds=3):
+        trips, calls = _outage(plan.size(20_000), _CASES[name])
+        round_trips[name].append(trips)
+        reads[name].append(calls)
+    yield Row("From the first call to the last decision", "round trips", round_trips, at_most(100))
+    yield Row("Reads of that repository", "calls", reads)
