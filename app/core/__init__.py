@@ -18,7 +18,7 @@ from app.core.runs.lifecycle import put_run
 from app.core.runs.links import give_up_pull_request, link_pull_request
 from app.core.runs.status import is_unfinished
 from app.core.steps import activity
-from app.core.steps.checkpoints import checkpoint, heartbeat
+from app.core.steps.checkpoints import checkpoint, confirm, heartbeat, read_approval
 from app.core.steps.transition import transition
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "activity",
     "ask",
     "checkpoint",
+    "confirm",
     "declare_wait",
     "escalate",
     "flag",
@@ -45,6 +46,7 @@ __all__ = [
     "obey_person",
     "put_run",
     "read_answer",
+    "read_approval",
     "read_comment",
     "read_question",
     "split",

@@ -153,7 +153,7 @@ def _serve(endpoint: Endpoint, parts: dict[str, Any]) -> Response:
         raise Problem(
             403,
             "forbidden",
-            "A step's token may only read its issue, post activity, checkpoint, ask, escalate, flag and wait.",
+            "A step's token may only read its issue, post activity, checkpoint, ask, confirm, escalate, flag and wait.",
         )
     current, began = (
         Call(backend().steering, backend().store, grant, _read(endpoint), parts),
