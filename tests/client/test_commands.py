@@ -54,6 +54,17 @@ def test_ask_posts_once_and_prints_the_typed_answer(shell, issue):
     assert waiting.ends(0).json["value"] == ["eu", "us"]
 
 
+def test_ask_takes_other_words_and_prints_the_note(shell, issue):
+    for question, typed, expected in (
+        ("Where?", "asia", ("asia", None)),
+        ("Next?", "eu, for now", ("eu", "for now")),
+    ):
+        ask = ("ask", issue, "--option", "eu", "--other", question)
+        issue.comment(f"/answer {shell(*ask, '--no-wait', code=10).json['id']} {typed}")
+        answer = shell(*ask).json
+        assert (answer["value"], answer["note"]) == expected
+
+
 def test_the_queues_line_clears_the_item_and_an_agents_text_stays_text(shell, issue):
     flag = shell("flag", issue, "Look \x1b[2J `x` @sam <b>").json
     assert shell("wait", issue, "CI", "--for", "20m").json["until"]

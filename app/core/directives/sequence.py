@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from app.core import messages
 from app.core.comments.grammar import with_parts
+from app.core.comments.parse import read_comment
 from app.core.directives import access
 from app.core.directives.hints import MAY_BE_TEXT, hint
 from app.core.directives.registry import DECLARED
@@ -19,6 +20,7 @@ from app.core.runs.status import gates_of
 _HELD_BACK = Verdict("-1")
 _DECISIONS = ("approve", "reject")
 _MOST_REASONS = 5
+_LONGEST_LINE = 600
 
 
 def split(reading: Reading, state: IssueState, context: Context) -> Reading:
@@ -52,7 +54,9 @@ def judge(change: Change, directives: Sequence[Directive]) -> list[Verdict] | No
             return [confused(f"Nothing changed. {verdict.reply}")]
         return [_with_remark(change, verdict)] if verdict else None
     trial = Change(decode(encode(change.state)), change.context)
-    tried = [_contradiction(each, directives, trial.state) or _try(trial, each) for each in directives]
+    tried = [
+        _contradiction(each, directives, trial.state) or _try(trial, change, each) for each in directives
+    ]
     pairs = list(zip(directives, tried, strict=True))
     fails = any(verdict and verdict.fails for verdict in tried)
     if any(verdict is None and (not fails or is_stop(each.reading)) for each, verdict in pairs):
@@ -82,8 +86,9 @@ def _failure(verdict: Verdict | None) -> Verdict | None:
     return verdict if verdict and verdict.fails else None
 
 
-def _try(trial: Change, given: Directive) -> Verdict | None:
-    verdict = _obey(trial, given)
+def _try(trial: Change, change: Change, given: Directive) -> Verdict | None:
+    # A near miss changes nothing, and its hint must fit the run as it stays.
+    verdict = _obey(change if given.reading.miss else trial, given)
     if verdict is None and any(isinstance(effect, Announce) for effect in trial.effects):
         # It waits for the posting of a request that only this very comment would open.
         return refused(messages.NOT_YET_ASKED)
@@ -106,7 +111,8 @@ def _obey(change: Change, given: Directive) -> Verdict | None:
 def _contradiction(given: Directive, directives: Sequence[Directive], state: IssueState) -> Verdict | None:
     one = given.reading
     for other in (each.reading for each in directives if each is not given):
-        if one.miss or other.miss:
+        # Both choices pasted from our request contradict each other, whether or not the note was filled in.
+        if not {one.miss, other.miss} <= {None, "placeholder"}:
             continue
         same_request = one.request == other.request or None in (one.request, other.request)
         phases = [set(map(state.declaration.find, each.phases)) - {None} for each in (one, other)]
@@ -126,11 +132,27 @@ def overall(directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Ver
         return Verdict("+1", "\n\n".join(reasons) or None)
     pairs = [(each.reading, verdict) for each, verdict in zip(directives, verdicts, strict=True)]
     done = [reading.verb for reading, verdict in pairs if verdict.accepted]
-    undone = [reading.verb for reading, verdict in pairs if not verdict.accepted and reading.verb]
-    held_back = [reading for reading, verdict in pairs if verdict is _HELD_BACK]
+    undone = [reading.verb for reading, _ in pairs if reading.verb and reading.verb not in done]
+    held_back = [_without_near_misses(reading) for reading, verdict in pairs if verdict is _HELD_BACK]
     paragraphs = [messages.partly_done(done, undone), *reasons[:_MOST_REASONS]]
     if held_back:
         may_be_text = any(reading.miss in MAY_BE_TEXT for reading, _ in pairs)
         paragraphs.append(messages.held_back(held_back, may_be_text=may_be_text))
     not_understood = any(verdict.reaction == "confused" for verdict in verdicts)
     return Verdict("confused" if not_understood else "-1", "\n\n".join(paragraphs))
+
+
+def _without_near_misses(reading: Reading) -> Reading:
+    """A directive's text takes in the near misses after it. The reply repeats its first line, which must then work."""
+
+    def missed(text: str) -> str | None:
+        found = read_comment(text[:_LONGEST_LINE], frozenset(DECLARED))
+        return next((each.verb for each in found if each.verb and each.miss not in (None, "bare")), None)
+
+    line, _, below = (reading.text or reading.note).partition("\n")
+    if verb := missed(f"/steer x {line}"):
+        line = line[: max(0, line.lower().rfind(f"/{verb}"))].rstrip(" ,;")
+    elif line.startswith(("/", "@")) and missed(line):
+        line = ""
+    words = f"{line}\n{below}".rstrip()
+    return replace(reading, text=words) if reading.text else replace(reading, note=words)

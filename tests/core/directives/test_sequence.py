@@ -57,6 +57,29 @@ def test_a_stop_beats_a_resume_in_its_own_comment(body):
     assert (world.say(body), world.state.flow) == ("confused", "paused")
 
 
+@pytest.mark.parametrize(
+    ("body", "again"),
+    [
+        ("/approve\n/hold", "/approve"),
+        ("/approve\n@steersman please stop", "/approve"),
+        ("/steer use the bucket, /pause", "/steer use the bucket"),
+    ],
+)
+def test_what_was_held_back_is_repeated_without_the_near_miss(body, again):
+    world = at_gate()
+    assert world.say(body) == "confused"
+    assert world.replies[-1].endswith(f"\n`{again}`") and world.say(again) == "+1"
+
+
+def test_a_hint_fits_the_run_as_the_failed_comment_leaves_it():
+    world = at_gate()
+    id_ = world.queue[0].id
+    world.say("/approve\n/rejct too vague")
+    assert f"post `/reject {id_} too vague`" in world.replies[-1]
+    world.say(f"/approve {id_}\n/reject {id_} <note>")
+    assert world.replies[-1].endswith("contradict each other. Post only the one that you mean.")
+
+
 def test_two_answers_to_one_question_give_none():
     world = running()
     id_ = world.ask("Which?")
