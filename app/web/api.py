@@ -1,5 +1,7 @@
 """The orchestrator's API."""
 
+from hashlib import sha256
+
 from pydantic import BaseModel, Field
 
 from app import core
@@ -99,10 +101,10 @@ def checkpoint(call: Call[Checkpoint]) -> BaseModel | Provisional:
     asked = call.given.model_copy(update={"step": call.grant.step}) if call.grant.step else call.given
     # Not `call.change`: the token of a step that is over must still be told to stop.
     found, _, context = call.steering.change(call.issue(), lambda change: core.checkpoint(change, asked))
-    if isinstance(found, str):
-        return api_models.Continue(guidance=found)
-    halt = _halt(found)
-    return Provisional(halt, str(context.key), asked.wait) if halt.action == "hold" else halt
+    answer = api_models.Continue(guidance=found) if isinstance(found, str) else _halt(found)
+    said = found if isinstance(found, str) else found.reason
+    waits = asked.after == sha256(said.encode()).hexdigest() if asked.after else answer.action == "hold"
+    return Provisional(answer, str(context.key), asked.wait) if waits else answer
 
 
 @call("POST", f"{ISSUE}/heartbeat", takes=Heartbeat, returns=api_models.Signal)

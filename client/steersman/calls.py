@@ -118,17 +118,25 @@ def checkpoint(
     guidance: Literal["new", "all", "none"] = "new",
     key: str | None = None,
     wait: float = 0,
+    after: Checkpoint | None = None,
 ) -> Plan[Checkpoint]:
-    """Ask, at a safe point inside a step, whether to continue, hold or stop, and receive new guidance."""
+    """Ask, at a safe point inside a step, whether to continue, hold or stop, and receive new guidance.
+
+    `wait` waits out a hold. With `after`, an earlier answer, it waits for any answer but that one.
+    """
     path, until = f"{Issue(issue).path}/checkpoint", _deadline(wait)
+    known = after and after.digest
+
+    def unsettled(answer: Checkpoint) -> bool:
+        return answer.digest == known if known else answer.action == "hold"
 
     def attempt() -> Plan[Checkpoint]:
         # With a key, a retry receives the guidance that a lost response carried.
-        fields = {"step": _step(api, step), "guidance": guidance, "key": key or unique()}
+        fields = {"step": _step(api, step), "guidance": guidance, "key": key or unique(), "after": known}
         return api._call(Checkpoint, "POST", path, fields, until=until, hold=True)
 
     try:
-        answer = yield from _poll(attempt, lambda answer: answer.action == "hold", until)
+        answer = yield from _poll(attempt, unsettled, until)
     except SteersmanError:
         _hold(api, issue, True)
         raise

@@ -162,6 +162,12 @@ class Checkpoint(Record):
         if self.action not in ("continue", "hold", "stop"):
             raise ValueError("unknown action")
 
+    @property
+    def digest(self) -> str:
+        from hashlib import sha256
+
+        return sha256((self.reason or self.guidance).encode()).hexdigest()
+
 
 class Question(Record):
     id: str

@@ -143,6 +143,8 @@ class Checkpoint(Strict):
     guidance: Literal["new", "all", "none"] = "new"
     key: Name | None = None
     wait: Seconds = 0
+    # The SHA-256 of an earlier answer's reason or, if it had none, its guidance. `wait` then waits for another.
+    after: str | None = Field(None, pattern=r"^[0-9a-f]{64}$")
 
 
 class Heartbeat(Strict):
