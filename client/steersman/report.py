@@ -46,6 +46,11 @@ def set_held(issue: str, held: bool) -> None:
         return
 
 
+def beside(name: str) -> str:
+    """Another of the attempt's files."""
+    return os.path.join(os.path.dirname(os.environ[VARIABLE]), name)  # noqa: PTH118, PTH120
+
+
 def path_for(issue: str) -> str | None:
     path = os.environ.get(VARIABLE)
     try:

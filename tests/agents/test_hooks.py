@@ -188,6 +188,20 @@ def test_a_persons_own_words_answer_claudes_question_only_through_the_fence(hook
 
 
 @only_claude
+def test_under_the_runner_an_open_question_soon_leaves_the_step_unfinished(hook, issue, tmp_path):
+    hook.env |= {"STEERSMAN_REPORT_FILE": str(tmp_path / "report"), "STEERSMAN_PARK_AFTER": "1"}
+    assert "/answer q-" in denial(hook(hold=1000, **asking("Which one?")))
+    assert "Which one?" in issue.next_reply()
+    assert '"unfinished": "question"' in (tmp_path / "report").read_text()
+
+
+def test_in_an_agent_phase_installed_hooks_leave_the_guidance_to_those_that_were_passed(hook, issue):
+    hook.env["STEERSMAN_AGENT_PHASE"] = "1"
+    issue.comment("/steer use postgres")
+    assert hook.after_tools() == ""
+
+
+@only_claude
 def test_an_abort_ends_the_wait_for_an_answer(hook, issue):
     waiting = hook.start(hold=100, **asking("Which one?"))
     issue.next_reply()

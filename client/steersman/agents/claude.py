@@ -1,8 +1,10 @@
 """Claude Code's side of the hook."""
 
+import time
 from typing import Any
 
-from steersman.agents import words
+from steersman import report
+from steersman.agents import park_after, words
 from steersman.agents.event import Event, Halt, Output
 from steersman.errors import Refused
 from steersman.values import Question
@@ -20,11 +22,14 @@ def respond(event: Event, hold: float) -> Output:
         # PostToolBatch tells it, so the rest of this batch is turned back too.
         return event.deny(words.RECONSIDER)
     tool, given = event.fields["tool_name"], event.fields["tool_input"]
-    if tool == "AskUserQuestion":
+    # In an `agent` phase, the question goes on to the runner.
+    if tool == "AskUserQuestion" and not event.in_agent_phase:
         return _ask_on_the_issue(event, given, hold)
     if tool == "Read" and given.get("file_path") == told.path:
         # It lies outside the project, and nobody is there to permit that.
         return event.specific(permissionDecision="allow")
+    if event.must_ask():
+        return event.specific(permissionDecision="ask")
     # Not "allow", which would skip the user's own permission rules.
     return None
 
@@ -41,6 +46,9 @@ def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Outpu
         if refusal.code != "limit" and refusal.status != 422:
             raise
         return event.deny(f"Steersman cannot ask this: {refusal.detail}")
+    if report.path_for(event.issue):
+        # The runner frees its job, and runs the step again with the answers.
+        hold = min(hold, time.monotonic() - event.began + park_after())
     answers = {}
     for question, asked in zip(given["questions"], posted, strict=True):
         closed = event.client(hold).question(asked.id, wait=event.left(hold))

@@ -20,7 +20,7 @@ def respond(event: Event, hold: float) -> Output:
     # Read before the wait, so that every call that was held is turned back, not only the first to wake.
     told = event.told()
     if (text := event.clearance(hold)) == told.text:
-        return event.deny(words.NO_TERMINAL) if _opens_a_terminal(event) else None
+        return _objection(event)
     # No hook follows a denied call, so the guidance goes with the denial.
     return event.deny(words.RECONSIDER, additionalContext=told.tell(text, capped=False))
 
@@ -36,11 +36,22 @@ def block(event: Event, reason: str) -> Output:
     return {"continue": False, "stopReason": reason, "systemMessage": reason}
 
 
-def _opens_a_terminal(event: Event) -> bool:
-    """No hook sees what is typed into a terminal. Only the transcript shows that a call asks for one."""
+def _objection(event: Event) -> Output:
+    arguments = _shell_arguments(event)
+    # No hook sees what is typed into a terminal.
+    if arguments.get("tty") is True:
+        return event.deny(words.NO_TERMINAL)
+    # A hook cannot make Codex ask. It does so only for a command that leaves its sandbox.
+    if event.must_ask() and arguments.get("sandbox_permissions") != "require_escalated":
+        return event.deny(words.ASK_FIRST)
+    return None
+
+
+def _shell_arguments(event: Event) -> dict[str, object]:
+    """Only the transcript shows more of a call than its command."""
     call = event.fields.get("tool_use_id")
     if event.fields["tool_name"] != "Bash" or not (path := event.fields.get("transcript_path")):
-        return False
+        return {}
     try:
         with open(path, "rb") as file:  # noqa: PTH123 (pathlib is slow to import)
             file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
@@ -48,7 +59,7 @@ def _opens_a_terminal(event: Event) -> bool:
         for line in lines:
             match json.loads(line):
                 case {"payload": {"call_id": id_, "arguments": str(arguments)}} if id_ == call:
-                    return json.loads(arguments).get("tty") is True
-    except (OSError, ValueError):
+                    return dict(json.loads(arguments))
+    except (OSError, ValueError, TypeError):
         pass  # The transcript's form is Codex's own, and a change in it must not deny every command.
-    return False
+    return {}

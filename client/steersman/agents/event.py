@@ -1,9 +1,12 @@
 """One call of a hook: waiting until the agent may go on, and finding what it has not been told."""
 
+import json
+import os
 import time
 from typing import Any
 
-from steersman.agents import END_THE_ATTEMPT, words
+from steersman import report
+from steersman.agents import ASK_BEFORE, END_THE_ATTEMPT, HOOKED_FILE, IN_AGENT_PHASE, words
 from steersman.agents.told import Told
 from steersman.client import Client
 from steersman.errors import Unreachable
@@ -27,6 +30,15 @@ class Event:
     def __init__(self, issue: str, fields: dict[str, Any]) -> None:
         self.issue, self.fields, self.began = issue, fields, time.monotonic()
         self.name: str = fields["hook_event_name"]
+        self.in_agent_phase = IN_AGENT_PHASE in os.environ
+
+    def must_ask(self) -> bool:
+        """Whether this is a command that the phase's `ask_before` names."""
+        if self.fields["tool_name"] != "Bash" or not (wanted := json.loads(os.environ.get(ASK_BEFORE, "[]"))):
+            return False
+        from steersman.agents import patterns
+
+        return patterns.mentions(wanted, self.fields["tool_input"]["command"])
 
     def told(self) -> Told:
         return Told(str(self.fields.get("session_id")), str(self.fields.get("agent_id") or "main"))
@@ -63,6 +75,11 @@ class Event:
 
     def brief(self, hold: float, *, context_capped: bool) -> Output:
         """The answer that both agents take at every event but PreToolUse."""
+        if self.in_agent_phase and self.name == "SessionStart":
+            report.append(report.beside(HOOKED_FILE), {})
+            # The runner's prompt has the guidance.
+            if self.fields.get("source") != "compact":
+                return None
         told = self.told()
         if self.name in ("SessionStart", "PreCompact"):
             told.forget()

@@ -4,12 +4,15 @@ import gc
 import os
 import sys
 
+from steersman.agents import IN_AGENT_PHASE
 from steersman.cli import OK
 
 AGENTS = ("claude", "codex")
 # Below the ten minutes after which both agents give up on a hook that has no timeout of its own.
 DEFAULT_HOLD = 480.0
+DAY = 86_400
 BLOCK = 2
+LAUNCHED = "--launched"
 
 
 def main(arguments: list[str]) -> int:
@@ -18,6 +21,9 @@ def main(arguments: list[str]) -> int:
 
         return install.main(arguments)
     if not (issue := os.environ.get("STEERSMAN_ISSUE", "").strip()):
+        return OK
+    # An `agent` phase passes its own hooks. Installed ones would deliver the guidance a second time.
+    if IN_AGENT_PHASE in os.environ and arguments[1:] != [LAUNCHED]:
         return OK
     try:
         _respond(issue, *arguments)
@@ -63,6 +69,8 @@ def _hold(options: tuple[str, ...]) -> float:
     match options:
         case ():
             return DEFAULT_HOLD
+        case (option,) if option == LAUNCHED:
+            return DAY
         case ("--hold", seconds) if seconds.isdecimal():
             return float(seconds)
     raise ValueError(f"The hook takes only --hold SECONDS, not {' '.join(options)!r}. Install it again.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from steersman.agents import claude, codex
-from steersman.agents.hook import AGENTS
+from steersman.agents.hook import AGENTS, DAY, LAUNCHED
 from steersman.agents.settings_file import SettingsFile
 from steersman.cli import OK, say
 from steersman.cli.options import Parser, duration
@@ -19,7 +19,6 @@ _PLACES = {
     "claude": ("CLAUDE_CONFIG_DIR", ".claude", "settings.json", claude.EVENTS),
     "codex": ("CODEX_HOME", ".codex", "hooks.json", codex.EVENTS),
 }
-DAY = 86_400
 # The agent's own timer overflows at 24 days.
 LONGEST_HOLD = 14 * DAY
 # The hook's last request may outlast its hold, and it must answer before the agent gives up on it.
@@ -53,7 +52,10 @@ def main(arguments: list[str]) -> int:
     installing = given.action == "install"
     # A project's settings are shared with people whose paths differ.
     call = f"{'steersman' if given.project else _program()} hook {given.agent}"
-    wanted = {event: _handler(given.agent, event, call, int(given.hold)) for event in events if installing}
+    hold = int(given.hold)
+    wanted = {
+        event: _handler(given.agent, event, f"{call} --hold {hold}", hold) for event in events if installing
+    }
     changed = file.save(merged(file.settings, given.agent, wanted))
     if installing:
         say(f"Installed the hooks in {file.path}." if changed else f"{file.path} already has the hooks.")
@@ -66,6 +68,13 @@ def main(arguments: list[str]) -> int:
     return OK
 
 
+def for_launch(agent: str, program: str) -> dict[str, Any]:
+    """The hooks that an `agent` phase passes. The runner itself sees to the start and the end of a turn."""
+    call = f"{program} hook {agent} {LAUNCHED}"
+    events = (event for event in _PLACES[agent][3] if event not in ("UserPromptSubmit", "Stop"))
+    return {event: [{"hooks": [_handler(agent, event, call, DAY)]}] for event in events}
+
+
 def _program() -> str:
     beside = shutil.which("steersman", path=Path(sys.executable).parent)
     return shlex.quote(beside or shutil.which("steersman") or "steersman")
@@ -73,7 +82,7 @@ def _program() -> str:
 
 def _handler(agent: str, event: str, call: str, hold: int) -> dict[str, Any]:
     # The shell's test spares other sessions Python's start, and any harm if the program is gone.
-    command = f'[ -z "$STEERSMAN_ISSUE" ] || {call} --hold {hold}'
+    command = f'[ -z "$STEERSMAN_ISSUE" ] || {call}'
     handler = {"type": "command", "command": command, "timeout": hold + MARGIN}
     if event == "PreToolUse":
         handler |= {"command": f"{command} || exit 2", "onFailure": "block"}

@@ -3,6 +3,7 @@
 import os
 from importlib.util import find_spec
 
+from steersman.agents import IN_AGENT_PHASE
 from steersman.cli import OK
 from steersman.cli.options import Parser
 from steersman.errors import SteersmanError
@@ -18,5 +19,5 @@ def main(arguments: list[str]) -> int:
         raise SteersmanError("This needs the MCP SDK: install steersman with its `mcp` extra.")
     from steersman.agents.mcp_tools import server
 
-    server(typed and str(Issue(typed))).run()
+    server(typed and str(Issue(typed)), in_agent_phase=IN_AGENT_PHASE in os.environ).run()
     return OK

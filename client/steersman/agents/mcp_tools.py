@@ -13,8 +13,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
-from steersman import __version__
-from steersman.agents import END_THE_ATTEMPT, words
+from steersman import __version__, report
+from steersman.agents import ASKED_FILE, END_THE_ATTEMPT, PHASE_TOOLS, words
 from steersman.aio import AsyncClient
 from steersman.errors import BadInput, SteersmanError, Unreachable
 from steersman.issue import Issue
@@ -24,9 +24,10 @@ from steersman.values import AnswerType
 LONGEST_WAIT, LONGEST_CALL = 50, 57
 Wait = Annotated[float, Field(ge=0, description=f"Seconds to wait. More than {LONGEST_WAIT} counts as that.")]
 
+_WHEN_TO_ASK = "Use ask_human when only a person can know."
 INSTRUCTIONS = (
     "People steer this work from a GitHub issue. Call check_steering when you start, between pieces of work, "
-    "before anything that is hard to undo, and before you finish. Use ask_human when only a person can know."
+    f"before anything that is hard to undo, and before you finish. {_WHEN_TO_ASK}"
 )
 _NEXT = {
     "continue": "The work may go on.",
@@ -63,8 +64,8 @@ class Recorded(BaseModel):
 
 
 class Tools:
-    def __init__(self, issue: str) -> None:
-        self._issue = issue
+    def __init__(self, issue: str, *, in_agent_phase: bool) -> None:
+        self._issue, self._in_agent_phase = issue, in_agent_phase
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[AsyncClient]:
@@ -133,6 +134,12 @@ class Tools:
                 key=uuid.uuid4().hex,
                 wait=0,
             )
+        if self._in_agent_phase:
+            # The runner waits, at no cost, where the model would have to keep calling.
+            report.append(report.beside(ASKED_FILE), {"id": asked.id})
+            return Asked(
+                id=asked.id, status=asked.state, next="End your turn. The answer opens the next one."
+            )
         return Asked(id=asked.id, status=asked.state, next="Call wait_for_answer with this id.")
 
     async def wait_for_answer(self, id: str, wait: Wait = LONGEST_WAIT) -> Outcome:
@@ -181,11 +188,12 @@ def _default(written: str, is_text: bool) -> Any:
         raise BadInput('For this type, `default` holds JSON, such as true, 3 or ["a"].') from None
 
 
-def server(issue: str) -> MCPServer:
-    made = MCPServer("steersman", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
-    tools = Tools(issue)
-    for reading in (tools.check_steering, tools.wait_for_answer):
+def server(issue: str, *, in_agent_phase: bool = False) -> MCPServer:
+    instructions = _WHEN_TO_ASK if in_agent_phase else INSTRUCTIONS
+    made = MCPServer("steersman", version=__version__, instructions=instructions, log_level="WARNING")
+    tools = Tools(issue, in_agent_phase=in_agent_phase)
+    for reading in () if in_agent_phase else (tools.check_steering, tools.wait_for_answer):
         made.add_tool(reading, annotations=ToolAnnotations(read_only_hint=True))
-    for posting in (tools.ask_human, tools.escalate, tools.flag, tools.declare_wait):
-        made.add_tool(posting, annotations=ToolAnnotations(destructive_hint=False))
+    for posting in PHASE_TOOLS:
+        made.add_tool(getattr(tools, posting), annotations=ToolAnnotations(destructive_hint=False))
     return made

@@ -17,14 +17,15 @@ _UNKNOWN = "?"
 
 
 class Told:
-    def __init__(self, session: str, agent: str) -> None:
+    def __init__(self, session: str, agent: str, *, beside: str | None = None) -> None:
+        """`beside` is the step's report file, for a caller that was not started by the runner."""
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{session:.100}-{agent:.100}")
-        self.path = os.path.join(_folder(), f"{name}.txt")
+        self.path = os.path.join(_folder(beside), f"{name}.txt")
         try:
             with open(self.path, encoding="utf-8", newline="") as file:
                 self.text = file.read()
         except FileNotFoundError:
-            self.text = _UNKNOWN if os.environ.get("STEERSMAN_GUIDANCE") else ""
+            self.text = _UNKNOWN if os.environ.get("STEERSMAN_GUIDANCE") and not beside else ""
 
     def forget(self) -> None:
         if self.text:
@@ -51,8 +52,8 @@ class Told:
                 continue  # Another hook was quicker.
 
 
-def _folder() -> str:
-    if beside := os.environ.get(report.VARIABLE):
+def _folder(beside: str | None) -> str:
+    if beside := beside or os.environ.get(report.VARIABLE):
         # The runner removes that folder with the step.
         return os.path.join(os.path.dirname(beside), "told")
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")

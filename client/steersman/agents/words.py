@@ -10,6 +10,10 @@ NO_TERMINAL = (
     "Steersman did not run this call, because a pause could not hold what is typed into a terminal. "
     "The command can be run without `tty`."
 )
+ASK_FIRST = (
+    "Steersman did not run this call, because this command needs a person's approval. "
+    "That is asked for by making the call again with `sandbox_permissions` set to `require_escalated`."
+)
 UNANSWERED = "Steersman: nobody answered {id} before its deadline."
 
 

@@ -50,9 +50,10 @@ def work(arguments: list[str]) -> int:
     given = parser.read(arguments)
     if not 1 <= given.jobs <= 100:
         parser.error("--jobs is from 1 to 100")
-    worker = Worker(
-        *_prepare(given, wait=False, resident=not given.once), labels=given.label, jobs=given.jobs
-    )
+    runner, pipeline = _prepare(given, wait=False, resident=not given.once)
+    for way in pipeline.ways.values():
+        way.check()
+    worker = Worker(runner, pipeline, labels=given.label, jobs=given.jobs)
     return worker.work(once=given.once)
 
 

@@ -1,6 +1,7 @@
 """The loop that takes one issue through a pipeline, whichever way each phase is done."""
 
 import contextlib
+import errno
 from typing import Any
 
 from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
@@ -36,6 +37,12 @@ def drive(runner: Runner, pipeline: Pipeline, issue: str, *, fresh: Fresh = Fals
         try:
             _Drive(runner, pipeline, issue, journal).to_the_end(fresh)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                # Trying again would not help, and nobody may be watching this terminal.
+                with contextlib.suppress(Refused):
+                    runner.client.escalate(
+                        issue, f"The runner's disk is full: {error.strerror}. Make room on it."
+                    )
             raise SteersmanError(f"Cannot run a command for {issue}: {error}.") from error
 
 

@@ -1,11 +1,15 @@
 """The pipeline file. The server checks names and gates, so those rules are not repeated here."""
 
+import contextlib
 import tomllib
+from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from steersman.acp import way as agent
+from steersman.cli.options import duration
 from steersman.errors import BadInput
 from steersman.runner.command import SHELL, Command
 from steersman.runner.way import Way
@@ -19,11 +23,15 @@ _TOP: _Keys = {
     "approve_each_step": ((bool,), "true"),
     "kill_on_abort": ((bool,), "true"),
     "post_output": ((bool,), "true"),
+    "allow": ((list,), '["pytest*", "git status*"]'),
+    "ask_before": ((list,), '["git push*"]'),
     "phases": ((list,), "one [[phases]] table for each phase, with double brackets"),
 }
 _PHASE: _Keys = {
     "name": ((str,), '"plan"'),
     "command": ((str, list), '"make plan" or ["make", "plan"]'),
+    "agent": ((str, list), '"claude" or ["qwen", "--acp"]'),
+    "timeout": ((str, int, float), '"1h"'),
     "prompt": ((str,), '"Plan the work."'),
     "stdin": ((bool,), "true"),
     "aliases": ((list,), '["build"]'),
@@ -96,7 +104,7 @@ def _pipeline(top: dict[str, Any]) -> Pipeline:
             raise BadInput(f"two phases are called `{name}`. Rename one")
         aliases = [alias.strip() if isinstance(alias, str) else alias for alias in table.get("aliases", [])]
         phases.append({"name": name, "aliases": aliases, "gate": table.get("gate", False)})
-        ways[name.casefold()] = _command(name, table)
+        ways[name.casefold()] = _way(name, table, top)
     return Pipeline(
         name=top.get("name", "").strip() or None,
         phases=phases,
@@ -106,6 +114,23 @@ def _pipeline(top: dict[str, Any]) -> Pipeline:
         kill_on_abort=top.get("kill_on_abort", False),
         post_output=top.get("post_output", False),
     )
+
+
+def _way(phase: str, table: dict[str, Any], top: dict[str, Any]) -> Way:
+    if "agent" in table:
+        return agent.read(phase, table, top, _timeout(phase, table))
+    if "timeout" in table:
+        raise BadInput(f"phase `{phase}` has a timeout, which only an agent takes")
+    return _command(phase, table)
+
+
+def _timeout(phase: str, table: dict[str, Any]) -> float | None:
+    if "timeout" not in table:
+        return None
+    with contextlib.suppress(ArgumentTypeError):
+        if seconds := duration(str(table["timeout"])):
+            return seconds
+    raise BadInput(f'`timeout` in phase `{phase}` cannot be {table["timeout"]!r:.60}. Write "30m" or "1h"')
 
 
 def _command(phase: str, table: dict[str, Any]) -> Command:

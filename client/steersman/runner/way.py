@@ -33,6 +33,9 @@ class Way:
     # For messages: "The command for phase plan ...".
     noun = "command"
 
+    def check(self) -> None:
+        """Before `work` takes anything: raise a SteersmanError that names the fix, if this cannot work here."""
+
     def perform(self, attempt: Attempt) -> Ending:
         """Do the phase. Nothing that it started may be left when it returns or raises."""
         raise NotImplementedError

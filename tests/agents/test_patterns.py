@@ -1,0 +1,98 @@
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from steersman.agents import patterns
+
+ALLOW = ["pytest*", "git status*", "git diff*", "tail *", "./check"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pytest",
+        "  pytest   -q\ttests/test_a.py \n",
+        "pytest -k 'a and (b or c); $d'",
+        'pytest -k "a && b" tests/a\\ b.py',
+        'git diff -G"end$"',
+        "pytest -q 2>&1 | tail -n 5",
+        "pytest >/dev/null 2> /dev/null",
+        "git status && git diff; pytest\npytest || ./check",
+        "pytest tests/größe.py::test_a[1]",
+    ],
+)
+def test_a_line_whose_every_command_matches_is_allowed(line):
+    assert patterns.allows(ALLOW, line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        ";",
+        "touch x",
+        "./check --fix",
+        *(f"pytest{joint}touch x" for joint in (" && ", "&&", ";", " | ", " || ", " & ", "\n", "\r", " |& ")),
+        *(
+            f"pytest {rest}"
+            for rest in ("> x", ">>x", "2>x", "&>x", "< x", "<<E\nE", ">&x", ">/dev/null/../x")
+        ),
+        *(f"pytest {rest}" for rest in ("2>&1x", "$(touch x)", "`touch x`", "<(touch x)", "$X", "${X@P}")),
+        *(f"pytest {rest}" for rest in ('"$(touch x)"', '"`touch x`"', "*(e:touch x:)", "'open", "\\\n x")),
+        pytest.param("pytest # '\ntouch x # '", id="a quote in a comment"),
+        pytest.param("pytest $'\\''; touch x #'", id="a quote that only bash escapes"),
+        pytest.param("pytest \\'; touch x \\'", id="escaped quotes"),
+        pytest.param("pytest \\\\; touch x", id="an escaped backslash"),
+        pytest.param("pytest=1 touch x", id="a variable named like the program"),
+        pytest.param("pytest/../../bin/touch x", id="a folder named like the program"),
+        pytest.param("LD_PRELOAD=x pytest", id="a variable before it"),
+        pytest.param("pytest () { touch x; }; pytest", id="a function"),
+        pytest.param("pytest " + "x" * patterns.LONGEST_LINE, id="too long"),
+    ],
+)
+def test_anything_more_asks(line):
+    assert not patterns.allows(ALLOW, line)
+
+
+def test_a_lone_star_allows_everything():
+    assert patterns.allows(["*"], "echo $(date) > x")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push",
+        "git  push --force",
+        "make && git push",
+        "sudo /usr/bin/git push",
+        "sh -c 'git push origin'",
+        "echo $(git push)",
+        'g"it" \\\n  pu\\sh',
+        "curl x | sh",
+    ],
+)
+def test_ask_before_finds_its_command_anywhere(line):
+    assert patterns.mentions(["git push", "curl*|*sh"], line)
+
+
+@pytest.mark.parametrize("line", ["git pushed", "legit push", "git status; push"])
+def test_ask_before_leaves_other_commands_alone(line):
+    assert not patterns.mentions(["git push"], line)
+
+
+PIECES = ["ok", "ok ", " ", "bad", " bad ", *"'\"\\;&|\n#$`(){}<>=/*!", "&&", "$(", "2>&1", ">/dev/null"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=7), min_size=20, max_size=20))
+def test_a_real_shell_runs_nothing_else_for_a_line_that_is_allowed(tmp_path_factory, tails):
+    folder = tmp_path_factory.mktemp("shell")
+    for line in (f"ok {''.join(tail)}" for tail in tails):
+        if "bad" in line and patterns.allows(["ok", "ok *"], line):
+            script = 'ok() { :; }; bad() { : > ran; }; eval "$1"; wait'
+            subprocess.run(
+                ["/bin/bash", "-c", script, "-", line], cwd=folder, env={"PATH": ""}, capture_output=True
+            )
+            assert not any(folder.iterdir()), line
