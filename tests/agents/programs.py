@@ -1,4 +1,4 @@
-"""Claude Code and Codex from npm, and the network namespace outside which they are never started."""
+"""The real agents from npm, and the network namespace outside which they are never started."""
 
 import fcntl
 import socket
@@ -13,6 +13,10 @@ UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-chi
 _PROGRAMS = {
     "claude": "@anthropic-ai/claude-code-linux-*/claude",
     "codex": "@openai/codex-linux-*/vendor/*/bin/codex",
+    "claude-agent-acp": ".bin/claude-agent-acp",
+    "codex-acp": ".bin/codex-acp",
+    "gemini": ".bin/gemini",
+    "opencode": "opencode-linux-*/bin/opencode",
 }
 
 

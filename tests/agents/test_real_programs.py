@@ -12,13 +12,19 @@ from tests.support import npm
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_the_real_program_is_steered(agent, tmp_path_factory):
+@pytest.mark.parametrize(
+    ("file", "agent"),
+    [
+        *(("cases", agent) for agent in ("claude", "codex")),
+        *(("phases", agent) for agent in ("claude", "codex", "gemini", "opencode")),
+    ],
+)
+def test_the_real_program_is_steered(file, agent, tmp_path_factory):
     if why := programs.why_no_namespace():
         pytest.skip(f"This machine cannot make a network namespace with only loopback: {why}")
     npm.install(programs.HERE)
     home = tmp_path_factory.mktemp("net")
-    cases = [sys.executable, "-m", "pytest", programs.HERE / "offline/cases.py", "-k", agent, "-q"]
+    cases = [sys.executable, "-m", "pytest", programs.HERE / f"offline/{file}.py", "-k", agent, "-q"]
     ran = subprocess.run(
         [*programs.UNSHARE, *cases, f"--basetemp={home}/t", "-p", "no:cacheprovider"],
         cwd=programs.HERE.parents[1],

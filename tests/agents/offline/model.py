@@ -1,8 +1,9 @@
-"""A model on loopback, speaking Anthropic's and OpenAI's streams. The test answers each request itself."""
+"""A model on loopback, speaking Anthropic's, OpenAI's and Google's streams. The test answers each request."""
 
 import itertools
 import json
 import queue
+import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +14,8 @@ _ids = itertools.count(1)
 class Request:
     def __init__(self, body):
         self.body, self.reply, self.tokens = body, queue.Queue(), 10
-        self.text = json.dumps(body.get("messages") or body["input"], ensure_ascii=False)
+        conversation = body.get("messages") or body.get("contents") or body["input"]
+        self.text = json.dumps(conversation, ensure_ascii=False)
 
     def say(self, text="Done."):
         self.reply.put([text])
@@ -63,29 +65,60 @@ def _openai(request, parts):
     yield {"type": "response.completed", "response": response | {"usage": usage}}
 
 
+def _google(request, parts):
+    shown = [
+        {"text": part} if isinstance(part, str) else {"functionCall": {"name": part[0], "args": part[1]}}
+        for part in parts
+    ]
+    yield {
+        "candidates": [{"content": {"role": "model", "parts": shown}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": request.tokens, "candidatesTokenCount": 1},
+    }
+
+
+_STREAMS = {"messages": _anthropic, "responses": _openai, "streamGenerateContent": _google}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        stream = {"/v1/messages": _anthropic, "/v1/responses": _openai}.get(self.path.partition("?")[0])
+        stream = _STREAMS.get(re.split("[/:]", self.path.partition("?")[0])[-1])
         if not stream:
             return self.send_error(404)
+        if self.server.refusal:
+            return self._refuse(*self.server.refusal)
         request = Request(json.loads(body))
-        self.server.requests.put(request)
+        if self.server.is_aside(request):
+            request.say("A title")
+        else:
+            self.server.requests.put(request)
         events = stream(request, request.reply.get())
         with suppress(OSError):
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
             for event in events:
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         return None
+
+    def _refuse(self, status, message):
+        error = {"type": "invalid_request_error", "code": status, "message": message}
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def log_message(self, *_):
         pass
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, is_aside=lambda request: False):
+        """An aside, such as a request for the conversation's title, is answered without the test."""
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.is_aside = is_aside
+        # An HTTP status and a message, with which every request is then answered.
+        self.refusal = None
         self.requests, self.url = queue.Queue(), f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
