@@ -21,7 +21,18 @@ from app.cli.private_store import find_program
 from bench import report
 from bench.chart import chart
 from bench.figures import Plan, Row, WorkNotDone
-from bench.measures import api, commands, costs, outage, owner_queue, resume, upkeep, versus, worst_case
+from bench.measures import (
+    agents,
+    api,
+    commands,
+    costs,
+    outage,
+    owner_queue,
+    resume,
+    upkeep,
+    versus,
+    worst_case,
+)
 from bench.report import Json
 from bench.sides import PEER
 
@@ -35,6 +46,7 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "api": api.api,
     "resume": resume.resume,
     "commands": commands.commands,
+    "agents": agents.agents,
     "queue": owner_queue.queue,
     "calls": costs.calls,
     "store": costs.store,
