@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 _TAGS = {"b", "strong", "i", "em", "u", "s", "a", "code", "pre", "blockquote"}
+# Reported, not documented: later tags are ignored, so their text is live.
+_MOST_TAGS = 100
 
 
 class Refusal(Exception):
@@ -31,11 +33,13 @@ class _Reader(HTMLParser):
         super().__init__()
         self.message = message
         self.opened: list[str] = []
+        self.tags = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag not in _TAGS:
             raise Refusal(400, f'Bad Request: can\'t parse entities: Unsupported start tag "{tag}"')
         self.opened.append(tag)
+        self.tags += 1
         self.message.links += [value for name, value in attrs if name == "href" and value]
 
     def handle_endtag(self, tag: str) -> None:
@@ -47,7 +51,7 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         self.message.text += data
-        if not {"code", "pre"}.intersection(self.opened):
+        if self.tags > _MOST_TAGS or not {"code", "pre"}.intersection(self.opened):
             self.message.live_text += data
 
 

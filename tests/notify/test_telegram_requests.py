@@ -286,6 +286,12 @@ def test_a_later_version_opens_with_what_changed(maya, run):
     assert "- DROP TABLE order_pages;\n+ TRUNCATE order_pages;" in changes
 
 
+def test_more_commands_than_telegram_has_tags_for_all_stay_text(maya, run):
+    at_the_gate(run, summary="**Run** /abort now. " * 120)
+
+    assert "/abort" not in maya.hears("/abort now").live_text
+
+
 def test_a_plan_that_does_not_fit_says_so_right_above_approve(maya, run):
     at_the_gate(run, summary=PLAN * 10)
 

@@ -29,11 +29,11 @@ _COMMAND_LIKE = re.compile(
 )
 # In prose, only our own verbs are marked: plans are full of lines that open with a path such as /health.
 _DIRECTIVE = re.compile(
-    r"(?>(?:[^\w/／@]|[_\d]|@[\w-]++(?:\[bot\])?)*)[/／]"
-    r"(?:abort|answer|approve|cancel|dismiss|help|pause|queue|redo|reject|resume|skip|start|status|(?:un)?steer)"
+    r"[/／](?:abort|answer|approve|cancel|dismiss|help|pause|queue|redo|reject|resume|skip|start|status|(?:un)?steer)"
     r"(?![^\W_]|/)",
     re.IGNORECASE,
 )
+_LEAD = re.compile(r"(?:<[^<>]*+>|[^\w/／@]|[_\d]|@[\w-]++(?:\[bot\])?)*+")
 NOT_A_DIRECTIVE = "(text) "
 _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?", re.IGNORECASE)
 
@@ -86,7 +86,8 @@ def block(text: str, language: str = "text", *, marks_wraps: bool = False) -> st
 
 
 def opens_with_directive(line: str) -> bool:
-    return bool(_DIRECTIVE.match(line))
+    """Errs towards yes: marks, tags, a mention or an HTML comment may come first."""
+    return bool(_DIRECTIVE.match(_LEAD.sub("", line, count=1)) or _DIRECTIVE.search(line.partition("-->")[2]))
 
 
 def is_web_url(url: str) -> bool:

@@ -304,6 +304,8 @@ def test_a_plan_keeps_its_form():
         ("- /health returns 200", "- /health returns 200"),
         ("Run `a | b`", "Run `a | b`"),
         ("\\<!-- steersman:a -->", "\\<\\!-- steersman:a -->"),
+        ("a <!-- b -->/approve", "(text) a `<!-- b -->`/approve"),
+        ("_<b>/approve", "(text) \\_`<b>`/approve"),
         ("List<String>", "List`<String>`"),
         ("![plot](https://a.example/p.png)", "`![plot](https://a.example/p.png)`"),
         ("[the bug](https://github.com/a/b/issues/1)", "the bug (`https://github.com/a/b/issues/1`)"),
