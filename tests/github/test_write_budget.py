@@ -69,12 +69,14 @@ def test_when_writes_are_short_the_status_skips_steps_but_shows_a_stop_and_the_e
     issue.start_run(phases=["plan", "build"], budget=10)
     issue.transition()
     hurried(issue, lambda: "Working on `plan` since" in status(issue))
+    assert "write budget" not in stack.command("doctor").stdout
     # Past the share of 🚀, which has to wait.
     stack.redis.zadd(writes(issue), {f"earlier {n}": time.time() - 600 for n in range(380)})
 
     issue.transition(finished=1, cost=1.2)
     all_out(issue)
     assert "Working on `plan`" in status(issue) and "As of" in status(issue)
+    assert "It is short in installation" in stack.command("doctor").stdout
 
     issue.comment("/pause: wrong branch")
     hurried(issue, lambda: "Paused." in status(issue))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from app.cli.disk import full_disk
 from app.cli.doctor.catch_up import transitions
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.writes import write_findings
 from app.cli.preflight import misplaced_rules
 from app.core.model.inputs import IssueKey
 from app.notify.channels import flaw
@@ -51,6 +52,7 @@ def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> It
         yield from transitions(progress, store.reads)
         yield _backlog(store)
         yield from _outbox(store)
+        yield from write_findings(store)
         yield _set_aside(store)
         yield _tokens(settings, store.tokens)
         reach = Reach(settings, store.chats, store.notices)
