@@ -56,6 +56,7 @@ def read(given: Input) -> Input | None:
         position=given.position,
         private=given.private,
         source=given.source,
+        title=given.title,
         diff=given.diff,
         review=given.review,
         edited=given.edited,
@@ -71,6 +72,8 @@ def receive(change: Change, inputs: Sequence[Input]) -> None:
     for given in sorted(filter(None, map(read, inputs)), key=_order):
         match given:
             case Directive():
+                if given.title and given.source and given.source.thread == change.context.key:
+                    _titled(change.state, Titled(title=given.title, at=given.position.at))
                 dispatch.obey_comment(change, given)
                 dispatch.request_look_up(change, given)
             case Deleted():

@@ -19,7 +19,13 @@ def _text(body: str | None) -> str:
 
 
 def comment_created(
-    origin: Origin, kind: CommentKind, comment: Comment, *, edited: bool = False, earlier: str | None = None
+    origin: Origin,
+    kind: CommentKind,
+    comment: Comment,
+    *,
+    edited: bool = False,
+    earlier: str | None = None,
+    title: str = "",
 ) -> ParsedDelivery | None:
     """`earlier` comes with the delivery of an edit. A comment that is only found edited has none."""
     user, private, body = comment.user, origin.repository.private, _text(comment.body)
@@ -44,6 +50,7 @@ def comment_created(
     given = Commented(
         body=body,
         earlier=earlier or "",
+        title=title,
         author=author,
         position=position,
         private=private,
@@ -67,7 +74,7 @@ def comment_created(
 def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> ParsedDelivery | None:
     comment, author, sender = event.subject, event.subject.user, event.sender
     if event.action in ("created", "submitted"):
-        return comment_created(origin, kind, comment)
+        return comment_created(origin, kind, comment, title=event.thread.title)
     if author is None or sender is None:
         return None
     if sender.id != author.id:

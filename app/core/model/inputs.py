@@ -123,6 +123,8 @@ class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
     edited: bool = False
     # The ids of the stops that another surface displayed: its `/resume` clears only these.
     displayed: tuple[str, ...] = ()
+    # That of the thread which the comment is on.
+    title: str = ""
 
 
 class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
@@ -131,6 +133,7 @@ class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
     body: str
     # What an edit replaced.
     earlier: str = ""
+    title: str = ""
     author: Author
     position: Position
     private: bool
