@@ -114,6 +114,7 @@ class Sandbox:
     add_issue = _remote(issues.add_issue)
     add_issues = _remote(issues.add_issues)
     add_pull_request = _remote(issues.add_pull_request)
+    retitle = _remote(issues.retitle)
     close = _remote(issues.close)
     reopen = _remote(issues.reopen)
     lock = _remote(issues.lock)

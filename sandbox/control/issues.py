@@ -58,6 +58,14 @@ async def close(
     return await _tell(w, "closed", it, by, deliver)
 
 
+async def retitle(
+    w: World, issue: str, title: str, *, by: str = "octocat", deliver: Deliver = "now"
+) -> Event:
+    it = w.issue(issue)
+    before, it.title, it.updated_at = it.title, title, w.now()
+    return await _tell(w, "edited", it, by, deliver, changes={"title": {"from": before}})
+
+
 async def reopen(w: World, issue: str, *, by: str = "octocat", deliver: Deliver = "now") -> Event:
     it = w.issue(issue)
     it.closed_at = None

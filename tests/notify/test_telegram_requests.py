@@ -266,6 +266,14 @@ def test_a_button_that_we_never_made_does_nothing(maya, data):
     maya.hears("no longer works")
 
 
+def test_a_pressed_choice_is_recorded_on_the_issue_by_its_words(maya, run):
+    id_ = run.ask("Which?", type="choice", options=["sqlite", "postgres"])["id"]
+
+    maya.press(maya.hears("Which?"), "2. postgres")
+
+    eventually(lambda: any(f"\n{id_} postgres\n" in each.body for each in run.github.replies(run.name)))
+
+
 def test_a_plan_that_fits_is_shown_whole_under_the_issues_title(maya, run):
     eventually(lambda: run.state["title"])
     at_the_gate(run, summary=PLAN)

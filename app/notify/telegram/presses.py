@@ -33,8 +33,11 @@ async def pressed(session: ChatSession, query: Query) -> list[Say]:
             reading = Reading(verb="answer", request=press.id, value=press.action == "yes")
         case "choose":
             form = form_named(view.state, press.id)
-            chosen = form.choosing(lambda index: press.chosen >> index & 1) if form else ""
-            reading = Reading(verb="answer", request=press.id, text=chosen)
+            options = form.shape.options if form else ()
+            chosen = [option for index, option in enumerate(options) if press.chosen >> index & 1]
+            # By its words, which is how it goes on record.
+            value = chosen[0] if form and form.shape.type == "choice" and len(chosen) == 1 else chosen
+            reading = Reading(verb="answer", request=press.id, value=value or None)
         case _:
             return [_prepare(session, view, press, message)]
     return [session.act(admission, [reading], (press.id,))]
