@@ -85,11 +85,13 @@ def shows_a_stop(comment: Commented) -> bool:
     return any(not each.miss and DECLARED[each.verb].only_stops for each in readings)
 
 
-def request_comments(state: IssueState) -> set[int]:
-    """Our comments on which a decision rests, so that an edit of one matters."""
-    posted = [request.posting for request in open_requests(state) if request.posting]
+def may_have_misled(state: IssueState, comment_id: int, changed_at: float) -> bool:
+    """Whether a decision may rest on a comment of ours that changed then. We edit it ourselves once it is decided."""
+    if any(request.posting and request.posting.comment_id == comment_id for request in open_requests(state)):
+        return True
     approved = state.run.approved.values() if state.run else ()
-    return {each.comment_id for each in (*posted, *approved) if each.comment_id}
+    votes = (vote for each in approved if each.comment_id == comment_id for vote in each.votes)
+    return any(vote.position.at > changed_at for vote in votes)
 
 
 def missed_closing(state: IssueState, closed_at: int | None, updated_at: int) -> Closed | None:

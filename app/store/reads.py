@@ -44,6 +44,8 @@ class Record:
     read_until: float
     added_at: float
     places: dict[str, Place]
+    # GitHub has the repository, but no list of its comments, so each issue's own read takes those.
+    is_unlisted: bool
     located_gap: int | None
     located_age: float
     owed: str | None
@@ -82,6 +84,7 @@ def _record(subject: Subject, reply: list[Any], epoch: bytes, now: float, offset
             for name, value in fields.items()
             if name.startswith("place:")
         },
+        is_unlisted=fields.get("unlisted") == b"1",
         located_gap=int(fields["located_gap"]) if "located_gap" in fields else None,
         located_age=now - float(fields.get("located_at", 0)),
         owed=owed and owed.decode(),
@@ -138,13 +141,19 @@ class Reads:
     def note_located(self, record: Record) -> None:
         self._note(record, located_gap=record.coverage.gap, located_at=record.now)
 
+    def note_unlisted(self, record: Record, is_unlisted: bool) -> None:
+        """It opens a gap, since issues may have been read on the other assumption."""
+        self._note(record, opens_gap=True, unlisted=int(is_unlisted))
+
     def keep_place(self, record: Record, listing: str, since: float, etags: dict[str, str]) -> None:
         place = since, dict(list(etags.items())[-_MOST_ETAGS:])
-        self._note(record, **{f"place:{listing}": json.encode(place).decode()})
+        self._note(record, opens_gap=False, **{f"place:{listing}": json.encode(place).decode()})
 
-    def _note(self, record: Record, **fields: object) -> None:
+    def _note(self, record: Record, *, opens_gap: bool = False, **fields: object) -> None:
         named = {name: str(value) for name, value in fields.items()}
-        self._connection.run("note_read", epoch=record.epoch, id=str(record.repository.id), fields=named)
+        self._connection.run(
+            "note_read", epoch=record.epoch, id=str(record.repository.id), fields=named, opens_gap=opens_gap
+        )
 
     def finish(self, record: Record, read_until: float | None = None) -> None:
         """Call it only once all that was found is in the intake."""

@@ -65,5 +65,5 @@ def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
             for call in github.calls()
         }
 
-    eventually(lambda: made() >= EXPECTED)
+    eventually(lambda: made() >= EXPECTED, describe=lambda: EXPECTED - made())
     assert [problem for each in github.exchanges() for problem in openapi.problems(each)] == []

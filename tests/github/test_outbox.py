@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from tests.support.by_hand import read_before_its_first_step
 from tests.support.faults import DAY, all_sent, decision, hurried, installation, unsent
 from tests.support.waiting import eventually
 
@@ -121,7 +122,7 @@ def test_a_throttled_installation_waits_a_minute_if_not_told_how_long_and_delays
 
 
 def test_the_state_never_waits_for_github(github, issue):
-    issue.start_run()
+    issue.transition()
     github.fail("hang", installation_id=installation(issue), times=1000, seconds=5)
 
     abort = issue.post("/abort")
@@ -188,6 +189,7 @@ def test_a_run_has_one_status_comment_and_changes_close_together_share_an_edit(s
     assert "Ready to begin." in first.body
 
     stack.workers[0].kill()
+    read_before_its_first_step(issue)
     for finished in (None, 1, 2):
         issue.transition(finished=finished)
     stack.start()

@@ -4,7 +4,7 @@ import pytest
 
 from app.store.outbox import SendResult
 from sandbox import Draft
-from tests.support.by_hand import claim_effects, drain_batch
+from tests.support.by_hand import claim_effects, drain_batch, read_before_its_first_step
 from tests.support.faults import hurry, installation
 from tests.support.waiting import eventually
 
@@ -38,6 +38,8 @@ def test_requests_go_first_then_first_reactions_then_replies_then_decoration(new
     issue = stack.add_issue()
     issue.post("/steer use postgres")
     drain(stack)
+    issue.start_run()
+    read_before_its_first_step(issue)
     issue.transition()
     issue.post("/help")
     drain(stack)

@@ -136,6 +136,16 @@ def test_while_github_cannot_say_whether_a_comment_was_edited_only_its_issue_wai
     assert decision(issue, finished=1) == STOPPED
 
 
+def test_where_a_repositorys_comments_cannot_be_listed_each_thread_is_read_after_a_gap(stack, github, issue):
+    issue.transition()
+    github.fail(404, method="GET", path=f"^/repos/{issue.repository}/issues/comments$", times=10_000)
+    issue.post("/abort", deliver="never")
+
+    catch_up_once(stack)
+
+    assert decision(issue, finished=1) == STOPPED
+
+
 def test_an_old_comment_does_not_come_to_life_when_its_time_moves(github, issue):
     old = issue.post("/abort", created_at=time.time() - 10 * DAY, deliver="never")
     issue.transition()

@@ -3,6 +3,7 @@
 import asyncio
 
 from app.service.drain import Drain
+from tests.support.faults import key
 
 
 def drain_batch(stack, *, commit=True):
@@ -21,3 +22,9 @@ def read_empty_threads(stack):
     reads = stack.stored.reads
     for record in reads.all():
         reads.finish(record)
+
+
+def read_before_its_first_step(issue):
+    """The issue must have a run."""
+    issue.stack.stored.reads.owe(key(issue), 0)
+    read_empty_threads(issue.stack)

@@ -12,6 +12,7 @@ from app.github.deliveries import LARGEST_DELIVERY
 from app.settings import load_settings
 from app.web.flask_app import create_app
 from tests.support import npm
+from tests.support.by_hand import read_empty_threads
 from tests.support.stack import Reply, Stack
 
 # From GitHub's page on validating deliveries.
@@ -198,6 +199,11 @@ def test_an_unread_delivery_makes_its_issue_answer_syncing(receiver, deliver, pa
     steer = payload("/steer x")
     deliver(steer)
     path = f"/v1/repos/{steer['repository']['full_name']}/issues"
+    for number in (steer["issue"]["number"], 99):
+        assert receiver.call("PUT", f"{path}/{number}/run", {}).status == 200
+        receiver.stored.reads.owe(f"{steer['repository']['id']}:{number}", 0)
+    read_empty_threads(receiver)
+
     assert receiver.call("POST", f"{path}/{steer['issue']['number']}/transition").json["reason"] == "syncing"
     assert receiver.call("POST", f"{path}/99/transition").json["action"] == "run"
     assert receiver.call("GET", "/readyz").json["code"] == "no-worker"

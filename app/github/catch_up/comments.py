@@ -8,7 +8,7 @@ from typing import TypeVar
 from yarl import URL
 
 from app.github.catch_up.found import Finder, listed
-from app.github.catch_up.repository import RepositoryReader
+from app.github.catch_up.repository import Changed, RepositoryReader
 from app.github.client import GitHub, Response, timestamp
 from app.github.comment_events import CommentKind
 from app.github.errors import Refused, Unavailable
@@ -36,9 +36,16 @@ async def together(*work: Awaitable[T]) -> list[T]:
             task.cancel()
 
 
-async def read_comments(reader: RepositoryReader, jobs: Jobs, worker: str) -> float:
-    """Returns the time, by GitHub's clock, up to which everything has been read."""
-    return min(await together(*(_Listing(reader, kind).read(jobs, worker) for kind in _LISTINGS)))
+async def read_comments(reader: RepositoryReader, jobs: Jobs, worker: str) -> float | None:
+    """Returns the time, by GitHub's clock, up to which everything has been read. None if there is no listing."""
+    comments, diff_comments = await together(
+        *(_Listing(reader, kind).read(jobs, worker) for kind in _LISTINGS)
+    )
+    if reader.record.is_unlisted != (comments is None):
+        reader.store.reads.note_unlisted(reader.record, comments is None)
+        raise Changed
+    # Pull requests can be switched off.
+    return comments and min(comments, diff_comments or comments)
 
 
 @job(timeout=300)
@@ -54,17 +61,14 @@ class _Listing:
         self._unread_since = reader.record.read_until - _OVERLAP
         self._since, self._etags = reader.record.places.get(kind, (self._unread_since, {}))
 
-    async def read(self, jobs: Jobs, worker: str) -> float:
+    async def read(self, jobs: Jobs, worker: str) -> float | None:
         try:
             first = await self._page(self._since, etag=self._etags.get(worker))
         except Refused as refusal:
             if refusal.status != 404:
                 raise
             await self._reader.locate()
-            # The repository is there, so it has its pull requests switched off.
-            if self._kind == "diff_comment":
-                return math.inf
-            raise
+            return None
         if first.status == 304:
             return first.date
         if first.next_page:

@@ -128,7 +128,7 @@ class Finder:
         for each in comments:
             if each.user and not each.user.is_person and each.updated_at != each.created_at:
                 snapshot = self._store.issues.load(IssueKey(self._reader.repository.id, each.number))
-                if snapshot and each.id in catch_up.request_comments(snapshot.state()):
+                if snapshot and catch_up.may_have_misled(snapshot.state(), each.id, each.changed_at):
                     found.append(_Unheard(each, snapshot.key))
         return found
 

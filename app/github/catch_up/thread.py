@@ -62,7 +62,8 @@ class _ThreadReader:
             self._finder.store([self._origin.parsed(f"titled.{answer.date}", issue.titled, needs_state=True)])
 
         # Once an issue has been read, its later comments come with its repository's.
-        starts = [answer.date - catch_up.REACH] if record.coverage.thread_read is None else []
+        wants_all = record.coverage.thread_read is None or record.is_unlisted
+        starts = [answer.date - catch_up.REACH] if wants_all else []
         since = min([*starts, *filter(None, [record.owed_since])], default=None)
         linked = self._state.run.pull_request if self._state.run else None
         reads = []

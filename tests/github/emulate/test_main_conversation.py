@@ -1,6 +1,7 @@
 """The main conversation on npm's `emulate`, a GitHub that we did not write.
 
-It has no delivery log, reactions, ETags or GraphQL, and runs must move there all the same.
+It has no delivery log, reactions, ETags, GraphQL or list of a repository's comments.
+Runs must move there all the same.
 """
 
 import json
