@@ -1,4 +1,3 @@
-import signal
 import time
 
 import pytest
@@ -132,14 +131,11 @@ def test_after_a_restart_no_run_waits_for_the_log(stack, github, issue):
 
 def test_after_the_machine_has_slept_no_step_starts_before_a_catch_up(stack, issue):
     issue.start_run()
-    worker = stack.workers[0].popen
-    worker.send_signal(signal.SIGSTOP)
-    try:
-        issue.post("/abort", deliver="dropped")
-        last_caught_up(stack, 310)
-        assert issue.transition()["reason"] == "syncing"
-    finally:
-        worker.send_signal(signal.SIGCONT)
+    stack.workers[0].kill()
+    issue.post("/abort", deliver="dropped")
+    last_caught_up(stack, 310)
+    assert issue.transition()["reason"] == "syncing"
+    stack.start(synced=False)
     assert decision(issue) == ("abort", "operator-abort")
 
 

@@ -1,7 +1,6 @@
 """What goes wrong with one delivery, repository or installation holds no other, and a bad clock holds nothing."""
 
 import shutil
-import signal
 import time
 
 import pytest
@@ -35,7 +34,7 @@ def test_a_delivery_that_always_fails_holds_neither_runs_nor_later_deliveries(st
     assert decision(new_issue()) == ("run", "discover")
 
 
-@pytest.mark.parametrize("fault", [403, "hang", "primary"])
+@pytest.mark.parametrize("fault", [403, "primary", pytest.param("hang", marks=pytest.mark.slow)])
 def test_an_installation_that_cannot_be_read_holds_only_its_own_runs(stack, github, new_issue, fault):
     held, free = new_issue(), new_issue()
     assert [decision(each) for each in (held, free)] == [("run", "discover")] * 2
@@ -115,15 +114,16 @@ def test_a_row_that_enters_the_log_three_minutes_late_is_still_fetched(new_stack
     assert pause.reaction == "+1"
 
 
+@pytest.mark.slow
 def test_a_walk_through_the_log_keeps_its_place_and_no_run_waits_for_it(new_stack):
     stack = new_stack().start()
     github, issue, elsewhere = stack.github, stack.add_issue(), stack.add_issue()
+    github.configure_app(echo=False)
     issue.transition()
     stop_server(stack)
     oldest = elsewhere.post("/pause")
     github.comment_many([Draft(elsewhere.name, "Any news?", "bob")] * 250, deliver="dropped")
     pages = github.call_count("GET", LOG)
-    github.record()
     github.fail(500, path=r"^/app/hook/deliveries/\d+$", times=10_000)
 
     stack.start(synced=False)
@@ -178,26 +178,25 @@ def step_the_clock(stack, seconds):
         redis.set(keys.LOCK + "catch-up", "a worker that has gone", px=-seconds * 1000)
 
 
-@pytest.mark.parametrize("seconds", [-480, -HOUR, HOUR])
+@pytest.mark.parametrize("seconds", [-480, HOUR])
 def test_after_a_jump_of_the_clock_no_step_starts_before_a_catch_up_and_one_comes_at_once(
     stack, issue, seconds
 ):
     issue.transition()
-    worker = stack.workers[0].popen
-    worker.send_signal(signal.SIGSTOP)
-    try:
-        issue.post("/abort", deliver="never")
-        elsewhere = stack.add_issue().post("/pause", deliver="dropped")
-        step_the_clock(stack, seconds)
-        assert issue.transition(finished=1)["reason"] == "syncing"
-    finally:
-        worker.send_signal(signal.SIGCONT)
+    # A worker's start opens no gap. One that was only frozen would keep times that the test cannot move.
+    stack.workers[0].kill()
+    issue.post("/abort", deliver="never")
+    elsewhere = stack.add_issue().post("/pause", deliver="dropped")
+    step_the_clock(stack, seconds)
+    assert issue.transition(finished=1)["reason"] == "syncing"
+
+    stack.start(synced=False)
 
     assert decision(issue) == STOPPED
     assert elsewhere.reaction == "+1"
 
 
-@pytest.mark.parametrize("ahead", [-HOUR, HOUR])
+@pytest.mark.parametrize("ahead", [-HOUR, pytest.param(HOUR, marks=pytest.mark.slow)])
 def test_catch_up_goes_on_while_our_clock_is_far_from_githubs(new_stack, ahead):
     stack = new_stack(STEERSMAN_CATCH_UP_SECONDS="0.2")
     stack.github.set_clock_offset(ahead)

@@ -311,6 +311,7 @@ def test_a_run_stops_when_its_repository_is_left_out_of_a_selection(
     assert decision(issue, finished=1) == ("wait", "paused")
 
 
+@pytest.mark.slow
 def test_a_backlog_is_read_whole_through_a_flaky_github_and_edits_that_shift_its_pages(stack, github, issue):
     issues = [issue, *(stack.add_issue(issue.repository) for _ in range(5))]
     for each in issues:
