@@ -99,6 +99,7 @@ class Sandbox:
     add_repo = _remote(repos.add_repo)
     repository = _remote(repos.repository)
     set_role = _remote(repos.set_role)
+    set_workflows = _remote(repos.set_workflows)
     rename_repo = _remote(repos.rename_repo)
     transfer_repo = _remote(repos.transfer_repo)
     archive_repo = _remote(repos.archive_repo)

@@ -69,6 +69,9 @@ class Repo:
     installation: Installation | None = None
     archived: bool = False
     deleted: bool = False
+    default_branch: str = "main"
+    # File names and their states. None stands for any workflow, on any branch.
+    workflows: dict[str, str] | None = None
     roles: dict[int, Role] = field(default_factory=dict)
     issues: dict[int, "Issue"] = field(default_factory=dict)
     last_number: int = 0

@@ -61,6 +61,12 @@ async def set_role(w: World, repo: str, login: str, role: Role) -> None:
     w.repo(repo).roles[w.account(login).id] = role
 
 
+async def set_workflows(w: World, repo: str, states: dict[str, str], *, branch: str = "main") -> None:
+    """From now on the repository has only these workflow files, and only this branch, which is its default."""
+    it = w.repo(repo)
+    it.workflows, it.default_branch = states, branch
+
+
 async def _tell(w: World, action: str, it: Repo, deliver: Deliver, **parts: object) -> Event:
     delivery = hooks.about_repo(w, "repository", action, it, w.account("octocat"), parts)
     return await hooks.announce(w, it.id, delivery, deliver)

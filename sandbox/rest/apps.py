@@ -22,8 +22,9 @@ def _installation(call: Call) -> Installation:
     raise not_found()
 
 
-def _listing(call: Call, repos: list[Repo]) -> Reply:
-    rows = [view.repo(call.w, each) for each in call.page(repos)]
+def _listing(call: Call, repos: list[Repo], user: Account | None = None) -> Reply:
+    w = call.w
+    rows = [view.repo_for_user(w, each, user) if user else view.repo(w, each) for each in call.page(repos)]
     return 200, {"total_count": len(repos), "repository_selection": "selected", "repositories": rows}
 
 
@@ -129,5 +130,5 @@ def list_user_installations(call: Call) -> Reply:
 @route("GET", "/user/installations/{installation_id}/repositories", "user")
 def list_user_repositories(call: Call) -> Reply:
     if repos := _granted(call, _installation(call)):
-        return _listing(call, repos)
+        return _listing(call, repos, _user(call))
     raise not_found()

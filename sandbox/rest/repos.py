@@ -3,7 +3,7 @@
 import time
 
 from sandbox import hooks
-from sandbox.model import Comment, Issue, Reaction, Refusal
+from sandbox.model import Comment, Issue, Reaction, Refusal, Repo
 from sandbox.records import Dispatch
 from sandbox.rest import access
 from sandbox.rest.routing import REPO, Call, Reply, Routes, not_found
@@ -111,10 +111,26 @@ def get_permission(call: Call) -> Reply:
     }
 
 
+def _workflow_state(call: Call, repo: Repo) -> str:
+    access.need(call, repo, "actions")
+    if state := "active" if repo.workflows is None else repo.workflows.get(call.part("workflow")):
+        return state
+    raise not_found()
+
+
+@route("GET", REPO + "/actions/workflows/{workflow}", "installation")
+def get_workflow(call: Call) -> Reply:
+    repo = access.repo(call)
+    return 200, accounts.workflow(call.w, repo, call.part("workflow"), _workflow_state(call, repo))
+
+
 @route("POST", REPO + "/actions/workflows/{workflow}/dispatches", "installation")
 def dispatch_workflow(call: Call) -> Reply:
     repo = access.repo(call)
-    access.need(call, repo, "actions")
+    if _workflow_state(call, repo) != "active":
+        raise Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow")
+    if repo.workflows is not None and call.text("ref") != repo.default_branch:
+        raise Refusal(422, f"No ref found for: {call.text('ref')}")
     inputs = call.fields.get("inputs", {})
     if not isinstance(inputs, dict):
         raise Refusal(422, "Validation Failed: inputs must be an object")

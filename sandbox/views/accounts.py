@@ -131,11 +131,35 @@ def repo_summary(w: World, it: Repo) -> Json:
 
 
 def repo(w: World, it: Repo) -> Json:
-    return _repo(w.url, it.id, (it.owner.id, it.owner.login, it.owner.type), it.name, it.private, it.archived)
+    owner = (it.owner.id, it.owner.login, it.owner.type)
+    return _repo(w.url, it.id, owner, it.name, it.private, it.archived, it.default_branch)
+
+
+def repo_for_user(w: World, it: Repo, viewer: Account) -> Json:
+    rights = ("pull", "triage", "push", "maintain", "admin")
+    held = ("none", "read", "triage", "write", "maintain", "admin").index(it.role_of(viewer))
+    return repo(w, it) | {"permissions": {right: place < held for place, right in enumerate(rights)}}
+
+
+def workflow(w: World, it: Repo, name: str, state: str) -> Json:
+    page = f"{w.url}/{it.full_name}"
+    return {
+        "id": it.id,
+        "node_id": f"W_kwDO{it.id}",
+        "name": name,
+        "path": f".github/workflows/{name}",
+        "state": state,
+        **dict.fromkeys(["created_at", "updated_at"], LONG_AGO),
+        "url": f"{w.url}/api/v3/repos/{it.full_name}/actions/workflows/{name}",
+        "html_url": f"{page}/blob/{it.default_branch}/.github/workflows/{name}",
+        "badge_url": f"{page}/workflows/{name}/badge.svg",
+    }
 
 
 @lru_cache(maxsize=1024)
-def _repo(web: str, id: int, owner: tuple[int, str, str], name: str, private: bool, archived: bool) -> Json:
+def _repo(
+    web: str, id: int, owner: tuple[int, str, str], name: str, private: bool, archived: bool, branch: str
+) -> Json:
     full_name = f"{owner[1]}/{name}"
     url, host = f"{web}/api/v3/repos/{full_name}", web.removeprefix("http://")
     counts = "size stargazers_count watchers_count forks_count open_issues_count forks open_issues watchers"
@@ -162,5 +186,5 @@ def _repo(web: str, id: int, owner: tuple[int, str, str], name: str, private: bo
         "archived": archived,
         "topics": [],
         "visibility": "private" if private else "public",
-        "default_branch": "main",
+        "default_branch": branch,
     }

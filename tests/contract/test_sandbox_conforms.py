@@ -51,6 +51,7 @@ def test_every_route_answers_as_github_describes(github):
     api("POST", f"{REPO}/issues/1/labels", {"labels": ["needs-human", "bug"]})
     api("DELETE", f"{REPO}/issues/1/labels/needs-human")
     api("POST", f"{REPO}/actions/workflows/agent.yml/dispatches", {"ref": "main"})
+    api("GET", f"{REPO}/actions/workflows/agent.yml")
     api("GET", "/installation/repositories?per_page=100")
     for path in (
         "1",
