@@ -10,6 +10,7 @@ from msgspec import structs
 from app.core import DECLARED, Act, access, is_stop
 from app.core.model.change import Verdict, accepted, refused
 from app.core.model.inputs import Author, Reading, Repository
+from app.github.allowance import FOR_LISTS, FOR_ONE_ISSUE, Allowance, Reserve
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.service.steering import Steering
 from app.settings import Settings
@@ -62,8 +63,11 @@ class Admission:
 class Permissions:
     """One person's. What asks GitHub raises `GitHubError` when it cannot say."""
 
-    def __init__(self, settings: Settings, directory: Directory, account: Account) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: Settings, directory: Directory, account: Account, allowance: Allowance | None = None
+    ) -> None:
+        """A surface that asks in order to show things passes one `allowance` for all its people."""
+        self._settings, self._allowance = settings, allowance or Allowance()
         self.author = Author(
             login=account.login, id=account.user_id, known_id=directory.known_id(account.login)
         )
@@ -75,8 +79,11 @@ class Permissions:
     async def admit(self, github: "GitHub", snapshot: Snapshot, verb: str) -> Admission | None:
         """None unless GitHub says at this moment that the person has access, or cannot say and they stop the run."""
         stops, confirmed = DECLARED[verb].only_stops, True
+        reserve = FOR_ONE_ISSUE if verb == "status" else None
         try:
-            if not await self.sees(github, snapshot.repository, _TIMEOUT_OF_A_STOP if stops else _TIMEOUT):
+            if not await self.sees(
+                github, snapshot.repository, reserve, _TIMEOUT_OF_A_STOP if stops else _TIMEOUT
+            ):
                 return None
         except GitHubError:
             # While GitHub is down nobody can comment, so a listed person may stop a run without its word.
@@ -85,19 +92,29 @@ class Permissions:
             confirmed = False
         return Admission(snapshot, structs.replace(self.author, can_write=True), confirmed)
 
-    async def sees(self, github: "GitHub", repository: Repository, timeout: float = _TIMEOUT) -> bool:
+    async def sees(
+        self,
+        github: "GitHub",
+        repository: Repository,
+        reserve: Reserve | None = FOR_ONE_ISSUE,
+        timeout: float = _TIMEOUT,
+    ) -> bool:
         """Listed, and able just now to read it, or to write to it if it is public."""
         # GitHub answers nothing about a suspended installation, which must not hide the others.
         if repository.suspended or not self.is_listed(repository):
             return False
         path = f"/repos/{repository.name}/collaborators/{self.author.login}/permission"
+        if reserve:
+            self._allowance.spend(repository.installation, reserve)
         try:
             async with asyncio.timeout(timeout):
-                found = (await github.read(path, installation=repository.installation)).data
+                response = await github.read(path, installation=repository.installation)
         except TimeoutError:
             raise Unavailable("GitHub did not answer in time") from None
         except Refused:
             return False
+        self._allowance.note(repository.installation, response)
+        found = response.data
         enough = ("admin", "write", "read") if repository.private else ("admin", "write")
         # A released login may now be somebody else's, whose rights are not this person's.
         return found["permission"] in enough and (found.get("user") or {}).get("id") == self.author.id
@@ -107,6 +124,6 @@ class Permissions:
         asked, seen = list({each.id: each for each in repositories}.values()), set()
         for first in range(0, len(asked), _LOOK_UPS_AT_ONCE):
             batch = asked[first : first + _LOOK_UPS_AT_ONCE]
-            answers = await asyncio.gather(*(self.sees(github, each) for each in batch))
+            answers = await asyncio.gather(*(self.sees(github, each, FOR_LISTS) for each in batch))
             seen |= {each.id for each, answer in zip(batch, answers, strict=True) if answer}
         return seen

@@ -1,5 +1,6 @@
 """One update in, the answers out. Doing it twice, after a crash, acts once."""
 
+from app.github.allowance import Reserved
 from app.github.errors import GitHubError
 from app.notify.links import Links
 from app.notify.telegram import words
@@ -31,6 +32,8 @@ async def respond(services: ChatServices, person: int, update: Update) -> list[S
         return await typed(session, message) if message else []
     except Answered as answer:
         return [Say(str(answer))]
+    except Reserved:
+        return [Say(words.CALLS_ARE_SHORT)]
     except GitHubError:
         return [Say(words.GITHUB_IS_DOWN)]
 

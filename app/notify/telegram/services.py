@@ -1,5 +1,6 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from app.github.allowance import Allowance
 from app.github.client import GitHub
 from app.github.permissions import Permissions
 from app.notify.telegram.bot import Bot
@@ -21,6 +22,7 @@ class ChatServices:
     notices: Notices
     listings: Listings
     directory: Directory
+    allowance: Allowance = field(default_factory=Allowance)
 
     def permissions(self, link: ChatLink) -> Permissions:
-        return Permissions(self.steering.settings, self.directory, link)
+        return Permissions(self.steering.settings, self.directory, link, self.allowance)

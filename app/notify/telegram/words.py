@@ -27,6 +27,10 @@ NO_RUN_YET = "No run has started on this issue, so check its number."
 GITHUB_IS_DOWN = (
     "GitHub does not answer, so your access cannot be checked and nothing changed. Try again soon."
 )
+CALLS_ARE_SHORT = (
+    "GitHub allows few more calls for now, and they are kept for directives, which still work. "
+    "To look at runs, use the web inbox or try again later."
+)
 WENT_WRONG = "Something went wrong on the server. /status shows where the run stands."
 ONE_ISSUE_AT_A_TIME = (
     "In a message that names several issues, only a plain /pause acts. Send one message for each."

@@ -37,29 +37,33 @@ def identity(token: str) -> tuple[str, int]:
     return found["login"].lower(), found["id"]
 
 
-def readable_repositories(token: str) -> set[int]:
-    """Those of the App's repositories that the person has been given access to."""
+def repositories(token: str) -> dict[int, bool]:
+    """Those of the App's repositories that the person has been given access to, and whether they may write to each.
 
-    async def ask(github: "GitHub") -> set[int]:
-        readable: set[int] = set()
-        for installation in await _ids(github, token, "/user/installations", "installations"):
+    These calls count against the person's allowance, and not the installation's, which stops need.
+    """
+
+    async def ask(github: "GitHub") -> dict[int, bool]:
+        found: dict[int, bool] = {}
+        for installation in await _rows(github, token, "/user/installations", "installations"):
+            path = f"/user/installations/{installation['id']}/repositories"
             try:
-                path = f"/user/installations/{installation}/repositories"
-                readable.update(await _ids(github, token, path, "repositories"))
+                for row in await _rows(github, token, path, "repositories"):
+                    found[row["id"]] = row.get("permissions", {}).get("push", False)
             except (Refused, Suspended) as error:
                 # One suspended or removed installation must not hide the others.
                 if isinstance(error, Refused) and error.status == 401:
                     raise
-        return readable
+        return found
 
     return backend().ask_github(ask)
 
 
-async def _ids(github: "GitHub", token: str, path: str, rows: str) -> list[int]:
-    ids: list[int] = []
+async def _rows(github: "GitHub", token: str, path: str, name: str) -> list[Any]:
+    rows: list[Any] = []
     following: str | None = f"{path}?per_page=100"
     while following:
         page = await github.read_as_user(following, token)
-        ids += [row["id"] for row in page.data[rows]]
+        rows += page.data[name]
         following = page.next_page
-    return ids
+    return rows

@@ -119,19 +119,19 @@ class Viewer:
         return {
             each.id
             for each in listed
-            if each.id in known.readable and (each.private or known.writable[each.id])
+            if each.id in known.readable and (each.private or known.writable.get(each.id))
         }
 
     def _known_of(self, repositories: list[Repository]) -> Access:
         """GitHub is asked when its answers have expired, and about a repository that it was not asked about."""
-        sessions, before = self._sessions, self._access
-        if before and all(_is_answered(before, each) for each in repositories):
+        sessions, before, ids = self._sessions, self._access, {each.id for each in repositories}
+        if before and ids <= before.readable | before.unreadable:
             return before
         if before and before.failure:
             raise Unavailable(before.failure)
         known = before or Access()
         try:
-            self._ask(known, repositories)
+            self._ask(known, ids)
         except GitHubError as error:
             if isinstance(error, Refused) and error.status == 401:
                 sessions.end(self.session.cookie)
@@ -142,14 +142,11 @@ class Viewer:
         self._access = known
         return known
 
-    def _ask(self, known: Access, repositories: list[Repository]) -> None:
-        ids = {each.id for each in repositories}
-        if ids - known.readable - known.unreadable and not self._just_listed:
-            known.readable, self._just_listed = as_user.readable_repositories(self.session.github_token), True
+    def _ask(self, known: Access, ids: set[int]) -> None:
+        if not self._just_listed:
+            known.writable, self._just_listed = as_user.repositories(self.session.github_token), True
+            known.readable = set(known.writable)
         known.unreadable |= ids - known.readable
-        if public := [each for each in repositories if not _is_answered(known, each)]:
-            seen = backend().ask_github(lambda github: self.permissions.among(github, public))
-            known.writable |= {each.id: each.id in seen for each in public}
 
     def confirm(self) -> None:
         """Before granting what outlasts the session: GitHub must still honour this sign-in."""
@@ -158,9 +155,3 @@ class Viewer:
         except Refused:
             self._sessions.end(self.session.cookie)
             raise signed_out() from None
-
-
-def _is_answered(known: Access, repository: Repository) -> bool:
-    if repository.id in known.readable:
-        return repository.private or repository.id in known.writable
-    return repository.id in known.unreadable
