@@ -6,6 +6,7 @@ from typing import Any
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.doctor.webhook import deliveries, hook_url
+from app.cli.doctor.workflows import workflow_findings
 from app.cli.manifest import load_manifest
 from app.github.client import GitHub
 from app.github.credentials import Credentials
@@ -89,6 +90,9 @@ async def _app_and_installations(settings: Settings, github: GitHub, app: Json) 
     for each in installations:
         names = repositories.get(each["id"], [])
         yield _installation(each, len(names), _wakes(settings, names))
+        if "actions" in each["permissions"]:
+            async for finding in workflow_findings(settings, github, each["id"], names):
+                yield finding
 
 
 async def _repositories(github: GitHub, installation: int) -> list[str]:
