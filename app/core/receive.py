@@ -11,7 +11,7 @@ from app.core.directives.addressing import is_a_guess
 from app.core.directives.pause import close_or_reopen, settle_seen
 from app.core.directives.steer import withdraw
 from app.core.model.change import Change, Context
-from app.core.model.effects import Announce, CheckPermission
+from app.core.model.effects import Announce, CheckPermission, Effect
 from app.core.model.inputs import (
     Arrived,
     Closed,
@@ -31,6 +31,7 @@ from app.core.present.outcomes import show_outcome
 from app.core.requests import actions, approvals
 from app.core.requests.card import Card
 from app.core.requests.queue import open_requests
+from app.core.requests.refusals import effect_refused
 from app.core.runs.status import is_over
 from app.core.text.escape import printable
 
@@ -131,6 +132,16 @@ def announced(
     # It may have been settled while its comment was on its way.
     if card and comment and all(request.comment_id != comment.id for request in _postings(change.state)):
         show_outcome(change, card, comment.id, posting)
+
+
+def refused(change: Change, effect: Effect, why: str) -> None:
+    """GitHub will never take the effect, so nothing may go on waiting for it."""
+    match effect:
+        case Announce():
+            announced(change, effect.id, effect.posting, None)
+        case CheckPermission():
+            permission_known(change, effect, can_write=False)
+    effect_refused(change, effect, why)
 
 
 def _tampered(change: Change, edit: Tampered) -> None:

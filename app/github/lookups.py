@@ -24,17 +24,21 @@ async def find_repository(github: GitHub, name: str) -> Repository | None:
     )
 
 
-async def permission(github: GitHub, repository: Repository, login: str) -> str:
-    """`admin`, `write`, `read` or `none`, as it stands now."""
+async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
+    """As it stands now. Raises `Refused` if GitHub will not say."""
     path = f"/repos/{repository.name}/collaborators/{login}/permission"
     try:
-        return str((await github.call("GET", path, installation=repository.installation)).data["permission"])
-    except Refused:
-        return "none"
+        found = (await github.call("GET", path, installation=repository.installation)).data
+    except Refused as error:
+        if error.status != 404:
+            raise
+        return False
+    return found["permission"] in ("admin", "write")
 
 
-async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
-    return await permission(github, repository, login) in ("admin", "write")
+async def default_branch(github: GitHub, repository: Repository) -> str:
+    found = await github.call("GET", f"/repos/{repository.name}", installation=repository.installation)
+    return str(found.data["default_branch"])
 
 
 async def title(github: GitHub, repository: Repository, number: int) -> Titled:

@@ -23,7 +23,7 @@ from app.github import lookups
 from app.github.client import GitHub
 from app.github.comments import outcome_comment, request_comment
 from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later, marker
-from app.github.errors import Refused, Throttled, Unavailable
+from app.github.errors import Refused, Suspended, Throttled, Unavailable
 from app.github.status_comment import show_status
 from app.service.steering import Steering
 from app.store.outbox import Claim, Outbox, OutboxEntry, SendResult
@@ -33,8 +33,8 @@ log = structlog.get_logger()
 LABEL = "needs-human"
 _LONGEST_BACK_OFF = 60
 _GIVE_UP_AFTER = 7 * 86_400
-# Directives wait for what these bring back, so they are never given up.
-_AWAITED = (CheckPermission, ReadReview, Announce)
+# Directives and runs wait for these, so they are never given up, and a refusal of one is told to the run.
+_AWAITED = (CheckPermission, ReadReview, Announce, WakeWorkflow)
 
 
 async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> SendResult:
@@ -42,7 +42,13 @@ async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim:
     call, entry = EffectCall(steering, outbox, github, claim), None
     try:
         entry = claim.entry()
-        await _perform(call, entry)
+        try:
+            await _perform(call, entry)
+        except Refused as error:
+            effect, why = entry.effect, str(error)
+            if isinstance(effect, _AWAITED):
+                await call.change(lambda change: receive.refused(change, effect, why))
+            raise
     except Exception as error:
         return _failed(call, entry, error)
     first_reaction = isinstance(entry.effect, React) and entry.effect.content != "rocket"
@@ -59,7 +65,9 @@ def _failed(call: EffectCall, entry: OutboxEntry | None, error: Exception) -> Se
         case Throttled():
             seconds = error.seconds if error.seconds is not None else min(900, 60 * claim.tries)
             log.warning("GitHub asked us to wait", installation=claim.lane, seconds=seconds, why=str(error))
-            return SendResult(claim, "throttled", seconds, wrote=False)
+            return SendResult(
+                claim, "suspended" if isinstance(error, Suspended) else "throttled", seconds, wrote=False
+            )
         case Refused():
             # Locked, archived and deleted targets; a missing permission shows here, and in `doctor`.
             log.info("GitHub refused an effect", **about, why=str(error))
@@ -113,8 +121,9 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
             await call.change(lambda change: receive.review_known(change, review, at))
         case WakeWorkflow():
             inputs = {"issue": f"{repository.name}#{call.claim.issue.number}"}
+            ref = effect.ref or await lookups.default_branch(call.github, repository)
             path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"
-            await call.write("POST", path, {"ref": effect.ref, "inputs": inputs})
+            await call.write("POST", path, {"ref": ref, "inputs": inputs})
 
 
 async def _announce(call: EffectCall, effect: Announce, since: float) -> None:
@@ -123,11 +132,8 @@ async def _announce(call: EffectCall, effect: Announce, since: float) -> None:
     if (card := receive.card_to_post(snapshot.state(), context, effect)) is None:
         return
     page = call.steering.settings.run_page(context.repository.name, context.number)
-    text, position = await asyncio.to_thread(request_comment, card, context, page), None
-    try:
-        position = (await call.post_once(effect.key, text, since)).position
-    except Refused as error:
-        log.warning("a request cannot be posted; it is still in the queue", id=effect.id, why=str(error))
+    text = await asyncio.to_thread(request_comment, card, context, page)
+    position = (await call.post_once(effect.key, text, since)).position
     await call.change(lambda change: receive.announced(change, effect.id, effect.posting, position, card))
 
 

@@ -37,7 +37,7 @@ TRIES = f"{PREFIX}outbox-tries"  # hash: id -> attempts
 REPLACED = f"{PREFIX}outbox-replaced"  # set: ids that got a newer effect while being sent
 ORPHANED = f"{PREFIX}outbox-orphaned"  # set: ids whose sender died
 LANES = f"{PREFIX}lanes-due"  # sorted set: installation -> when it may next send
-LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`
+LANE = f"{PREFIX}lane:"  # per installation: sorted sets for each priority, `flying` and `writes`; `blocked`, `narrow`
 REPLAYED = f"{PREFIX}replayed"  # string that expires: comments from then on may have had their replies
 LATENCY = f"{PREFIX}latency"  # hash: histogram of seconds from delivery to first reaction
 

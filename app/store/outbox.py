@@ -27,13 +27,19 @@ SHARES = {
 # by the time that the hour shows it, what could have been saved is spent.
 _SHORT_AT = 0.5
 LATENCY_BUCKETS = (0.01, 0.05, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600, float("inf"))
-# GitHub wants an installation's calls one at a time, and refuses more than 100 at once.
+# GitHub refuses more than 100 calls at once.
 MOST_IN_FLIGHT = 90
+# It advises one at a time for an installation, and gets that but for what a person who just commented waits for.
+_QUICK, _QUICK_AT_ONCE = (Priority.LOOK_UP, Priority.FIRST_REACTION), 20
+# After a rate limit has ended, those too go one at a time for this long.
+_NARROW_FOR = 600
+# How far down each priority's line a claim looks for effects that have not been failing.
+_LOOKED_AT = 100
 # Long enough for the replies to get through the pacing.
 _REPLAY_REMEMBERED = 86_400
 _MANY_TRIES = 5
 
-Ending = Literal["done", "retry", "throttled", "in_flight"]
+Ending = Literal["done", "retry", "throttled", "suspended", "in_flight"]
 
 
 class OutboxEntry(Stored, kw_only=True):
@@ -76,7 +82,7 @@ class StatusComment(NamedTuple):
 
 
 _ENTRY = decoder(OutboxEntry)
-_SHARES = [SHARES[priority] for priority in Priority]
+_PRIORITIES = [{"share": SHARES[priority], "quick": priority in _QUICK} for priority in Priority]
 
 
 def effect_argument(
@@ -102,9 +108,11 @@ class Outbox:
             if limit
         ]
         self._pacing = {
-            "lane_width": 1 if windows else MOST_IN_FLIGHT,
             "windows": windows,
-            "shares": _SHARES,
+            "priorities": _PRIORITIES,
+            "quick_width": _QUICK_AT_ONCE,
+            "unpaced_width": MOST_IN_FLIGHT,
+            "looked_at": _LOOKED_AT,
         }
 
     def claim_call(self, room: int) -> ScriptCall:
@@ -120,7 +128,12 @@ class Outbox:
             for claim, ending, seconds, wrote, _ in results
         ]
         self._connection.run(
-            "record_sends", results=named, lease=LEASE, latencies=dict(buckets), total_latency=sum(latencies)
+            "record_sends",
+            results=named,
+            lease=LEASE,
+            narrow_for=_NARROW_FOR,
+            latencies=dict(buckets),
+            total_latency=sum(latencies),
         )
 
     def status_comment(self, issue: IssueKey) -> StatusComment | None:

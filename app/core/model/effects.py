@@ -88,7 +88,8 @@ class ReadTitle(_Effect, kw_only=True, frozen=True, tag="title"):
     """For a run that began with no delivery to tell us its issue's title."""
 
     key = "title"
-    priority = Priority.LOOK_UP
+    # Among the look-ups, those of many new runs would go ahead of a stop's, and many at a time.
+    priority = Priority.DECORATION
     # By then, the read before the run's first step has usually brought it.
     delay = 2.0
 
@@ -130,6 +131,7 @@ class ReadReview(_Effect, kw_only=True, frozen=True, tag="review"):
 
 class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     workflow: str
+    # Empty for the default branch.
     ref: str
     key = "wake"
     priority = Priority.REQUEST

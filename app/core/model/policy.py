@@ -49,7 +49,8 @@ class Wake(Strict):
     """The GitHub Actions workflow to dispatch when a parked run can move again."""
 
     workflow: str = Field(pattern=r"^[\w.-]+$")
-    ref: str = Field("main", min_length=1)
+    # Left out, it is the repository's default branch at the time of sending.
+    ref: str = Field("", min_length=1)
 
 
 class Policy(Strict):

@@ -1,12 +1,12 @@
 -- Records how sends ended, and renews the leases of those still in flight.
-local lanes = {}
+local lanes, blocks = {}, {throttled = true, suspended = true}
 for bucket, count in pairs(args.latencies) do call('HINCRBY', K.LATENCY, bucket, count) end
 if next(args.latencies) then call('HINCRBYFLOAT', K.LATENCY, 'sum', args.total_latency) end
 
 local function settle(id, prefix, ending, seconds)
   local waiting = prefix .. string.sub(id, 1, 1)
   gather('ZREM', prefix .. 'flying', id)
-  if ending == 'throttled' then
+  if blocks[ending] then
     call('ZADD', waiting, 0, id)
   elseif ending == 'retry' or in_use(K.REPLACED) and call('SREM', K.REPLACED, id) == 1 then
     call('ZADD', waiting, score(now + seconds), id)
@@ -29,8 +29,9 @@ for _, result in ipairs(args.results) do
     if slot ~= '-' and not result.wrote then call('ZREM', prefix .. 'writes', slot) end
     -- GitHub counted the write at some moment before now, so now is the safe time to count it from.
     if slot ~= '-' then call('ZADD', prefix .. 'writes', 'XX', NOW, slot) end
-    if ending == 'throttled' and call('PTTL', prefix .. 'blocked') < seconds * 1000 then
+    if blocks[ending] and call('PTTL', prefix .. 'blocked') < seconds * 1000 then
       call('SET', prefix .. 'blocked', 1, 'PX', math.ceil(seconds * 1000) + 1)
+      if ending == 'throttled' then call('SET', prefix .. 'narrow', 1, 'EX', math.ceil(seconds) + args.narrow_for) end
     end
     if still_ours then settle(id, prefix, ending, seconds) end
   end

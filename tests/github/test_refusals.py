@@ -1,0 +1,103 @@
+"""GitHub refuses an effect that a run depends on."""
+
+import pytest
+
+from app.cli.manifest import load_manifest
+from tests.support.faults import all_sent, decision
+from tests.support.stack import Stack
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def module_stack(tmp_path_factory):
+    stack = Stack(tmp_path_factory.mktemp("refusals"), rules='[defaults]\nwake = { workflow = "agent.yml" }')
+    stack.github.configure_app(permissions=load_manifest()["default_permissions"] | {"actions": "write"})
+    yield stack
+    stack.close()
+
+
+def park_and_resume(issue):
+    issue.start_run(phases=["plan", "build"])
+    issue.transition()
+    issue.comment("/pause")
+    issue.transition(finished=1)
+    issue.comment("/resume")
+
+
+def dispatched_on(issue):
+    return [each.ref for each in issue.github.dispatches() if each.repo == issue.repository]
+
+
+def test_a_dispatch_goes_to_the_default_branch(github, issue):
+    github.set_workflows(issue.repository, {"agent.yml": "active"}, branch="trunk")
+
+    park_and_resume(issue)
+
+    assert eventually(lambda: dispatched_on(issue)) == ["trunk"]
+
+
+@pytest.mark.parametrize(
+    ("workflows", "message"),
+    [({}, "404: Not Found"), ({"agent.yml": "disabled_manually"}, "422: Cannot trigger")],
+)
+def test_a_refused_dispatch_escalates_and_resuming_tries_again(github, issue, workflows, message):
+    github.set_workflows(issue.repository, workflows)
+
+    park_and_resume(issue)
+
+    (posted,) = github.wait_for_replies(issue.name, containing=message)
+    assert "agent.yml" in posted.body
+    assert issue.state["run"]["standing"] == "waiting"
+    (item,) = issue.queue
+    assert item["kind"] == "escalation"
+    github.set_workflows(issue.repository, {"agent.yml": "active"})
+    issue.stack.next_second()
+    issue.comment(f"/resume {item['id']}")
+    assert eventually(lambda: dispatched_on(issue)) == ["main"]
+
+
+def test_a_run_that_was_taken_meanwhile_is_not_stopped_by_its_refused_dispatch(github, issue):
+    github.set_workflows(issue.repository, {})
+    github.fail(502, path="/dispatches", times=1000)
+    park_and_resume(issue)
+    assert decision(issue) == ("run", "build")
+
+    github.heal()
+
+    all_sent(issue)
+    assert github.calls("POST", f"{issue.repository}/.*/dispatches")[-1].status == 404
+    assert issue.queue == []
+
+
+def test_no_step_starts_past_a_stop_whose_permission_check_is_refused(github, new_issue):
+    issue = new_issue(private=False)
+    issue.start_run()
+    github.fail(403, path=f"{issue.repository}/collaborators/", times=2)
+
+    for _ in range(2):
+        issue.comment("/abort")
+
+    assert decision(issue) == ("wait", "escalation")
+    (item,) = issue.queue
+    assert "403: A fault from the sandbox" in str(item)
+
+
+def test_someone_whom_github_does_not_know_stops_nothing(github, new_issue):
+    issue = new_issue(private=False)
+    issue.start_run(phases=["plan"])
+    github.fail(404, path=f"{issue.repository}/collaborators/")
+
+    assert issue.comment("/abort").reaction == "-1"
+    assert decision(issue) == ("run", "plan")
+
+
+def test_requests_that_cannot_be_posted_are_flagged_once_with_githubs_message(github, issue):
+    issue.transition()
+    github.lock(issue.name)
+
+    issue.ask("Which database?")
+    issue.escalate("Stuck")
+    all_sent(issue)
+
+    (flag,) = (item for item in issue.queue if item["kind"] == "flag")
+    assert "GitHub answered 403" in str(flag)
