@@ -26,6 +26,7 @@ from bench.measures import (
     api,
     commands,
     costs,
+    crowd,
     outage,
     owner_queue,
     resume,
@@ -39,6 +40,7 @@ from bench.sides import PEER
 MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "burst": versus.burst,
     "latency": versus.latency,
+    "crowd": crowd.crowd,
     "ordinary": versus.ordinary,
     "stored": versus.stored,
     "sigkill": versus.sigkill,

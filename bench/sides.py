@@ -127,8 +127,12 @@ class Side:
 
 
 class Steersman(Side):
-    def __init__(self, arena: Arena, name: str = "Steersman", *, each: int = 1, **variables: str) -> None:
-        unpaced = ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
+    def __init__(
+        self, arena: Arena, name: str = "Steersman", *, each: int = 1, paced: bool = False, **variables: str
+    ) -> None:
+        unpaced = (
+            () if paced else ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
+        )
         super().__init__(arena, name, **{f"STEERSMAN_{limit}": "0" for limit in unpaced}, **variables)
         self.environment |= {"STEERSMAN_DATA_DIR": str(self.directory), "STEERSMAN_API_TOKEN": TOKEN}
         settings = load_settings(self.environment)
