@@ -16,12 +16,14 @@ def module_stack(tmp_path_factory):
     stack.close()
 
 
-def park_and_resume(issue):
+def park(issue):
+    """Returns how many dispatches there have been: a first step that had to wait for GitHub earns one."""
     issue.start_run(phases=["plan", "build"])
-    issue.transition()
+    decision(issue)
     issue.comment("/pause")
-    issue.transition(finished=1)
-    issue.comment("/resume")
+    decision(issue, finished=1)
+    all_sent(issue)
+    return len(dispatched_on(issue))
 
 
 def dispatched_on(issue):
@@ -29,11 +31,12 @@ def dispatched_on(issue):
 
 
 def test_a_dispatch_goes_to_the_default_branch(github, issue):
+    earlier = park(issue)
     github.set_workflows(issue.repository, {"agent.yml": "active"}, branch="trunk")
 
-    park_and_resume(issue)
+    issue.comment("/resume")
 
-    assert eventually(lambda: dispatched_on(issue)) == ["trunk"]
+    assert eventually(lambda: dispatched_on(issue)[earlier:]) == ["trunk"]
 
 
 @pytest.mark.parametrize(
@@ -41,9 +44,10 @@ def test_a_dispatch_goes_to_the_default_branch(github, issue):
     [({}, "404: Not Found"), ({"agent.yml": "disabled_manually"}, "422: Cannot trigger")],
 )
 def test_a_refused_dispatch_escalates_and_resuming_tries_again(github, issue, workflows, message):
+    earlier = park(issue)
     github.set_workflows(issue.repository, workflows)
 
-    park_and_resume(issue)
+    issue.comment("/resume")
 
     (posted,) = github.wait_for_replies(issue.name, containing=message)
     assert "agent.yml" in posted.body
@@ -53,13 +57,14 @@ def test_a_refused_dispatch_escalates_and_resuming_tries_again(github, issue, wo
     github.set_workflows(issue.repository, {"agent.yml": "active"})
     issue.stack.next_second()
     issue.comment(f"/resume {item['id']}")
-    assert eventually(lambda: dispatched_on(issue)) == ["main"]
+    assert eventually(lambda: dispatched_on(issue)[earlier:]) == ["main"]
 
 
 def test_a_run_that_was_taken_meanwhile_is_not_stopped_by_its_refused_dispatch(github, issue):
+    park(issue)
     github.set_workflows(issue.repository, {})
     github.fail(502, path="/dispatches", times=1000)
-    park_and_resume(issue)
+    issue.comment("/resume")
     assert decision(issue) == ("run", "build")
 
     github.heal()
