@@ -24,7 +24,7 @@ class Reserve(NamedTuple):
 
 
 # Lists stop first, so that they cannot silence notices.
-FOR_LISTS, FOR_ONE_ISSUE = Reserve(0.5, 400), Reserve(0.2, 600)
+FOR_LISTS, FOR_ONE_ISSUE = Reserve(0.5, 700), Reserve(0.2, 800)
 
 
 class Reserved(Throttled):

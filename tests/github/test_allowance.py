@@ -21,9 +21,9 @@ def test_what_is_short_in_one_installation_is_not_in_another_nor_after_the_reset
     allowance.spend(2, FOR_LISTS)
 
 
-def test_lists_keep_well_under_the_limit_for_a_minute_unless_github_has_no_limits():
+def test_lists_keep_under_the_limit_for_a_minute_unless_github_has_no_limits():
     allowance = Allowance()
-    for _ in range(400):
+    for _ in range(700):
         allowance.spend(1, FOR_LISTS)
 
     with pytest.raises(Reserved, match="minute"):
