@@ -13,12 +13,15 @@ PEOPLE, LATENCY = 20, 0.3
 
 
 def _round_trips(count: int, *, private: bool) -> float:
-    """Each round has an arena of its own, and so a whole write budget, no token and no open connection."""
+    """Each round has an arena of its own, and so a whole write budget, and a token still to fetch."""
     logins = [f"person{number}" for number in range(count)]
     with Arena() as arena:
         side = Steersman(arena, paced=True, STEERSMAN_AUTHORIZED_USERS=",".join(logins))
         github, repository = arena.github, "crowd/api"
         github.add_repo(repository, private=private, collaborators=dict.fromkeys(logins, "write"))
+        # Warmed up in another installation.
+        (elsewhere,) = github.add_issues(side.repository, 1)
+        rounds.burst(Traffic(side).write([Draft(elsewhere, "/pause", logins[0])]))
         issues = github.add_issues(repository, count)
         batch = Traffic(side).write(
             [Draft(issue, "/pause", by) for issue, by in zip(issues, logins, strict=True)]
