@@ -4,6 +4,7 @@ This is the core's face: the rules that `decide` can apply for an orchestrator o
 to prepare them. Beside it, `decide`, `receive`, `catch_up`, `messages`, `model`, `present` and `text` are public.
 """
 
+from app.core.answers.json_schema import violation
 from app.core.answers.types import Shape, WrongAnswer, read_answer
 from app.core.comments.parse import read_comment
 from app.core.directives import access
@@ -51,4 +52,5 @@ __all__ = [
     "read_question",
     "split",
     "transition",
+    "violation",
 ]

@@ -105,7 +105,7 @@ def _settle(change: Change) -> None:
         activity.notice_quiet(change)
     _wake_workflow(change)
     no_worker.watch(change)
-    if state.title is None and (state.run or state.start):
+    if state.title is None and (state.run or state.start or state.pause or state.abort):
         state.title = ""
         change.effects.append(ReadTitle())
     if state.labelled != (state.flow == "abort"):

@@ -11,7 +11,10 @@ from app.core.text.escape import block, inline
 
 SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
 
-NO_GUIDANCE = f"Say what the guidance is, as in `{MENTION}/steer keep the old API`. To clear it, use `{MENTION}/unsteer`."
+NO_GUIDANCE = (
+    f"Say what the guidance is. For example: `{MENTION}/steer keep the old API`. "
+    f"To clear it, use `{MENTION}/unsteer`."
+)
 NO_RUN_TO_CANCEL = f"There is no run to cancel. To keep one from starting, use `{MENTION}/abort`."
 NO_ACTIVE_RUN = "There is no run in progress."
 NO_OPEN_QUESTION = "No question is open."
@@ -293,7 +296,7 @@ def more_votes_needed(id_: str, missing: int) -> str:
 
 
 def reject_needs_a_note(id_: str) -> str:
-    return f"Say what is wrong, as in `{MENTION}/reject {id_} the migration drops a column`."
+    return f"Say what is wrong. For example: `{MENTION}/reject {id_} the migration drops a column`."
 
 
 def dismiss_which(ids: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from app.core import messages
 from app.core.model.inputs import Repository
-from app.core.present import URGENCY, api_models, cards, gates_ahead
+from app.core.present import api_models, cards, gates_ahead
 from app.service.steering import Steering
 from app.store.listings import Listings
 
@@ -21,17 +21,18 @@ def read_queue(
     web_url = steering.settings.github_web_url
     shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
     found = [
-        api_models.queue_item(item, state, context, web_url)
+        (item, api_models.queue_item(item, state, context, web_url))
         for state, context in ((each.state(), steering.context(each)) for each in shown)
         for item in (*cards(state, context), *gates_ahead(state, context))
         if login is None or login in item.people
     ]
-    found.sort(key=lambda item: (URGENCY[item.kind], item.since))
-    items = [item for item in found if item.kind != "gate_ahead"]
-    summary = messages.queue_summary(len(items), time.time())
+    now = time.time()
+    found.sort(key=lambda pair: pair[0].urgency.rank(now))
+    items = [view for item, view in found if item.kind != "gate_ahead"]
+    summary = messages.queue_summary(sum(item.needs_a_person for item, _ in found), now)
     if server.on_hold:
         summary += f" {messages.ON_HOLD}"
-    return api_models.Queue(summary=summary, items=items, ahead=found[len(items) :])
+    return api_models.Queue(summary=summary, items=items, ahead=[view for _, view in found[len(items) :]])
 
 
 def read_feed(

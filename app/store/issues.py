@@ -124,7 +124,7 @@ def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
     changed = stored != snapshot.stored
     arguments: Arguments = {
         "announce": bool(state.run and (changed or commit.consumed is not None)),
-        "touch": bool(state.run and outcome.events),
+        "touch": bool(outcome.events and (state.run or state.start or state.pause or state.abort)),
         "events": [to_json(event).decode() for event in outcome.events],
         "effects": [
             effect_argument(effect, snapshot, commit.now, commit.causes) for effect in outcome.effects

@@ -50,9 +50,10 @@ def test_three_answers_have_one_winner_and_the_other_two_are_told(maya, run, hea
         VALUES[winner],
         "accepted",
     )
-    assert [f"{WHO[winner]} already answered" in said.replace("`", "") for said in told.values()] == [
-        True,
-        True,
-    ]
+    for surface, said in told.items():
+        names_the_winner = (
+            f"Answered by {WHO[winner]}" if surface == "web" else f"{WHO[winner]} already answered"
+        )
+        assert names_the_winner in said.replace("`", "")
     assert [event["kind"] for event in run.events].count("question_answered") == 1
     assert maya.retired(prompt).startswith(f"Answered by {WHO[winner]}")

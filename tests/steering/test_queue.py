@@ -69,7 +69,7 @@ def test_the_queue_is_most_urgent_first_with_gates_ahead_apart_and_can_be_one_pe
         listed = stack.call("GET", path).json[part]
         return [item["kind"] for item in listed if item["issue"] in (first.name, second.name)]
 
-    assert kinds("/v1/queue") == ["paused", "question", "flag"]
+    assert kinds("/v1/queue") == ["question", "paused", "flag"]
     assert kinds("/v1/queue", "ahead") == ["gate_ahead"]
     assert kinds("/v1/queue?for=@Maya") == ["paused", "flag"]
 

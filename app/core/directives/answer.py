@@ -92,4 +92,5 @@ def _take_answer(change: Change, given: Directive, question: Question) -> Verdic
         value=value, at=change.context.now, said=Said(**told(given), text=note), surface=given.surface
     )
     change.record("question_answered", given.author.login, given.surface, id=question.id, hash=question.hash)
+    change.quote(f"{messages.answer_in_words(value)}\n{note}".rstrip(), given.source)
     return accepted()

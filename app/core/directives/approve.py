@@ -117,6 +117,7 @@ def _record_decision(change: Change, kind: str, given: Directive, approval: Appr
     change.record(
         kind, *who, id=approval.id, kind=approval.kind, phase=approval.phase, digest=approval.digest
     )
+    change.quote(given.reading.note or given.reading.prose, given.source)
 
 
 def _close(change: Change, approval: Approval, by: Iterable[str], *, rejected: bool = False) -> None:
@@ -192,4 +193,5 @@ def dismiss(change: Change, given: Directive) -> Verdict:
         return refused(messages.no_such_request(named, "flag or skipped phase"))
     to_review[named].clear(change, Said(**spoken(given)))
     change.record("dismissed", given.author.login, given.surface, id=named)
+    change.quote(given.reading.note, given.source)
     return accepted()

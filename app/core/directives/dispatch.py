@@ -13,6 +13,7 @@ from app.core.model.change import MENTION, Change, Verdict, accepted, confused, 
 from app.core.model.effects import CheckPermission, React, ReadReview, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
+from app.core.present.replies import for_a_form
 from app.core.present.status_comment import summary
 from app.core.steps.activity import running_tool
 from app.core.text.escape import inline
@@ -87,6 +88,8 @@ class Act:
     key: str | None = None
     # By our clock, for a message that may have waited somewhere.
     written_at: float | None = None
+    # False for a form, whose reply should hold no commands to type and no ids.
+    typed: bool = True
 
 
 def obey_person(change: Change, author: Author, act: Act) -> Verdict:
@@ -137,7 +140,8 @@ def obey_person(change: Change, author: Author, act: Act) -> Verdict:
         position = done[0].position
         change.effects.append(Reply(key=f"{act.surface}.{position.at}.{position.id}", text=record))
     # Only a comment has to mention the App.
-    return verdict._replace(reply=verdict.reply and verdict.reply.replace(MENTION, ""))
+    reply = verdict.reply or ""
+    return verdict._replace(reply=(reply.replace(MENTION, "") if act.typed else for_a_form(reply)) or None)
 
 
 def _conclude(change: Change, directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Verdict:
@@ -151,6 +155,10 @@ def _conclude(change: Change, directives: Sequence[Directive], verdicts: Sequenc
             outcome={"+1": "accepted", "-1": "refused", "confused": "not_understood"}[verdict.reaction],
             comment=given.source.id if given.source else None,
         )
+        # What was refused is not kept, since anyone can write that.
+        reading = given.reading if verdict.accepted else Reading(verb="")
+        phases = filter(None, map(change.state.declaration.find, reading.phases))
+        change.quote(reading.note or reading.prose, given.source, tuple(phases))
     return verdicts[0] if len(verdicts) == 1 else sequence.overall(directives, verdicts)
 
 

@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 from app.core.model.activity import Activity
 from app.core.model.codec import Stored
 from app.core.model.effects import Announce, Effect, React, Reply
-from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository
+from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository, Source
 from app.core.model.policy import Policy, Surface
 from app.core.model.state import IssueState, Request, Run, Said
 
 REPLIES_PER_HOUR = 30
+LONGEST_QUOTE = 1000
 # Stands before each command in our own words, where a repository may require the App's mention. People's and agents'
 # text cannot hold it, since `printable` spells control characters out.
 MENTION = "\x02"
@@ -56,6 +57,14 @@ class Context:
         return markdown.replace(MENTION, self.command(""))
 
 
+class Words(Stored, kw_only=True):
+    """What was said with an event, and where. Only the inbox shows it: the API's events hold nobody's text."""
+
+    text: str = ""
+    phases: tuple[str, ...] = ()
+    source: Source | None = None
+
+
 class Event(Stored, kw_only=True):
     seq: int
     at: float
@@ -63,6 +72,7 @@ class Event(Stored, kw_only=True):
     by: str | None = None
     surface: Surface | None = None
     detail: dict[str, Detail] = {}
+    words: Words | None = None
 
 
 class Verdict(NamedTuple):
@@ -154,6 +164,11 @@ class Change:
         self.events.append(
             Event(seq=self.state.events, at=self.context.now, kind=kind, by=by, surface=surface, detail=known)
         )
+
+    def quote(self, text: str, source: Source | None = None, phases: tuple[str, ...] = ()) -> None:
+        """Keep these words with the event that has just been recorded."""
+        start = text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + "…"
+        self.events[-1].words = Words(text=start, phases=phases, source=source)
 
     def deliver(self, said: Said) -> None:
         """An orchestrator has now received this."""

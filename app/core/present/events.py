@@ -1,6 +1,5 @@
-"""The audit trail in words."""
+"""How a request ended, from the audit trail."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from app.core import messages
@@ -8,37 +7,7 @@ from app.core.model.change import Event
 from app.core.model.state import IssueState
 from app.core.requests.queue import unsettled
 from app.core.runs.status import run_status
-from app.core.text.escape import inline
 
-_SENTENCES = {
-    "run_started": "Run {run} started",
-    "run_done": "Run {run} is done",
-    "orchestrator_called": "An orchestrator called",
-    "step_started": "Step {step} started: {phase}",
-    "step_finished": "Step {step} finished: {phase}",
-    "step_abandoned": "Step {step} was abandoned: {phase}",
-    "step_stopped": "Step {step} was stopped",
-    "step_taken_over": "Another runner took over step {step}",
-    "step_released": "The runner gave up step {step}",
-    "agent_checked_in": "The agent checked in during step {step}",
-    "runner_silent": "The runner went silent during step {step}",
-    "runner_back": "The runner came back to step {step}",
-    "step_quiet": "Step {step} went quiet",
-    "quiet_ended": "Step {step} is no longer quiet",
-    "no_worker": "No worker had taken the run after a minute",
-    "worker_came": "A worker took the run",
-    "stop_received": "The orchestrator was told to stop: {reason}",
-    "question_asked": "The agent asked {id}",
-    "approval_requested": "Approval {id} was requested for {phase}",
-    "escalation": "The agent escalated: {id}",
-    "flag": "The agent raised the flag {id}",
-    "declared_wait": "The run went to sleep: {id}",
-    "woke": "The run woke: {id}",
-    "pushed": "Commit {commit} was pushed",
-    "linked": "Pull request {pull_request} was linked",
-    "unlinked": "Pull request {pull_request} was linked to another issue",
-}
-# What became of a request. Each reads well alone, under the request, as well as in the trail.
 _ENDINGS = {
     "question_answered": "Answered",
     "question_defaulted": "Nobody answered in time, so the agent's default was used",
@@ -53,36 +22,18 @@ _ENDINGS = {
     "settled": "Resumed",
     "dismissed": "Dismissed",
 }
-_OUTCOMES = {"refused": ", which was refused", "not_understood": ", which was not understood"}
-
-
-def sentence(event: Event) -> str:
-    """Markdown that uses only code spans."""
-    detail = event.detail
-    if event.kind == "directive":
-        given = f"`/{detail['verb']}`" if detail["verb"] else "a comment"
-        return f"{event.by} gave {given}{_OUTCOMES.get(str(detail['outcome']), '')}"
-    words = {
-        name: str(value) if isinstance(value, int) else inline(str(value)) for name, value in detail.items()
-    }
-    if event.kind in _ENDINGS:
-        about = f" for {words['phase']}" if "phase" in words else ""
-        why = f" ({detail['why']})" if "why" in detail else ""
-        return f"{_ending(event.kind, event)}: {words['id']}{about}{why}"
-    if known := _SENTENCES.get(event.kind):
-        redo = " (redo)" if detail.get("redo") else ""
-        return known.format_map(defaultdict(str, words, by=event.by or "")) + redo
-    by = f" by {event.by}" if event.by else ""
-    rest = ", ".join(f"{name} {word}" for name, word in words.items())
-    return event.kind.replace("_", " ").capitalize() + by + (rest and f": {rest}")
-
-
-def _ending(kind: str, event: Event) -> str:
-    return _ENDINGS[kind] + (f" by {event.by}" if event.by else "")
+WITHDRAWALS = {
+    "comment changed": "someone changed its comment",
+    "new evidence": "the agent has reported anew",
+    "pushed": "a push replaced the commit",
+}
 
 
 def _with_surface(kind: str, event: Event) -> str:
-    return _ending(kind, event) + (f", from {messages.SURFACES[event.surface]}." if event.surface else ".")
+    if why := WITHDRAWALS.get(str(event.detail.get("why"))):
+        return f"Withdrawn, because {why}."
+    by = f" by {event.by}" if event.by else ""
+    return _ENDINGS[kind] + by + (f", from {messages.SURFACES[event.surface]}." if event.surface else ".")
 
 
 def what_became_of(id_: str, kind: str | None, state: IssueState, events: Sequence[Event]) -> str:

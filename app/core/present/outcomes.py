@@ -12,12 +12,6 @@ from app.core.requests.questions import question_named
 from app.core.requests.queue import posted_requests
 from app.core.text.escape import inline
 
-_WITHDRAWALS = {
-    "comment changed": "Withdrawn, because someone changed this comment.",
-    "new evidence": "Withdrawn, because the agent has reported anew.",
-    "pushed": "Withdrawn, because a push replaced the commit.",
-}
-
 
 def show_outcomes(change: Change, before: IssueState, comment_ids: Set[int]) -> None:
     for comment_id, request in posted_requests(before).items():
@@ -56,10 +50,6 @@ def _outcome(change: Change, card: Card) -> str:
             else "Nobody answered in time, so the default was used"
         )
         return f"{who}: {inline(messages.answer_in_words(answer.value), 300)}"
-    for event in change.events:
-        if event.detail.get("id") == card.id:
-            if event.kind == "request_tampered":
-                return _WITHDRAWALS["comment changed"]
-            if withdrawal := _WITHDRAWALS.get(str(event.detail.get("why"))):
-                return withdrawal
+    if any((event.kind, event.detail.get("id")) == ("request_tampered", card.id) for event in change.events):
+        return "Withdrawn, because someone changed this comment."
     return what_became_of(card.id, card.kind, state, change.events)

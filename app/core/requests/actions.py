@@ -61,6 +61,7 @@ class OpenAction(RecordedRequest[ActionApproval]):
         record.state = "approved" if approved else "rejected"
         record.said, record.decided, record.settled_at = said, said.position, change.context.now
         change.record(record.state, said.by, surface, **_detail(record))
+        change.quote(said.text or said.prose, said.source)
 
     def expire(self, change: Change) -> None:
         # A decision that was written in time may still be on its way.
@@ -133,6 +134,7 @@ def request_action(change: Change, asked: Confirm, serial: int) -> ActionApprova
     earlier = [each for each in run.actions if not in_open_step(run, each)]
     run.actions = [*earlier[-_KEPT_OF_EARLIER_STEPS:], *own, record]
     change.record("approval_requested", **_detail(record))
+    change.quote(record.summary)
     change.announce(record)
     return record
 

@@ -14,27 +14,44 @@ from app.core.model.state import Said, Summary
 
 # Most urgent first.
 Kind = Literal[
-    "paused",
-    "abort",
-    "budget",
-    "step_approval",
+    "escalation",
     "timed_out",
     "no_worker",
     "silent_runner",
     "quiet",
-    "escalation",
     "action",
+    "budget",
+    "step_approval",
     "question",
     "gate",
-    "declared_wait",
+    # Someone chose these, and so knows of them.
+    "abort",
+    "paused",
     "flag",
     "skipped",
+    "declared_wait",
     "gate_ahead",
 ]
-URGENCY = {kind: rank for rank, kind in enumerate(get_args(Kind))}
+_URGENCY = {kind: rank for rank, kind in enumerate(get_args(Kind))}
+_SOON = 3600
 
 # `agent` holds a running step at its next checkpoint too; `steps` only keeps the next from starting.
 Blocks = Literal["agent", "steps", "nothing"]
+
+
+class Urgency(NamedTuple):
+    """All that an item's place in the queue depends on."""
+
+    kind: Kind
+    since: float
+    # When the chance to act on it ends.
+    deadline: float | None
+
+    def rank(self, now: float) -> tuple[int, float]:
+        """What cannot wait another hour comes first, the soonest first. The rest go by kind, the oldest first."""
+        if self.deadline is not None and self.deadline - now <= _SOON:
+            return -1, self.deadline
+        return _URGENCY[self.kind], self.since
 
 
 class Action(NamedTuple):
@@ -127,9 +144,11 @@ class Card:
         return self.actions[0].command if self.actions else ""
 
     @property
-    def rank(self) -> tuple[int, float]:
-        """Its place in the queue: the most urgent first, and then the oldest."""
-        return URGENCY[self.kind], self.since
+    def urgency(self) -> Urgency:
+        return Urgency(self.kind, self.since, self.deadline if self.needs_a_person else None)
+
+    def waits_on(self, login: str) -> bool:
+        return self.needs_a_person and login in self.people
 
     def takes(self, verb: str) -> bool:
         return any(action.verb == verb for action in self.actions)

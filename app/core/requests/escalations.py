@@ -137,6 +137,7 @@ def add_stop(change: Change, kind: AgentStop, request: StopRequest) -> Stop:
     if kind == "escalation":
         change.await_resume(stop)
     change.record(kind, id=stop.id)
+    change.quote(stop.reason)
     if STOP_KINDS[kind].posted:
         change.announce(stop, stops_the_run=STOP_KINDS[kind].blocks != "nothing")
     return stop

@@ -69,6 +69,7 @@ class OpenQuestion(RecordedRequest[Question]):
             question.state = "answered"
             question.answer = Answer(value=deepcopy(question.default), at=context.now)
             change.record("question_defaulted", id=question.id, hash=question.hash)
+            change.quote(messages.answer_in_words(question.default))
             change.reply(f"{question.id}.default", messages.question_closed(question))
 
 
@@ -145,6 +146,7 @@ def ask(change: Change, asked: Ask, serial: int) -> Question:
     )
     run.questions.append(question)
     change.record("question_asked", id=question.id, hash=question.hash)
+    change.quote(question.text)
     change.announce(question)
     return question
 

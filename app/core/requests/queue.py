@@ -1,7 +1,6 @@
 """What waits on whom, derived from the state at each read."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id
@@ -65,7 +64,8 @@ def queued(state: IssueState) -> list[OpenRequest]:
 
 
 def cards(state: IssueState, context: Context) -> list[Card]:
-    return sorted((request.card(context) for request in queued(state)), key=attrgetter("rank"))
+    found = (request.card(context) for request in queued(state))
+    return sorted(found, key=lambda card: card.urgency.rank(context.now))
 
 
 def pass_deadlines(change: Change) -> None:

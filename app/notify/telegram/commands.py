@@ -206,9 +206,10 @@ def _look_first(session: ChatSession, view: View, verb: str) -> list[Say]:
 
 async def _queue(session: ChatSession) -> list[Say]:
     views = [session.view(snapshot) for snapshot in await session.visible("queue")]
-    found = [(view, item) for view in views for item in view.items if session.link.login in item.people]
-    found.sort(key=lambda pair: pair[1].rank)
-    summary = messages.queue_summary(len(found), time.time())
+    found = [(view, item) for view in views for item in view.items if item.waits_on(session.link.login)]
+    now = time.time()
+    found.sort(key=lambda pair: pair[1].urgency.rank(now))
+    summary = messages.queue_summary(len(found), now)
     if len(found) > _PROMPTS_SHOWN:
         summary += f" These are the {_PROMPTS_SHOWN} most urgent."
     return [Say(summary), *(prompt(view, item, session.settings) for view, item in found[:_PROMPTS_SHOWN])]

@@ -1,29 +1,53 @@
-"""From a question's shape to its form's fields, and from those back to an `/answer`."""
+"""From a question's shape to its form's fields, and from those back to a value."""
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import JsonValue
 from werkzeug.datastructures import MultiDict
 
-from app.core import Shape
+from app.core import Shape, WrongAnswer, read_answer, violation
 from app.core.model.inputs import Reading
-from app.core.present import Form
+from app.core.text.escape import inline
+from app.web.inbox.rendering import plain
 
-_BROWSER_NUMBER = re.compile(r"-?(?:[0-9]{1,30}(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _MOST_FIELDS = 20
 # Anything else in a schema could ask for a key that has no field.
 _FLAT_KEYWORDS = {"$schema", "type", "title", "description", "properties", "required", "additionalProperties"}
+_LIMITS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "more than {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "less than {}",
+    "multipleOf": "a multiple of {}",
+    "minLength": "at least {} characters",
+    "maxLength": "at most {} characters",
+}
+_BLANK_LINES = re.compile(r"\A\s*\n")
+_NUMBER = Shape(type="number")
+
+
+class WrongField(Exception):
+    def __init__(self, name: str, why: str) -> None:
+        super().__init__(why)
+        self.name = name
 
 
 @dataclass(slots=True, frozen=True)
 class Field:
+    # In the form, and in the answer.
+    name: str
     key: str
     label: str
     hint: str
     required: bool
     numeric: bool
+    # A phone's keypad for numbers has no minus sign.
+    never_negative: bool
     options: list[JsonValue]
+    # What the field holds at first.
+    default: str
 
 
 def fields_of(shape: Shape) -> list[Field]:
@@ -32,49 +56,84 @@ def fields_of(shape: Shape) -> list[Field]:
     properties, required = schema.get("properties", {}), schema.get("required", [])
     if set(schema) - _FLAT_KEYWORDS or set(required) - set(properties) or len(properties) > _MOST_FIELDS:
         return []
-    fields = []
-    for key, part in properties.items():
-        if not isinstance(part, dict):
-            return []
-        kind = part.get("type")
-        options = part.get("enum") or ([True, False] if kind == "boolean" else [])
-        if not options and kind not in ("string", "number", "integer"):
-            return []
-        label, hint = part.get("title") or key, part.get("description", "")
-        fields.append(Field(key, label, hint, key in required, kind in ("number", "integer"), options))
-    return fields
+    fields = [
+        _field(f"field-{index}", key, part, key in required) if isinstance(part, dict) else None
+        for index, (key, part) in enumerate(properties.items())
+    ]
+    return [field for field in fields if field] if all(fields) else []
 
 
-def answer_of(id_: str, asked: Form, form: MultiDict[str, str]) -> Reading:
-    """Nothing is judged here: the core checks a value, and reads a text as it would a comment."""
-    shape, text = asked.shape, form.get("text", "").replace("\r\n", "\n").strip()
-    value: JsonValue = None
-    note = ""
+def _field(name: str, key: str, part: dict[str, Any], required: bool) -> Field | None:
+    kind, default = part.get("type"), part.get("default")
+    options = part.get("enum") or ([True, False] if kind == "boolean" else [])
+    if not options and kind not in ("string", "number", "integer"):
+        return None
+    limits = ["a whole number"] if kind == "integer" and not options else []
+    limits += [words.format(plain(part[limit])) for limit, words in _LIMITS.items() if limit in part]
+    notes = [part.get("description"), ", ".join(limits).capitalize() + "." if limits else None]
+    if default is not None:
+        notes.append(f"Default: {plain(default)}.")
+    if options:
+        default = options.index(default) if default in options else None
+    return Field(
+        name=name,
+        key=key,
+        label=part.get("title") or key,
+        hint=" ".join(filter(None, notes)),
+        required=required,
+        numeric=kind in ("number", "integer"),
+        never_negative=part.get("minimum", part.get("exclusiveMinimum", -1)) >= 0,
+        options=options,
+        default="" if default is None else plain(default),
+    )
+
+
+def typed_in(form: MultiDict[str, str], name: str) -> str:
+    """Without the blank space around it, except that its first line keeps its indentation."""
+    return _BLANK_LINES.sub("", form.get(name, "").replace("\r\n", "\n")).rstrip()
+
+
+def answer_of(id_: str, shape: Shape, form: MultiDict[str, str]) -> Reading:
+    """Raises `WrongField`. The core checks the value again."""
+    text, note = typed_in(form, "text"), typed_in(form, "note")
+    value: JsonValue
     if shape.options:
-        ticked: list[JsonValue] = [
+        ticked = [
             option for index, option in enumerate(shape.options) if str(index) in form.getlist("option")
         ]
-        if shape.type == "choice" and len(ticked) == 1:
-            value, note = ticked[0], text
-        elif ticked:
-            value = [*ticked, text] if text else ticked
+        chosen = [*ticked, text] if text and shape.other and (shape.type == "multi" or not ticked) else ticked
+        if not chosen or (shape.type == "choice" and len(chosen) > 1):
+            raise WrongField("option", "Choose one." if shape.type == "choice" else "Choose at least one.")
+        value = chosen[0] if shape.type == "choice" else list(chosen)
+        note = note or ("" if text in chosen else text)
     elif fields := fields_of(shape):
-        typed = ((field, form.get(f"field-{index}", "").strip()) for index, field in enumerate(fields))
-        value = {field.key: _value(field, words) for field, words in typed if words}
-    elif shape.type == "number":
-        value = _number(text)
-    return Reading(verb="answer", request=id_, text=text if value is None else "", value=value, note=note)
+        entered = (field for field in fields if field.required or typed_in(form, field.name))
+        value = {field.key: _value(shape, field, typed_in(form, field.name)) for field in entered}
+    else:
+        value = text if shape.type == "text" and text else _read(shape, "text", text)
+    return Reading(verb="answer", request=id_, value=value, note=note)
 
 
-def _number(text: str) -> int | float | None:
-    """A browser sends a number field in one notation, whatever was typed, so `1.234` is not ambiguous here."""
-    if not _BROWSER_NUMBER.fullmatch(text):
-        return None
-    return int(text) if text.lstrip("-").isdecimal() else float(text)
+def _read(shape: Shape, name: str, text: str) -> JsonValue:
+    """As the same words would be read in a comment."""
+    try:
+        return read_answer(shape, text)
+    except WrongAnswer as error:
+        raise WrongField(name, str(error)) from None
 
 
-def _value(field: Field, text: str) -> JsonValue:
+def _value(shape: Shape, field: Field, text: str) -> JsonValue:
+    if not text:
+        raise WrongField(field.name, f"Fill in {inline(field.label)}.")
+    value: JsonValue = text
     if field.options:
-        return {str(index): option for index, option in enumerate(field.options)}.get(text, text)
-    number = _number(text) if field.numeric else None
-    return text if number is None else number
+        value = {str(index): option for index, option in enumerate(field.options)}.get(text, text)
+    elif field.numeric:
+        value = _read(_NUMBER, field.name, text)
+    try:
+        broken = violation({**(shape.json_schema or {}), "required": []}, {field.key: value})
+    except (ValueError, OverflowError):
+        raise WrongField(field.name, "That is too large to check. Shorten it.") from None
+    if broken:
+        raise WrongField(field.name, f"{inline(field.label)} does not fit: {inline(broken.message)}.")
+    return value

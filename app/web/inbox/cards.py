@@ -13,12 +13,18 @@ def run_path(context: Context) -> str:
     return f"/runs/{context.repository.name}/{context.number}"
 
 
+def key_of(card: Card, context: Context) -> str:
+    """Request ids are distinct only within an issue, and a question keeps its id when it times out."""
+    return f"{card.id}.{card.kind}.{context.repository.id}.{context.number}"
+
+
 @dataclass(slots=True, frozen=True)
 class Panel:
     card: Card
     issue: str
+    title: str
     path: str
-    # Of its element and its form. Request ids are distinct only within an issue.
+    # Of its element, its form and its draft.
     key: str
     run_number: int
     # Why this person gets no form, as Markdown that uses only code spans.
@@ -28,15 +34,16 @@ class Panel:
 
 def panel(card: Card, state: IssueState, context: Context, login: str) -> Panel:
     not_here = None
-    if login not in card.people:
+    if card.needs_a_person and login not in card.people:
         not_here = f"Waiting on {messages.people(card.people)}."
     elif "web" not in card.surfaces:
-        not_here = messages.wrong_surface(f"`{card.id}`", card.surfaces)
+        not_here = messages.wrong_surface("This", card.surfaces)
     return Panel(
         card,
         context.issue,
+        state.title or "",
         run_path(context),
-        key=f"{card.id}-{context.repository.id}-{context.number}",
+        key=key_of(card, context),
         run_number=state.run.number if state.run else 0,
         not_here=not_here,
         fields=fields_of(card.body.form.shape) if card.body.form else [],

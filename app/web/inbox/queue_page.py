@@ -4,61 +4,56 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flask import Response, current_app, request
+from flask import Response, request
 
 from app.core import messages
 from app.core.model.change import Context
-from app.core.model.inputs import Repository
 from app.core.model.state import IssueState
-from app.core.present import URGENCY, Card, cards, gates_ahead
-from app.store.listings import Listed, Listing
-from app.web.inbox.cards import Panel, panel
+from app.core.present import Card, Urgency, cards, gates_ahead
+from app.store.listings import Listing
+from app.web.inbox import drafts
+from app.web.inbox.cards import Panel, key_of, panel
+from app.web.inbox.derived import Derived
 from app.web.inbox.notices_page import describe_reach
 from app.web.inbox.routing import routes
 from app.web.inbox.viewer import Viewer
 
 PAGE = 25
 _ASIDES_SHOWN = 10
-_AHEAD = URGENCY["gate_ahead"]
+_YOURS, _OTHERS = "Waiting on you", "Waiting on others"
+_WAITING_ON_NOBODY = {"declared_wait": "Sleeping", "gate_ahead": "Gates ahead"}
 
 
 class _Place(NamedTuple):
     """All that ordering and counting need of an item."""
 
-    urgency: int
-    since: float
+    urgency: Urgency
     issue: str
-    id: str
+    key: str
     people: frozenset[str]
-
-
-_Known = dict[str, tuple[str, Repository, list[_Place]]]
 
 
 def _items(state: IssueState, context: Context) -> list[Card]:
     return [*cards(state, context), *gates_ahead(state, context)]
 
 
-def _places(viewer: Viewer, listing: Listing) -> list[_Place]:
-    """In the queue's order. An issue's places are derived again only when its version has moved."""
-    steering, visible = viewer.steering, viewer.visible(listing.repositories)
-    before: _Known = current_app.extensions.get("inbox.places", {})
-    known: _Known = {}
-    changed: list[Listed] = []
-    for listed in listing.issues:
-        entry = before.get(listed.issue)
-        if entry and entry[0] == listed.version and entry[1] is listed.repository:
-            known[listed.issue] = entry
-        elif listed.repository.id in visible:
-            changed.append(listed)
-    for issue, snapshot in viewer.listings.load(listed.issue for listed in changed).items():
-        items = _items(snapshot.state(), steering.context(snapshot))
-        places = [_Place(*item.rank, issue, item.id, item.people) for item in items]
-        known[issue] = (str(snapshot.version), snapshot.repository, places)
-    current_app.extensions["inbox.places"] = known
-    return sorted(
-        place for _, repository, places in known.values() if repository.id in visible for place in places
-    )
+def _places_of(state: IssueState, context: Context) -> list[_Place]:
+    issue = str(context.key)
+    return [
+        _Place(item.urgency, issue, key_of(item, context), item.people) for item in _items(state, context)
+    ]
+
+
+def _groups(viewer: Viewer, listing: Listing, now: float) -> dict[str, list[_Place]]:
+    """By heading, each in the queue's order."""
+    visible = viewer.visible(listing.repositories)
+    shown = [listed for listed in listing.issues if listed.repository.id in visible]
+    places = [place for each in Derived(viewer, _places_of).of(shown).values() for place in each]
+    groups: dict[str, list[_Place]] = {name: [] for name in (_YOURS, _OTHERS, *_WAITING_ON_NOBODY.values())}
+    for place in sorted(places, key=lambda place: (place.urgency.rank(now), place.issue, place.key)):
+        whose = _YOURS if viewer.login in place.people else _OTHERS
+        groups[_WAITING_ON_NOBODY.get(place.urgency.kind, whose)].append(place)
+    return groups
 
 
 def _panels(viewer: Viewer, places: list[_Place]) -> Iterator[Panel]:
@@ -67,33 +62,33 @@ def _panels(viewer: Viewer, places: list[_Place]) -> Iterator[Panel]:
     for place in places:
         if snapshot := snapshots.get(place.issue):
             state, context = snapshot.state(), viewer.steering.context(snapshot)
-            items = (item for item in _items(state, context) if item.id == place.id)
+            items = (item for item in _items(state, context) if key_of(item, context) == place.key)
             yield from (panel(item, state, context, viewer.login) for item in items)
 
 
 @routes.get("/")
 def waiting_on_you() -> Response:
-    viewer = Viewer()
+    viewer, now = Viewer(), time.time()
     listing = viewer.listings.newest("queue")
-    yours: list[_Place] = []
-    others: list[_Place] = []
-    ahead: list[_Place] = []
-    for place in _places(viewer, listing):
-        (ahead if place.urgency == _AHEAD else yours if viewer.login in place.people else others).append(
-            place
-        )
+    groups = _groups(viewer, listing, now)
+    yours = groups.pop(_YOURS)
     pages = max(1, -(-len(yours) // PAGE))
     number = min(max(1, request.args.get("page", 1, type=int)), pages)
+    # A card in which the person is typing stays, even if it has been pushed to another page.
+    drafted = drafts.keys()
+    shown = [place for at, place in enumerate(yours) if at // PAGE + 1 == number or place.key in drafted]
+    panels = list(_panels(viewer, shown))
     return viewer.page(
         "queue.html",
         server=listing.server,
         count=len(yours),
         summary=messages.items_waiting(len(yours)),
-        as_of=messages.clock(time.time()),
-        panels=list(_panels(viewer, yours[(number - 1) * PAGE : number * PAGE])),
+        as_of=now - now % 60,
+        panels=panels,
+        endings=drafts.endings(viewer, panels),
         asides=[
             (title, len(places), list(_panels(viewer, places[:_ASIDES_SHOWN])))
-            for title, places in (("Waiting on others", others), ("Gates ahead", ahead))
+            for title, places in groups.items()
             if places
         ],
         reach=describe_reach(),

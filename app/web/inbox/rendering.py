@@ -3,14 +3,18 @@
 import json
 import re
 from datetime import UTC, datetime
-from functools import cache
+from decimal import Decimal
+from functools import cache, lru_cache
 
 from flask import Response, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.core import messages
+from app.core.present import prose
 from app.core.text.escape import printable
+from app.core.text.gist import gist
+from app.core.text.units import duration, money
 
 _CODE_SPAN = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
 
@@ -35,19 +39,36 @@ def moment(seconds: float, style: str = "relative") -> Markup:
     return Markup(f'<time datetime="{at:%Y-%m-%dT%H:%M:%SZ}" data-style="{style}">{text}</time>')
 
 
-def duration(seconds: float) -> str:
-    minutes, hours, days = (int(seconds // unit) for unit in (60, 3600, 86_400))
-    if days:
-        return f"{days} d {hours % 24} h"
-    if hours:
-        return f"{hours} h {minutes % 60} min"
-    return f"{minutes} min" if minutes else f"{int(seconds)} s"
+# An open page asks again every few seconds, for the same texts.
+@lru_cache(maxsize=128)
+def _markdown(text: str) -> Markup:
+    return Markup(prose.to_html(text))
+
+
+@lru_cache(maxsize=32)
+def _changes(old: str, new: str) -> tuple[str, Markup]:
+    return prose.changes_in_words(old, new), Markup(prose.changes_to_html(old, new))
+
+
+def standing_in_words(word: str) -> str:
+    return word.replace("_", " ").capitalize()
+
+
+def pill(word: str) -> Markup:
+    """Where the run stands, at the head of its page."""
+    return Markup('<span id="standing" class="pill {}">{}</span>').format(word, standing_in_words(word))
 
 
 def plain(value: object, indent: int | None = None) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
+    if isinstance(value, float):
+        return format(Decimal(repr(value)).normalize(), "f")
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def in_words(answer: object) -> str:
+    return plain(answer) if isinstance(answer, float) else messages.answer_in_words(answer)
 
 
 def _as_shown(value: object) -> object:
@@ -70,8 +91,16 @@ def _templates() -> Environment:
         moment=moment,
         duration=duration,
         plain=plain,
+        money=money,
+        in_words=in_words,
+        gist=gist,
+        markdown=_markdown,
+        standing=standing_in_words,
+        pill=pill,
     )
-    templates.globals.update(SURFACES=messages.SURFACES, viewer=None, message=None, refusal=None)
+    templates.globals.update(
+        SURFACES=messages.SURFACES, changes=_changes, endings={}, viewer=None, message=None, refusal=None
+    )
     return templates
 
 

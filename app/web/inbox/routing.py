@@ -114,7 +114,7 @@ def _stop_link() -> str:
 
 
 @routes.errorhandler(Exception)
-def _explain(error: Exception) -> Response:
+def explain(error: Exception) -> Response:
     trouble = _as_trouble(error)
     here = "/" if request.path.startswith("/auth/") else request.full_path.removesuffix("?")
     sign_in = f"{home()}/auth/sign-in?{urlencode({'next': here})}" if trouble.sign_in else None
@@ -138,6 +138,6 @@ def _a_browser_gets_a_page_for_a_wrong_address() -> Response | None:
         return None
     if "text/html" not in request.accept_mimetypes.values():
         return None
-    response = _guard(_explain(error))
+    response = _guard(explain(error))
     response.allow.update(getattr(error, "valid_methods", None) or ())
     return response

@@ -12,9 +12,10 @@ from app.core import messages
 from app.core.model.inputs import Author
 from app.core.text.escape import inline
 from app.github.errors import GitHubError, Refused
+from app.store.errors import StoreError
 from app.web.backend import backend
 from app.web.inbox import as_user
-from app.web.inbox.routing import Trouble, home, own_path, read_cookie, routes, see_other, set_cookie
+from app.web.inbox.routing import Trouble, explain, home, own_path, read_cookie, routes, see_other, set_cookie
 from app.web.inbox.viewer import check_form, current_session
 
 LONGEST_SESSION = 8 * 3600
@@ -84,10 +85,18 @@ def finish() -> Response:
 
 @routes.post("/auth/sign-out")
 def sign_out() -> Response:
-    if session := current_session():
+    try:
+        if (session := current_session()) is None:
+            return see_other("/")
         check_form(session)
         backend().store.sessions.end(session.cookie)
-    response = see_other("/")
-    if session:
-        set_cookie(response, "session", "", 0)
+        response = see_other("/")
+    except StoreError:
+        # The form's token cannot be checked now, but another site's form comes without the cookie.
+        detail = (
+            "This browser has forgotten your session. The store does not answer, "
+            "so the session could not be ended there, and lapses within eight hours."
+        )
+        response = explain(Trouble(503, "You are signed out here", detail, sign_in=True))
+    set_cookie(response, "session", "", 0)
     return response

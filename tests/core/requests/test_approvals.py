@@ -202,7 +202,7 @@ def test_a_phase_that_runs_again_needs_approval_again_even_with_the_same_evidenc
     assert (world.next(), world.next(evidence={"digest": "same"})) == ("plan", "gate")
 
 
-@pytest.mark.parametrize(("stop", "kinds"), [("/pause", ["paused", "gate"]), ("/abort", ["abort"])])
+@pytest.mark.parametrize(("stop", "kinds"), [("/pause", ["gate", "paused"]), ("/abort", ["abort"])])
 def test_a_gate_is_opened_during_a_pause_but_not_during_an_abort(stop, kinds):
     world = World().start(gated("plan"), "build")
     world.next()

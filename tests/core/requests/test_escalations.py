@@ -73,7 +73,7 @@ def test_a_resume_with_an_id_settles_only_that():
     first, _ = world.escalate("one"), world.escalate("two")
     world.say("/pause")
     assert [world.say(f"/resume {first.id}") for _ in range(2)] == ["+1", "-1"]
-    assert [item.kind for item in world.queue] == ["paused", "escalation"]
+    assert [item.kind for item in world.queue] == ["escalation", "paused"]
 
 
 def test_a_key_makes_a_retry_safe_even_after_the_stop_was_settled():

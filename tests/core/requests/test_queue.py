@@ -58,7 +58,25 @@ def test_the_most_urgent_comes_first_and_then_the_oldest():
     world.ask("Short?", ttl=5)
     world.wait(10)
     world.say("/pause")
-    assert [item.what.split()[-1] for item in world.queue] == ["maya.", "Short?", "Long?", "odd"]
+    assert [item.what.split()[-1] for item in world.queue] == ["Short?", "Long?", "maya.", "odd"]
+
+
+def test_a_deadline_within_the_hour_outranks_everything_and_a_chosen_stop_outranks_no_request():
+    world = World().start("plan")
+    world.ask("Tomorrow?")
+    world.ask("Later?", ttl=4000, default="x")
+    world.ask("Soon?", ttl=1200, default="x")
+    world.sleep(3000, "asleep")
+    world.escalate()
+    world.say("/pause")
+
+    def order():
+        return [item.what.split()[-1] for item in world.queue]
+
+    assert order() == ["Soon?", "stuck", "Tomorrow?", "Later?", "maya.", "asleep"]
+    assert [item.waits_on("maya") for item in world.queue] == [True] * 5 + [False]
+    world.wait(500)
+    assert order()[:3] == ["Soon?", "Later?", "stuck"]
 
 
 def test_a_gate_is_listed_as_ahead_then_for_those_yet_to_vote_then_not_at_all():

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import shutil
 
@@ -6,14 +7,20 @@ from playwright.sync_api import sync_playwright
 
 from app.store import keys
 from tests.support.stack import Stack
-from tests.web.inbox.browsing import PHONE
+from tests.web.inbox.browsing import DESKTOP, PHONE
 from tests.web.inbox.visitor import Visitor
 
-CREW = [f"crew{number}" for number in range(120)]
+CREW = [f"crew{number}" for number in range(300)]
 RULES = """
 [repositories."acme/not-for-crew"]
 authorized_users = ["sam"]
 """
+OFFLINE = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
 _crew = itertools.count()
 
 
@@ -63,27 +70,54 @@ def github_down(stack):
     stack.github.heal()
 
 
+def _program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    assert found, f"{names[0]} is not on PATH. script/support/get-test-tools installs it."
+    return found
+
+
 @pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert found, "Chromium is not on PATH. script/support/get-test-tools installs it."
+def launch():
+    """Each engine is started once, and reaches nothing but what a test opens."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=["--disable-quic"])
+
+        @functools.cache
+        def browser(engine):
+            if engine == "chromium":
+                return playwright.chromium.launch(
+                    executable_path=_program("chromium", "chromium-browser", "google-chrome"),
+                    args=["--disable-quic", "--disable-background-networking"],
+                )
+            # This channel drives an ordinary Firefox, over WebDriver BiDi.
+            return playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=_program("firefox-esr", "firefox"),
+                firefox_user_prefs=OFFLINE,
+            )
+
+        yield browser
 
 
 @pytest.fixture
-def open_inbox(browser, stack, me):
-    """Signs in on a phone. The test fails if a script fails, the policy blocks anything, or another host is asked."""
+def screen():
+    """An engine and a size. `on_every_screen` replaces it."""
+    return "chromium", "phone"
+
+
+@pytest.fixture
+def open_inbox(launch, screen, stack, me):
+    """Signs in. The test fails if a script fails, the policy blocks anything, or another host is asked."""
     contexts, problems = [], []
+    browser, size = launch(screen[0]), {"phone": PHONE, "desktop": DESKTOP}[screen[1]]
 
     def sign_in(path="/", **options):
-        contexts.append(browser.new_context(viewport=PHONE, base_url=stack.url, **options))
+        contexts.append(browser.new_context(viewport=size, base_url=stack.url, **options))
         page = contexts[-1].new_page()
         page.goto(path)
         page.get_by_role("link", name="Sign in with GitHub").click()
         page.get_by_role("button", name=me, exact=True).click()
         page.wait_for_url(stack.url + path)
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda said: "Content Security Policy" in said.text and problems.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(stack.url) or problems.append(sent.url))
         return page

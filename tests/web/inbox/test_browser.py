@@ -1,4 +1,6 @@
-"""In real Chromium, against real processes, with the sandbox in GitHub's place."""
+"""In a real browser, against real processes, with the sandbox in GitHub's place."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -58,7 +60,7 @@ def test_each_answer_type_has_a_form_that_suits_it(open_inbox, issue, kind):
         ) else field.select_option(label=entry)
     press(page, "No" if kind == "boolean" else "Answer")
 
-    told(page, "Answered.")
+    told(page, "Answered: ")
     assert issue.question(asked["id"])["value"] == value
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
@@ -147,7 +149,7 @@ def test_hostile_text_in_every_field_stays_text(open_inbox, stack, issue):
 
     page.get_by_label("Tell the agent").fill(HOSTILE)
     press(page, "Steer")
-    expect(page.locator("#standing-guidance .prose")).to_have_text([HOSTILE, HOSTILE])
+    expect(page.locator("#standing-guidance .typed")).to_have_text([HOSTILE, HOSTILE])
     card = page.locator(f"article[id^={nested['id']}]")
     card.get_by_label("as JSON").fill("{}")
     card.get_by_role("button", name="Answer").click()
@@ -163,7 +165,7 @@ def test_hostile_text_in_every_field_stays_text(open_inbox, stack, issue):
     page.goto("/runs")
     assert_harmless()
     page.get_by_role("searchbox").fill(HOSTILE)
-    press(page, "Filter")
+    press(page, "Search")
     expect(page.get_by_text("No runs match")).to_be_visible()
     expect(page.get_by_role("searchbox")).to_have_value(HOSTILE)
     assert_harmless()
@@ -178,7 +180,7 @@ def test_a_person_does_not_see_a_repository_that_is_not_theirs(open_inbox, stack
     expect(page.get_by_role("article")).to_have_count(1)
     expect(page.locator("main")).not_to_contain_text("secret")
     page.get_by_role("link", name="Runs", exact=True).click()
-    expect(page.locator("#runs b")).to_have_text([issue.name])
+    expect(page.locator("#runs b")).to_have_text([re.compile(f"{issue.name}$")])
     assert page.goto(path_of(secret)).status == 404
 
 
@@ -188,12 +190,12 @@ def test_it_works_without_javascript(open_inbox, issue):
     )
     page = open_inbox(java_script_enabled=False)
 
-    page.get_by_role("spinbutton").fill("9")
+    page.get_by_label("at most 5").fill("9")
     press(page, "Answer")
     expect(page.get_by_role("alert")).to_contain_text("greater than the maximum")
-    expect(page.get_by_role("spinbutton")).to_have_value("9")
-    page.get_by_role("spinbutton").fill("4")
+    expect(page.get_by_label("at most 5")).to_have_value("9")
+    page.get_by_label("at most 5").fill("4")
     press(page, "Answer")
 
-    expect(page.get_by_text("Answered.", exact=True)).to_be_visible()
+    expect(page.get_by_text('Answered: {"n": 4}.', exact=True)).to_be_visible()
     assert issue.question(asked["id"])["value"] == {"n": 4}

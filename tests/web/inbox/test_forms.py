@@ -13,7 +13,7 @@ def test_an_answer_is_stored_recorded_on_the_issue_and_leaves_the_queue(visitor,
 
     after = visitor.submit(visitor.get("/"), asked["id"], do="answer", text="a-team owns it\r\nask thém ")
 
-    assert "Answered." in after.text
+    assert "Answered: a-team owns it ask thém." in after.text
     assert "Nothing is waiting" in after.text
     answer = issue.question(asked["id"])
     assert (answer["value"], answer["respondent"], answer["surface"]) == (
@@ -53,7 +53,8 @@ def test_a_refused_answer_says_why_and_stays_in_its_field(visitor, issue):
 
     assert (page.status, "is not valid JSON" in page.text) == (409, True)
     assert page.html.count("\n{a: &lt;/textarea&gt;</textarea>") == 2
-    assert f"<code>/answer {asked['id']}" in page.html
+    assert 'name="text" aria-invalid="true"' in page.html
+    assert "/answer" not in page.text
 
 
 def test_what_was_typed_survives_a_session_that_has_ended(visitor, issue):
@@ -71,7 +72,8 @@ def test_the_second_answer_is_told_who_won(visitor, issue):
     page = visitor.get("/")
     issue.comment(f"/answer {asked['id']} this", by="sam")
 
-    assert "sam already answered" in visitor.submit(page, asked["id"], do="answer", text="that").text
+    told = visitor.submit(page, asked["id"], do="answer", text="that").text
+    assert "Answered by sam, from GitHub. The answer is this." in told
     assert issue.question(asked["id"])["value"] == "this"
 
 

@@ -1,4 +1,4 @@
-"""Updates and stale pages, in real Chromium."""
+"""Updates and stale pages, in a real browser."""
 
 import pytest
 from playwright.sync_api import expect
@@ -16,7 +16,7 @@ def freeze(page):
 
 
 def test_a_stale_page_cannot_approve_a_newer_request(open_inbox, issue):
-    first = at_gate(issue, summary="Harmless")
+    at_gate(issue, summary="Harmless")
     page = open_inbox()
     page.get_by_label("Note").fill("looks fine")
     freeze(page)
@@ -24,7 +24,7 @@ def test_a_stale_page_cannot_approve_a_newer_request(open_inbox, issue):
 
     press(page, "Approve")
 
-    expect(page.get_by_role("alert")).to_contain_text(f"{first} is not an open approval")
+    expect(page.get_by_role("alert")).to_contain_text("Withdrawn, because the agent has reported anew")
     expect(page.get_by_label("Note")).to_have_value("looks fine")
     assert issue.transition()["reason"] == "gate"
 
@@ -38,7 +38,7 @@ def test_a_stale_page_cannot_answer_a_newer_question(open_inbox, issue):
 
     press(page, "Yes")
 
-    expect(page.get_by_role("alert")).to_contain_text("sam already answered")
+    expect(page.get_by_role("alert")).to_contain_text("Answered by sam")
     assert issue.question(second["id"])["state"] == "pending"
 
 
@@ -96,7 +96,7 @@ def test_updates_keep_the_draft_the_focus_and_the_place_on_the_screen(open_inbox
     assert page.title().startswith("(5)")
 
     issue.comment(f"/answer {asked['id']} users", by="sam")
-    expect(page.get_by_role("alert")).to_contain_text("This has moved on")
+    expect(page.get_by_role("alert")).to_contain_text("Answered by sam, from GitHub")
     page.keyboard.type("!")
     expect(page.locator("[data-gone] textarea")).to_have_value("orde!rs")
     press(page, "Discard")

@@ -1,12 +1,13 @@
 // Live updates, sending forms in place, and times on the reader's clock. Every page also works without it.
-import { local, update } from "./update.js";
+import { draftedRequests, explainEndings, remember, restore } from "./drafts.js";
+import { announce } from "./toast.js";
+import { update } from "./update.js";
 
 const POLL_EVERY = 3000;
 const PATIENCE = 30000;
 const connection = document.getElementById("connection");
-const toast = document.getElementById("toast");
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always", style: "narrow" });
-let etag, timer, toastTimer, newest = 0;
+let etag, timer, newest = 0;
 
 function ago(date) {
   const seconds = (date - Date.now()) / 1000;
@@ -30,8 +31,7 @@ function ask(url, { headers, ...options }) {
 }
 
 // The server's message is HTML, in which it has escaped everyone's text.
-async function explanation(response) {
-  const { message, sign_in: signIn } = await response.json();
+function explanation({ message, sign_in: signIn }) {
   if (!signIn) return message;
   const link = Object.assign(document.createElement("a"), { href: signIn, target: "_blank", textContent: "Sign in again" });
   return `${message} ${link.outerHTML}`;
@@ -42,15 +42,20 @@ async function refresh() {
   clearTimeout(timer);
   let trouble = "";
   try {
-    const response = await ask(location.href, { headers: etag ? { "If-None-Match": etag } : {} });
+    const drafted = draftedRequests();
+    const response = await ask(location.href, { headers: { "Steersman-Drafts": drafted, ...(etag && { "If-None-Match": etag }) } });
     if (response.ok) {
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
       if (turn !== newest) return;
+      if (drafted !== draftedRequests()) return refresh();
       showTimes(fresh);
-      update(fresh);
+      update(fresh, () => {
+        restore();
+        explainEndings(fresh);
+      });
       etag = response.headers.get("ETag");
     } else if (response.status !== 304) {
-      trouble = await explanation(response);
+      trouble = explanation(await response.json());
     }
   } catch {
     trouble = "Steersman cannot be reached, so this page may be out of date.";
@@ -61,37 +66,66 @@ async function refresh() {
   timer = setTimeout(() => document.hidden || refresh(), POLL_EVERY);
 }
 
-function announce(html) {
-  toast.innerHTML = html;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toast.replaceChildren(), 3000 + 60 * toast.textContent.length);
+function clearRefusal(form) {
+  form.querySelector(".refusal")?.remove();
+  for (const field of form.querySelectorAll("[aria-invalid]")) {
+    field.removeAttribute("aria-invalid");
+    field.removeAttribute("aria-describedby");
+  }
+}
+
+function showRefusal(form, html, fieldName) {
+  const note = Object.assign(document.createElement("p"), { id: `why-${form.id}`, className: "banner bad refusal", innerHTML: html });
+  note.dataset.local = "";
+  note.setAttribute("role", "alert");
+  const field = fieldName && form.querySelector(`[name="${fieldName}"]:not(button)`);
+  if (field) {
+    field.setAttribute("aria-invalid", "true");
+    field.setAttribute("aria-describedby", note.id);
+    (field.closest("fieldset") ?? field.closest("label")).after(note);
+    field.focus({ preventScroll: true });
+  } else {
+    form.append(note);
+  }
+  note.scrollIntoView({ block: "nearest" });
+}
+
+// A stop is accepted even while GitHub is down, when the page itself cannot be had again.
+function showStanding(html) {
+  const pill = document.getElementById("standing");
+  if (!pill) return;
+  pill.outerHTML = html;
+  document.title = document.title.replace(/^[^:]*/, document.getElementById("standing").textContent);
+  document.getElementById("form-pause")?.remove();
 }
 
 async function send(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
   const typed = form.querySelector("textarea")?.value;
   let accepted = false;
-  let said;
+  let answer;
   form.setAttribute("aria-busy", "true");
-  form.querySelector("[data-local]")?.remove();
+  clearRefusal(form);
   try {
     const response = await ask(form.getAttribute("action"), { method: "POST", body });
-    said = await explanation(response);
+    answer = await response.json();
     accepted = response.ok;
   } catch {
-    said = "No answer came, so this may not have been stored. Look at the run before you try again.";
+    answer = { message: "No answer came, so this may not have been stored. Look at the run before you try again." };
   }
+  const said = explanation(answer);
   if (accepted) {
     const typedSince = form.querySelector("textarea")?.value !== typed;
     if (!typedSince && body.get("do") !== "unsteer") form.reset();
     for (const list of form.querySelectorAll("[data-chosen]")) delete list.dataset.chosen;
+    remember(form);
     const control = form.closest("details");
     control?.querySelector("summary").focus();
     control?.removeAttribute("open");
+    if (answer.standing) showStanding(answer.standing);
     announce(said);
-  } else {
-    const note = form.appendChild(local("banner bad", said));
-    note.scrollIntoView({ block: "nearest" });
+  } else if (!form.closest("[data-gone]")) {
+    showRefusal(form, said, answer.field);
   }
   etag = null;
   await refresh();
@@ -106,7 +140,8 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (!form.matches("[aria-busy]") && !event.submitter?.matches("[aria-disabled]")) send(form, event.submitter);
 });
-document.addEventListener("change", ({ target }) => target.matches("select") && target.setAttribute("data-chosen", ""));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
+// A page that Back brings out of memory knows nothing of what was typed or sent since.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 showTimes(document);
-timer = setTimeout(refresh, POLL_EVERY);
+timer = setTimeout(refresh, restore() ? 0 : POLL_EVERY);

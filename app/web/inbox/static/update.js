@@ -1,37 +1,16 @@
 // Brings the page in line with a newer rendering, and leaves alone whatever the person is doing.
 // An element with `data-local` is not in the server's rendering.
+import { holdsDraft } from "./drafts.js";
 
 // A tap already on its way must not land on a request that has only just come under the finger.
 const TIME_TO_NOTICE = 1000;
-const OWN_ATTRIBUTES = new Set(["open", "style", "aria-busy", "aria-disabled", "data-chosen"]);
+const OWN_ATTRIBUTES = new Set(["open", "style", "aria-busy", "aria-disabled", "aria-invalid", "aria-describedby", "data-chosen"]);
 
 const isLocal = (node) => node.hasAttribute?.("data-local");
 
-function isChanged(field) {
-  if (field.type === "radio" || field.type === "checkbox") return field.checked !== field.defaultChecked;
-  if (field.type === "select-one") return field.hasAttribute("data-chosen");
-  return field.value !== field.defaultValue;
-}
-
-function holdsDraft(node) {
-  const fields = node.querySelectorAll?.("input:not([type=hidden]), textarea:not([readonly]), select") ?? [];
-  return [...fields].some(isChanged);
-}
-
-export function local(className, html) {
-  const element = Object.assign(document.createElement("p"), { className, innerHTML: html });
-  element.dataset.local = "";
-  element.setAttribute("role", "alert");
-  return element;
-}
-
 function retire(node) {
-  if (!holdsDraft(node)) return node.remove();
-  if (node.hasAttribute("data-gone")) return;
-  node.dataset.gone = "";
-  const note = local("banner", 'This has moved on. What you entered is kept here. <button class="quiet">Discard</button>');
-  note.lastChild.addEventListener("click", () => node.remove());
-  node.append(note);
+  if (holdsDraft(node)) node.dataset.gone = "";
+  else node.remove();
 }
 
 function holdBack(button) {
@@ -49,7 +28,7 @@ function morph(old, fresh) {
     if (!fresh.hasAttribute(name) && !OWN_ATTRIBUTES.has(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (old.getAttribute(name) !== value && !OWN_ATTRIBUTES.has(name)) old.setAttribute(name, value);
   }
   // A list that is in use must keep meaning what the person saw.
   const inUse = old.matches("select[data-chosen], select:focus, details[open] select");
@@ -64,7 +43,7 @@ function kindOf(node) {
 function morphChildren(parent, freshParent) {
   const unused = new Map();
   for (const node of parent.childNodes) {
-    if (!isLocal(node)) unused.set(kindOf(node), [...(unused.get(kindOf(node)) ?? []), node]);
+    if (!isLocal(node)) (unused.get(kindOf(node)) ?? unused.set(kindOf(node), []).get(kindOf(node))).push(node);
   }
   const nodes = [...freshParent.childNodes].map((fresh) => {
     const old = unused.get(kindOf(fresh))?.shift();
@@ -105,7 +84,8 @@ function buttonPlaces(main) {
   return new Map(buttons.map((button) => [button, button.getBoundingClientRect().top]));
 }
 
-export function update(fresh) {
+// `finish` makes the script's own changes, before the reader's place is put back.
+export function update(fresh, finish) {
   const main = document.getElementById("main");
   const places = landmarks(main);
   const focused = document.activeElement;
@@ -113,6 +93,7 @@ export function update(fresh) {
   document.title = fresh.title;
   morphChildren(main, fresh.getElementById("main"));
   morph(document.getElementById("sign-out"), fresh.getElementById("sign-out"));
+  finish();
   const [element, top] = places.find(([each]) => each.isConnected) ?? [];
   if (element) scrollBy(0, element.getBoundingClientRect().top - top);
   for (const [button, place] of buttonPlaces(main)) {
