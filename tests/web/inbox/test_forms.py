@@ -38,7 +38,7 @@ def test_a_form_gives_its_parts_so_nothing_in_them_is_read_as_a_comment(visitor,
     assert "not on Friday\n/abort" in issue.transition()["guidance"]
 
     for shape, text, value in (
-        ({"type": "number"}, "1.234", 1.234),
+        ({"type": "number"}, "1 234,5", 1234.5),
         ({"type": "choice", "options": ["a"], "other": True}, "b", "b"),
     ):
         asked = issue.ask(f"Which {text}?", **shape)
