@@ -32,6 +32,7 @@ _OPENING = re.compile(rf"{_LEAD}/{WORD}")
 _COMMAND = re.compile(rf"[/／](?:(?<=[\s\"'“‘(!?,;&—].)|(?<=\\n.)|(?<=[^\x00-\u2e7f].)){WORD}")
 _NEW_SENTENCE = re.compile(r"(?:[.!?] |[。！？] ?|\bplease,? |\bpls )\s*$", re.IGNORECASE)
 _NEW_CLAUSE = re.compile(r"(?:[,;&—] ?|\b(?:and|then|also) )\s*$", re.IGNORECASE)
+_HTTP_METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE) $")
 _TRAILER = re.compile(r"(?>(?::[\w+-]{1,30}:|\W|\b(?:please|pls|now|thanks)\b)*)", re.IGNORECASE)
 _TAKES_A_WORD = frozenset({"redo", "skip", "answer", "approve"})
 _ONE_WORD = re.compile(r"\s+\w[\w.-]*+")
@@ -87,6 +88,8 @@ def at_line_end(shown: str, verbs: frozenset[str], *, in_a_directive: bool) -> R
             continue
         before = shown[max(0, found.start() - 10) : found.start()]
         rest = shown[found.end() : found.end() + LONGEST_TEXT + 2]
+        if _HTTP_METHOD.search(before):
+            continue
         if before.endswith("\\n"):
             return _miss("bent", meant.verb, rest, lead["mention"])
         if _NEW_SENTENCE.search(before) or (in_a_directive and not meant.miss and _NEW_CLAUSE.search(before)):

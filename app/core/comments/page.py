@@ -28,14 +28,19 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _HTML_TOKEN = re.compile(
     rb"(?P<comment><!(?=--).*?(?:(?P<closed>-->)|\Z))"
     rb"""|<(?P<closing>/?)(?P<name>[a-zA-Z][\w-]*+)(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)>"""
-    rb"|(?P<unclosed></?[a-zA-Z].*)|<[!?][^>]*+>?|(?P<newline>\n)|(?P<words>[^<\n]++|<)",
+    rb"|<(?!!\[)[!?](?>(?:[^>\n]|\n(?![ \t]*+>))*)>|(?P<unclosed><(?:/?[a-zA-Z]|[!?]).*)"
+    rb"|(?P<newline>\n)|(?P<words>[^<\n]++|<)",
     re.DOTALL,
 )
-_HTML_UNREAD = frozenset(b"pre code script style textarea del s strike blockquote".split())
-_HTML_WRAPS = frozenset({b"details", b"a"})
+_HTML_UNREAD = frozenset(b"pre code del s strike blockquote".split())
+# GitHub shows the last three as the text that was typed.
+_HTML_WRAPS = frozenset(b"details a script style textarea".split())
 _HTML_PICTURES = frozenset({b"img", b"hr", b"video"})
 _HTML_BREAKS = frozenset(b"br p div li summary details td th pre blockquote".split())
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image", "Strikethrough", "TableCell"})
+_UNDER_A_HEADER = re.compile(r"[|: \t]*+-[-|: \t]*+")
+_BLANK_LINE = re.compile(rb"\n[ \t]*+\n")
+_FLUSH_LEFT = re.compile(rb"\n {0,3}+\S.*+\Z")
 
 Span = tuple[int, int]
 
@@ -80,6 +85,7 @@ class _Layout:
         self.line: Line | None = None
         self.quoted = self.unread = self.wrapped = 0
         self.in_comment = False
+        self.table_end = 0
         # HTML may leave an element open, so its depth is counted apart from Markdown's.
         self.elements: Counter[bytes] = Counter()
         self.set_apart = self.set_apart_at = self.first_set_apart = 0
@@ -108,8 +114,22 @@ class _Layout:
         if self.line:
             self.line.shown += words
         elif not words.isspace():
-            self.line = Line(offset, words, self.quoted > 0, self.wrapped > 0)
+            self.line = Line(offset, words, self.quoted > 0, self.wrapped > 0 or self.may_be_code(offset))
             self.lines.append(self.line)
+            # GitHub also makes a table of a header that has no bar, which our parser takes for a paragraph.
+            if _UNDER_A_HEADER.fullmatch(words):
+                self.open_table(offset)
+
+    def open_table(self, offset: int) -> None:
+        if offset >= self.table_end:
+            blank = _BLANK_LINE.search(self.source, offset)
+            self.table_end = blank.start() if blank else len(self.source)
+
+    def may_be_code(self, offset: int) -> bool:
+        """GitHub ends a table at an indented line, and shows that as code. Our parser may go on."""
+        return offset < self.table_end and not _FLUSH_LEFT.search(
+            self.source, max(0, offset - 120), offset + 1
+        )
 
     def edge(self, tag: Any, span: dict[str, int], step: int) -> None:
         name = tag if type(tag) is str else next(iter(tag))
@@ -128,6 +148,8 @@ class _Layout:
                 self.code.append((span["start"], span["end"]))
         elif name == "HtmlBlock" and step > 0:
             self.html(span["start"], span["end"])
+        elif name == "Table":
+            self.open_table(span["start"])
         elif name == "TableRow" or name == "TableHead":
             # A line with no bar is a row only because it follows a table.
             if step > 0 and self.source.find(b"|", span["start"], span["end"]) >= 0:
@@ -140,6 +162,8 @@ class _Layout:
             if (close := self.source.find(b"-->", start, end)) < 0:
                 return
             start, self.in_comment = close + 3, False
+            # The comment swallowed the tags between its blocks, such as the one that ended a quotation.
+            self.wrapped += 1
             self.hidden[-1] = (self.hidden[-1][0], start)
         for token in _HTML_TOKEN.finditer(self.source, start, end):
             kind = token.lastgroup

@@ -26,6 +26,8 @@ _QUOTE_MARKS = re.compile(r"^ *> ?|</?blockquote[^<>]*>", re.MULTILINE | re.IGNO
 _PUNCTUATION = re.compile(r"[.;!?…。！？]*+[:,：，]?")
 _QUESTION = re.compile(r"[^\S\n]*+[!.]*+[?？]")
 _ONE_WORD_QUESTION = re.compile(r"[^\S\n]*+\S+[?？][^\S\n]*+(?:\n|\Z)")
+# A list of routes, or of commands, goes on past those that are not ours.
+_LISTED_PATH = re.compile(r"`?/.{0,200}+\n[ \t]*+\S")
 _EMOJI_NAME = re.compile(r"(?<!\w):[\w+-]+:$")
 
 # After these, a one-word question is an ordinary note; "/redo plan?" only wonders aloud.
@@ -34,6 +36,8 @@ _TAKE_QUESTIONS = frozenset({"steer", "answer", "reject", "pause", "status", "he
 _NEVER_AS_EXAMPLES = frozenset({"approve", "cancel", "resume", "skip", "start"})
 # For these, a colon or a line break sets the note apart, so the grammar must see it.
 _KEEP_PUNCTUATION = frozenset({"approve", "cancel", "reject"})
+# Guidance that lists these means the routes, and has missed nothing worth refusing it for.
+_ALSO_ROUTES = frozenset({"status", "help"})
 _NEED_TEXT = frozenset({"steer", "answer", "reject"})
 
 
@@ -78,9 +82,12 @@ def _find(text: str, lines: list[Line], verbs: frozenset[str]) -> Iterator[_Foun
             found = found or misses.bent(line.shown, verbs) or misses.in_backticks(line.shown, verbs)
             if not found or isinstance(found, _Found):
                 trailing = misses.at_line_end(line.shown, verbs, in_a_directive=in_a_directive or bool(found))
-        is_example = found and (last_example == index - 1 or (previous and _introduces(previous)))
-        last_example = index if is_example else last_example
+        is_example = last_example == index - 1 or (previous and _introduces(previous))
+        if is_example and (found or _LISTED_PATH.match(text, line.offset)):
+            last_example = index
         if isinstance(found, _Found):
+            if is_example and in_a_directive and found.reading.verb in _ALSO_ROUTES:
+                continue
             if is_example and found.reading.verb in _NEVER_AS_EXAMPLES and not found.reading.miss:
                 found = _Found(replace(found.reading, miss="example"), found.typed)
             yield found
@@ -88,8 +95,7 @@ def _find(text: str, lines: list[Line], verbs: frozenset[str]) -> Iterator[_Foun
         elif found and found.miss == "inline_code" and (is_example or _is_listed(text, start)):
             found = None
         for miss in (found, trailing):
-            # Guidance that lists the routes /status and /help has missed nothing worth refusing it for.
-            if miss and not (in_a_directive and miss.verb in ("status", "help")):
+            if miss and not (in_a_directive and miss.verb in _ALSO_ROUTES):
                 yield miss
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 # Keyboards and copy-and-paste leave these behind, and nobody can see them.
-INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\u2066\u2067\u2068\u2069\ufeff"
 _PLAIN_QUOTES = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
 _UNSEEN = dict.fromkeys(map(ord, INVISIBLE + "\ufe0f"))
+# What an East Asian input method types for ASCII's digits, letters and signs. Its comma is never part of a number.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
 _QUOTES = "`'\"‘’‚“”„«»‹›「」*"
 _OPENING = _QUOTES + "([¿¡" + INVISIBLE
 _CLOSING = _QUOTES + ")].,:;!?…。、，：；！？" + INVISIBLE
@@ -32,6 +34,10 @@ def trimmed(text: str) -> str:
 def is_placeholder(text: str) -> bool:
     """Whether a command was pasted without filling in its `<note>`."""
     return bool(_PLACEHOLDER.match(text.lstrip()))
+
+
+def narrow(text: str) -> str:
+    return text.translate(_NARROW)
 
 
 def plain_dashes(text: str) -> str:

@@ -26,6 +26,7 @@ def acting(body):
     [
         "\ufeff/steer use x",
         "\u200b/steer\u200b use x",
+        "\u202a/steer\u202c use x",
         "\u3000/steer\u2003use x\u00a0",
         "\r\r/steer\ruse x",
         "/steer: use x",
@@ -93,6 +94,8 @@ def test_quoted_mail_and_signatures_are_not_part_of_the_text(tail, gap):
         "texts fail\n\nSent from my phone number, they never arrive",
         "add a route for /cancel",
         "add the routes:\n- /status\n- `/cancel`",
+        "add the routes:\n/status\n/login\n/help",
+        "never call POST /abort",
         "document this:\n`/abort`",
         "| route | does |\n|---|---|\n| /abort | stops |",
     ],
@@ -114,6 +117,7 @@ def test_guidance_is_kept_as_typed(text):
         ("/redo plan?", "redo", "question"),
         ("Logs are in\n/pase", "pause", "typo"),
         ("Type:\n\n/approve", "approve", "example"),
+        ("These routes:\n/login\n`/api/users`\n/cancel", "cancel", "example"),
         ("**Then:**\n/skip docs", "skip", "example"),
         ("Thanks\n`/pause`", "pause", "inline_code"),
         ("a<br>/abort", "abort", "formatted"),
@@ -144,6 +148,13 @@ def test_guidance_is_kept_as_typed(text):
         ("1. /abort", "abort", "formatted"),
         ("# /abort", "abort", "formatted"),
         ("<details>\n\n/abort\n</details>", "abort", "formatted"),
+        ("<script>\n/abort\n</script>", "abort", "formatted"),
+        # GitHub shows these as code, or inside the quotation.
+        ("a | b\n--|--\n    /approve", "approve", "formatted"),
+        ("a\n|---|\n\t/approve", "approve", "formatted"),
+        ("a\n:-\n1\n" + " " * 200 + "/approve", "approve", "formatted"),
+        ("> <!--\n\n<!-- b -->\n\n/approve", "approve", "formatted"),
+        ("> <?php\n> x\n\n/approve", "approve", "formatted"),
     ],
 )
 def test_a_near_miss_is_named(body, verb, miss):
@@ -174,6 +185,7 @@ def test_a_near_miss_is_named(body, verb, miss):
         "C:/work/app/status is missing",
         "Should we /pause here, or let it finish?",
         "use `/pause`",
+        "It fails on GET /status",
     ],
 )
 def test_what_is_not_ours_is_left_alone(body):
@@ -196,6 +208,10 @@ def test_a_leading_mention_is_reported(lead):
         "![shot](a.png)\n\n",
         '<img src="a.png">\n',
         "- one\n- two\n",
+        "It is in:\n/etc/hosts\n\n",
+        "a | b\n--|--\n1 | 2\n  ",
+        "a | b\n--|--\n\nSo\n    ",
+        "<?php\necho 1;\n?>\n",
         "| a |\n|---|\n| b |\n",
         "<details><summary>More</summary>\n\nlog\n</details>\n",
         "é 🚀 <!-- é\né --> `é`\n",
