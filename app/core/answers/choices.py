@@ -6,11 +6,12 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from app.core.text.escape import inline
-from app.core.text.tokens import bare, folded, plain_dashes
+from app.core.text.tokens import bare, folded, narrow, plain_dashes
 
 MAX_OPTIONS = 50
 MAX_OPTION_LENGTH = 500
-_POSITION = re.compile(r"(?:#|option |no\. ?)?([0-9]{1,4})")
+# The name may follow, as it does when the option is copied from our list.
+_POSITION = re.compile(r"(?:#|option |no\. ?)?([0-9]{1,4})(?:[.)] (.+))?")
 # Agents mark their favourite this way, and nobody types it.
 _RECOMMENDED = re.compile(r" ?[(\[]recommended[)\]]")
 _SEPARATOR = re.compile(r"([,;\n，、]|(?<=\s)(?:and|&)(?=\s))", re.IGNORECASE)
@@ -50,9 +51,10 @@ def _meanings(options: tuple[str, ...], text: str) -> list[int]:
     if not found and (short := _short(typed)):
         found = {index for index, name in enumerate(_short_names(options)) if name == short}
     # Where options are numbers themselves, quotes mean the text and "option 2" the position.
-    position = None if found and typed[0] in "`\"'" else _POSITION.fullmatch(word)
-    if position and 1 <= int(position[1]) <= len(options):
-        found.add(int(position[1]) - 1)
+    position = None if found and typed[0] in "`\"'" else _POSITION.fullmatch(narrow(word))
+    if position and 0 <= (index := int(position[1]) - 1) < len(options):
+        agrees = not position[2] or _short(typed.partition(" ")[2]) == _short_names(options)[index]
+        found |= {index} if agrees else set()
     return sorted(found)
 
 

@@ -8,12 +8,13 @@ from pydantic import JsonValue
 from app.core.answers import json_schema
 from app.core.answers.choices import AmbiguousAnswer, WrongAnswer
 from app.core.text.escape import inline
-from app.core.text.tokens import bare, first_word, folded
+from app.core.text.tokens import bare, first_word, folded, narrow
 
 MAX_EXACT = 2**53  # beyond this, many JSON readers round whole numbers
 
 _YES = frozenset({"yes", "y", "true", "yep", "yeah", "yup", "ok", "okay", "sure", "1", "👍", ":+1", "✅"})
 _NO = frozenset({"no", "n", "false", "nope", "nah", "0", "👎", ":-1", "❌"})
+_SKIN_TONES = "🏻🏼🏽🏾🏿"
 _JSON_QUOTES = str.maketrans("“”„\u00a0", '""" ')
 _FENCED = re.compile(
     r"(`{3,9}+|~{3,9}+)(?:json\w?|js|text)?(.*)\1|(`{1,2}+)(.*)\3", re.DOTALL | re.IGNORECASE
@@ -24,14 +25,18 @@ _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[,.][0-9]{3}")
 
 
 def read_boolean(text: str) -> bool:
-    if (word := bare(folded(text))) not in _YES | _NO:
+    if (word := _word(text)) not in _YES | _NO:
         raise WrongAnswer("The answer must be `yes` or `no`. A note may follow, after a comma.")
     return word in _YES
 
 
 def opening_boolean(text: str) -> bool | None:
-    word = bare(folded(first_word(text)[0]))
+    word = _word(first_word(text)[0])
     return word in _YES if word in _YES | _NO else None
+
+
+def _word(text: str) -> str:
+    return bare(narrow(folded(text))).rstrip(_SKIN_TONES)
 
 
 def check_number(number: object) -> JsonValue:
@@ -43,7 +48,7 @@ def check_number(number: object) -> JsonValue:
 
 
 def read_number(text: str) -> int | float:
-    typed = folded(text).replace("−", "-").lstrip("`\"'*").rstrip("`\"'*.!")
+    typed = narrow(folded(text)).replace("−", "-").lstrip("`\"'*").rstrip("`\"'*.!。")
     if _AMBIGUOUS.fullmatch(typed):
         units, places = re.split("[,.]", typed)
         # With three places the decimal would be as ambiguous as what was typed.

@@ -19,7 +19,7 @@ _COURTESY = re.compile(
 # Not a colon of ":(" or of an emoji's name.
 _COLON = re.compile(r":[\w+-]{1,40}:|(?P<colon>：|:(?=\s|\Z)|(?<!\s):(?=[\w`\"'“]))")
 _BETWEEN = re.compile(rf"(?:[\s,;!，、。！{INVISIBLE}]|(?<!\w)[-–—]|[-–—](?!\w))+")
-_DOUBT = re.compile(r"[?？…]|\.\.")
+_DOUBT = re.compile(r"[?？…]|\.\.|(?<!\S)!\w")
 _BEFORE_NOTE = re.compile(r"[^\S\n]*+(?:[.;!。]++(?=\s|\Z)|[,:，：、—]|[-–]{1,2}(?=\s))?")
 
 _MARKS = rf"`'\"‘’‚“”„«»‹›「」*()\[\]{INVISIBLE}"
@@ -32,6 +32,9 @@ _NEXT_PHASE = re.compile(
 )
 _ENDS_LINE = re.compile(r"[ ,.!]*+(?:\n|\Z)")
 _ENDS_ITEM = re.compile(r"[^\S\n]*+(?:[,:;，：、—\n]|[-–&+] |and |\Z)|(?<=[.!])", re.IGNORECASE)
+_ENDS_LIST = re.compile(
+    r"[^\S\n]*+(?:[,:;，：、—(]|[-–] |(?:please|again|too|because|since)\b)|(?<=[.!])", re.IGNORECASE
+)
 _FILLER = re.compile("please|thanks|too", re.IGNORECASE)
 _MOST_PHASES = 100
 _LONGEST_LINE = 300
@@ -133,7 +136,7 @@ def _phases(reading: Reading, declaration: Declaration) -> Reading:
             reading, phases=tuple(names), note=_note(text[end:]), miss="phase_or_note" if unclear else None
         )
     known = [phase for phase in map(declaration.find, names) if phase]
-    if len(known) == len(names) and (_ENDS_LINE.match(text, end) or text[end] == ":"):
+    if len(known) == len(names) and (_ENDS_LINE.match(text, end) or _ENDS_LIST.match(text, end)):
         # Going back to the earliest runs the others again too.
         name, after_first = min(known, key=declaration.names.index), end
     return replace(reading, phases=(name,), note=_note(text[after_first:]))

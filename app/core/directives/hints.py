@@ -44,7 +44,7 @@ _NOTHING_TAKES = {
     "resume": "Nothing is paused or stopped.",
 }
 # The miss may be a path or a word in someone's guidance.
-MAY_BE_TEXT = frozenset({"typo", "formatted", "bent", "synonym", "new_sentence", "line_end"})
+MAY_BE_TEXT = frozenset({"typo", "formatted", "example", "bent", "synonym", "new_sentence", "line_end"})
 
 
 def hint(reading: Reading, state: IssueState) -> str:
@@ -81,10 +81,15 @@ def _advice(reading: Reading, state: IssueState) -> str:
     if reading.miss in ("extra_words", "phase_or_note"):
         return _both_ways(reading, takers)
     parts = with_parts(replace(reading, miss=None), state.declaration, ())
+    if reading.miss == "placeholder" and verb == "resume":
+        # With the placeholder only left out, the request would be settled with no decision.
+        parts = replace(parts, note="<decision>")
     mended = [_mended(parts, state, each) for each in takers] or [_mended(parts, state, None)]
     commands = " or ".join(map(to_paste, dict.fromkeys(mended)))
     if verb == "pause" and reading.miss in ("synonym", "mention", "bare"):
         return f"To start no further step, post {commands}. To stop the agent now, post {to_paste('/abort')}."
+    if reading.miss == "placeholder" and "<" in commands:
+        return f"Put your own words in its place: {commands}."
     return f"To act, post {commands}."
 
 

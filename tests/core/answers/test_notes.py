@@ -19,6 +19,12 @@ OPEN_CHOICE, OPEN_MULTI = (Shape(type=kind, options=OPTIONS, other=True) for kin
             for gap in (", ", ": ", " - ", " — ", "\n")
         ),
         (BOOLEAN, "Yes.\n\nSure, go on", True, "Sure, go on"),
+        (BOOLEAN, "👍🏽", True, ""),
+        (BOOLEAN, "ｎｏ", False, ""),
+        (NUMBER, "１２．５，大约", 12.5, "大约"),
+        (CHOICE, "２", "sqlite", ""),
+        (CHOICE, "2. SQLite, it is small", "sqlite", "it is small"),
+        (OPEN_CHOICE, "1) Postgres (Recommended)", OPTIONS[0], ""),
         (NUMBER, "1,5, as before", 1.5, "as before"),
         (CHOICE, "postgres", OPTIONS[0], ""),
         (CHOICE, "2: it is small", "sqlite", "it is small"),
@@ -44,8 +50,11 @@ def test_a_value_is_told_from_its_note(shape, text, value, note):
             (BOOLEAN, text)
             for text in ("no problem", "no problem, go ahead", "no, yes", "yes\nno wait", "no,we do")
         ),
-        *((NUMBER, text) for text in ("10, 20", "10 - 20", "2\n500", "5, -3", "5 or so")),
-        *((CHOICE, text) for text in ("2, 1", "sqlite, postgres later", "sqlite, or postgres", "duckdb")),
+        *((NUMBER, text) for text in ("1，5", "10, 20", "10 - 20", "2\n500", "5, -3", "5 or so")),
+        *(
+            (CHOICE, text)
+            for text in ("1. sqlite", "2, 1", "sqlite, postgres later", "sqlite, or postgres", "duckdb")
+        ),
         *((MULTI, text) for text in ("1, sqlit", "1\nsqlit", "1, duckdb")),
         (Shape(), "<value>"),
         (OPEN_CHOICE, "<1-3>"),

@@ -37,6 +37,10 @@ def parts(body):
         ("/redo plan\n- one\n- two", {"phases": ("plan",), "note": "- one\n- two"}),
         ("/redo docs and plan the rest", {"phases": ("docs",), "note": "and plan the rest"}),
         ("/redo docs and plan", {"phases": ("plan",)}),
+        ("/redo docs and plan, both are wrong", {"phases": ("plan",), "note": "both are wrong"}),
+        ("/redo docs and plan because of v1", {"phases": ("plan",), "note": "because of v1"}),
+        ("/redo docs, plan. Both are wrong", {"phases": ("plan",), "note": "Both are wrong"}),
+        ("/redo docs, plan is fine", {"phases": ("docs",), "note": "plan is fine"}),
         *(
             (f"/skip docs{gap}lint", {"phases": ("docs", "lint")})
             for gap in (" ", ",", ", and ", " & ", "\n", "\n- ")
@@ -63,6 +67,7 @@ def test_a_text_is_split_into_its_parts(body, expected):
             (f"/approve{rest}", "extra_words")
             for rest in (" no", ", but wait", " 👎", " :-1:", ":-1:", " :(", "...", " not yet: later", " -1")
         ),
+        ("/approve !plan", "extra_words"),
         ("/approve plan deploy", "extra_words"),
         ("/approve thanks, no", "extra_words"),
         ("/approve LGTM if CI passes", "extra_words"),

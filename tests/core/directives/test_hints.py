@@ -119,3 +119,10 @@ def test_a_hint_needs_no_look_up_and_stays_within_the_reply_limit():
         assert world.say("/stop " + "word " * 10_000) == "confused"
     assert len(world.replies) == REPLIES_PER_HOUR
     assert max(map(len, world.replies)) < 1000
+
+
+def test_a_pasted_placeholder_is_not_mended_into_an_empty_decision():
+    world = situation("running")
+    id_ = world.escalate("May I drop the table?").id
+    assert world.say(f"/resume {id_} <decision>") == "confused"
+    assert world.replies[-1].endswith(f"Put your own words in its place: `/resume {id_} <decision>`.")
