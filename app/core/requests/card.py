@@ -1,12 +1,10 @@
 """An open request as people are shown it. GitHub, the inbox and Telegram each draw a card, and decide nothing."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import JsonValue
 
-from app.core.answers.choices import way_to_choose
 from app.core.answers.types import Shape, example_answer, how_to_answer
 from app.core.model.pipeline import Evidence
 from app.core.model.policy import SURFACES, Surface
@@ -74,11 +72,6 @@ class Form:
     @property
     def instruction(self) -> str:
         return how_to_answer(self.shape)
-
-    def choosing(self, is_ticked: Callable[[int], object]) -> str:
-        """The text that picks the options whose indexes are ticked."""
-        options = self.shape.options
-        return ", ".join(way_to_choose(options, index) for index in range(len(options)) if is_ticked(index))
 
     @property
     def example(self) -> str:

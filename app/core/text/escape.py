@@ -33,7 +33,7 @@ _DIRECTIVE = re.compile(
     r"(?![^\W_]|/)",
     re.IGNORECASE,
 )
-_LEAD = re.compile(r"(?:<[^<>]*+>|[^\w/／@]|[_\d]|@[\w-]++(?:\[bot\])?)*+")
+_LEAD = re.compile(r"(?>(?:<[^<>]*+>|[^\w/／@]|[_\d]|@[\w-]++(?:\[bot\])?)*)")
 NOT_A_DIRECTIVE = "(text) "
 _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?", re.IGNORECASE)
 
