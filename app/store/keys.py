@@ -29,7 +29,7 @@ TROUBLED = f"{PREFIX}troubled"  # set: issues with something set aside
 QUEUE = f"{PREFIX}queue"  # sorted set: issues that wait on someone, or have a gate ahead
 FEED = f"{PREFIX}feed"  # sorted set: issue that can move -> its place in the feed
 UNFINISHED = f"{PREFIX}unfinished"  # sorted set: issue with something left to do -> since when
-RUNS = f"{PREFIX}runs"  # sorted set: issue with a run -> its last change
+RUNS = f"{PREFIX}runs"  # sorted set: issue with a run, a start or a stop -> its last change
 WAKE = f"{PREFIX}wake:"  # list of at most one token, on which an idle job blocks
 
 OUTBOX = f"{PREFIX}outbox"  # hash: id -> effect

@@ -95,16 +95,26 @@ class Viewer:
         admission = backend().ask_github(
             lambda github: self.permissions.admit(github, listed, verb), for_a_stop=DECLARED[verb].only_stops
         )
-        if admission is None and listed.repository.private:
-            raise no_such_run()
         if admission is None:
-            self.issue(listed)
-            raise Trouble(409, "Nothing changed", messages.NEEDS_WRITE_PERMISSION)
+            sees_it = not listed.repository.private and self.visible([listed.repository])
+            self._lose(listed.repository)
+            raise (
+                Trouble(409, "Nothing changed", messages.NEEDS_WRITE_PERMISSION) if sees_it else no_such_run()
+            )
+        if not admission.confirmed and self._access and listed.repository.id in self._access.unreadable:
+            raise no_such_run()
         if admission.confirmed:
             # This sign-in must still be honoured too, unless GitHub cannot say.
             with suppress(GitHubError):
                 self.issue(listed)
         return admission
+
+    def _lose(self, repository: Repository) -> None:
+        """GitHub has just said no, which outranks what it said some minutes ago."""
+        known = self._access or Access()
+        known.readable.discard(repository.id)
+        known.unreadable.add(repository.id)
+        self._sessions.keep_access(self.session, known, None if self._access else ACCESS_SECONDS)
 
     def leave_message(self, message: str) -> None:
         """For the next page that the person opens."""

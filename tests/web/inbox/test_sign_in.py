@@ -174,3 +174,15 @@ def test_an_unused_inbox_loads_none_of_its_large_libraries():
     code = "import sys, app.web.front; print(*{'requests', 'aiohttp'} & set(sys.modules))"
 
     assert subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, check=True).stdout == b"\n"
+
+
+def test_signing_out_while_the_store_is_down_forgets_the_session_and_says_so(new_stack):
+    stack = new_stack(workers=0).start(synced=False)
+    visitor = Visitor(stack)
+    page = visitor.sign_in("maya")
+    stack.store.kill()
+
+    after = visitor.post(*page.forms["sign-out"])
+
+    assert "You are signed out here" in after.text
+    assert "steersman-session" not in visitor.http.cookies

@@ -140,6 +140,23 @@ def test_a_stop_is_refused_when_github_says_that_access_is_gone(stack, visitor, 
     assert issue.state["flow"] == "running"
 
 
+def test_someone_found_to_have_lost_access_can_do_nothing_more_even_if_github_then_fails(
+    stack, visitor, issue, me
+):
+    issue.transition()
+    page = visitor.get(path_of(issue))
+    stack.github.set_role(issue.repository, me, "none")
+
+    assert visitor.submit(page, "cancel", do="cancel").status == 404
+    assert visitor.get(path_of(issue)).status == 404
+    stack.github.fail(502, path="/permission", times=1000)
+    try:
+        assert [visitor.submit(page, verb, do=verb).status for verb in ("cancel", "abort")] == [503, 404]
+    finally:
+        stack.github.heal()
+    assert issue.state["run"]["standing"] == "working"
+
+
 def test_a_wrong_address_gets_a_page_in_a_browser_and_a_problem_elsewhere(visitor):
     def answer(path, accept):
         response = visitor.get(path, headers={"Accept": accept}).response
