@@ -22,6 +22,8 @@ from app.web.inbox.viewer import Viewer
 
 TRAIL_PAGE = 20
 _EVENTS_PICTURED = 1000
+# Seconds. In between, a page on which nothing else has changed is not sent again.
+_REDRAWN_EVERY = 60
 # The page is fetched every few seconds, so it holds only the end of a log.
 _ACTIVITY_SHOWN = 12_000
 _COMMENT_PATHS = {
@@ -72,6 +74,7 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         each for each in events(snapshot.key, max(0, newest - TRAIL_PAGE), TRAIL_PAGE) if each.seq <= newest
     ]
     phases, word = phase_marks(state, context), standing(state, context)
+    drawn_to = max(state.touched_at, context.now - context.now % _REDRAWN_EVERY)
     # One Resume button lifts all of these.
     stops = [panel(stop.card(context), state, context, viewer.login) for stop in open_stops(state)]
     waiting = (card for card in cards(state, context) if not card.stops_the_issue)
@@ -88,7 +91,6 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         run=run,
         run_number=run.number if run else 0,
         standing=word,
-        now=context.now,
         over=run is not None and not is_unfinished(state),
         stops=stops,
         stop_ids=[stop.card.id for stop in stops] + [CLOSING] * (word == "closed"),
@@ -100,7 +102,7 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
         step_phases={
             each.detail["step"]: each.detail["phase"] for each in recent if each.kind == "step_started"
         },
-        picture=picture(timeline(state, run, recent, context.now), phases) if run else None,
+        picture=picture(timeline(state, run, recent, drawn_to), phases) if run else None,
         trail=list(entries(trail, recent, state))[::-1],
         older=trail[0].seq - 1 if len(trail) == TRAIL_PAGE else 0,
         is_newest=newest == state.events,

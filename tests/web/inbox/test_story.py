@@ -121,6 +121,19 @@ def test_an_issue_that_is_paused_before_its_first_run_is_listed_with_its_title(v
     assert "no run yet" in visitor.get("/runs").text
 
 
+def test_a_waiting_runs_page_is_not_sent_again_at_each_poll(stack, visitor, issue):
+    at_gate(issue, summary=PLAN)
+    script, statuses = {"Steersman-Script": "1"}, []
+
+    # The minute may turn, and the title arrive, between one pair each.
+    while len(statuses) < 3 and 304 not in statuses:
+        seen = visitor.get(path_of(issue), headers=script).response.headers["ETag"]
+        stack.next_second()
+        statuses.append(visitor.get(path_of(issue), headers={"If-None-Match": seen, **script}).status)
+
+    assert statuses[-1] == 304
+
+
 def test_a_long_log_shows_its_end_and_links_to_the_rest(visitor, issue):
     issue.start_run(phases=["plan", "build"])
     issue.transition()
