@@ -15,7 +15,7 @@ def test_directives_work_from_the_chat_and_are_recorded_on_the_issue(maya, run):
     assert "`maya` gave `/steer` from Telegram" in run.next_reply()
 
     maya.send("/redo paln", to=accepted)
-    maya.hears("Try /redo plan")
+    assert maya.hears("Try /redo plan").text.endswith("Send it as a reply to this message.")
     maya.send(f"/Redo@{maya.telegram.name} {run.github.issue_url(run.name)} plan")
     maya.hears("/redo accepted")
     maya.send(f"/pause {run}")

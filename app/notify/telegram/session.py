@@ -79,7 +79,7 @@ class ChatSession:
         lines = [title(view, self.settings) + (done if verdict.accepted else undone)]
         if verdict.reply:
             lines.append(prose.telegram_html(verdict.reply))
-        if missed:
+        if missed or (verdict.reaction == "confused" and verbs != ["answer"]):
             lines.append(words.SEND_AS_A_REPLY)
         if verdict.accepted and view.state.run is None and verbs:
             lines.append(words.NO_RUN_YET)
