@@ -8,16 +8,22 @@ from app.core.comments.page import Page
 
 _GITHUB_MARKUP = re.compile(r'<(?:span|div) class="email-(?:hidden|quoted|signature)-(?:toggle|reply)"')
 _FRAGMENT = re.compile(r'\s*+<div class="email-fragment">')
-# Outlook quotes with no ">": a rule, then headers in any language with a notification's subject.
+# Outlook quotes with no ">": a rule, then headers in any language. A notification's sender or subject tells
+# them from a mail that someone gives as an example. GitHub masks addresses only in replies that were mailed.
+_LABEL = r"\*{0,2}\w[\w ]{0,14}+[:：]"
+_NOTIFIER = r"(?:notifications@github\.com|\*\*\*@\*\*\*)"
+_FROM = r"\*{0,2}(?:From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人) ?[:：]"
 _HEADERS = re.compile(
     r"^(?:(?:_{10,80}|-{2,20} ?\w[\w ]{3,40}-{2,20}) ?\n{1,3})?"
-    r"\*{0,2}(?:From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人) ?[:：].{1,200}+\n(?:.{1,200}+\n){1,6}?"
-    r"\*{0,2}\w{2,12} ?[:：][^\[\n]{0,30}+\[[\w.-]+/[\w.-]+\]"
+    rf"(?:(?={_LABEL}.{{0,100}}{_NOTIFIER})(?:{_LABEL}.{{1,300}}+\n){{3}}"
+    rf"|(?:{_FROM}|{_LABEL}(?=.{{0,100}}\S@\S)).{{1,200}}+\n(?:.{{1,200}}+\n){{1,6}}?{_LABEL}.{{0,60}}?\[[\w.-]++/[\w.-]++\])"
     r"|^-{5} ?Original Message ?-{5}$",
     re.MULTILINE,
 )
 _FOOTER = re.compile(r"^(?:(?:—|--) ?\n)?Reply to this email directly", re.MULTILINE)
-_WROTE = re.compile(r"^On (?=.{0,60}\d:\d\d).{1,200}\n?.{0,80}wrote:$", re.MULTILINE)
+_WROTE = re.compile(
+    r"^(?=.{0,60}\d:\d\d)(?:On .{1,200}\n?.{0,80}wrote:|(?=.{0,200}\S@\S).{1,300}[:：])$", re.MULTILINE
+)
 _SIGNATURE = re.compile(r"^--[ \u00a0]$", re.MULTILINE)
 # Only the stock phrases, which nobody types: "Sent from my phone, the link fails" is a person's own sentence.
 _DEVICE = r"(?:iPhone|iPad|Android|Galaxy|Samsung|Pixel|BlackBerry|phone|mobile|smartphone|tablet|device)"

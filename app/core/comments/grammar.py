@@ -19,7 +19,7 @@ _COURTESY = re.compile(
 # Not a colon of ":(" or of an emoji's name.
 _COLON = re.compile(r":[\w+-]{1,40}:|(?P<colon>：|:(?=\s|\Z)|(?<!\s):(?=[\w`\"'“]))")
 _BETWEEN = re.compile(rf"(?:[\s,;!，、。！{INVISIBLE}]|(?<!\w)[-–—]|[-–—](?!\w))+")
-_DOUBT = re.compile(r"[?？…]|\.\.|(?<!\S)!\w")
+_DOUBT = re.compile(r"[?？¿…]|\.\.|(?<!\S)!\w|:-?\(")
 _BEFORE_NOTE = re.compile(r"[^\S\n]*+(?:[.;!。]++(?=\s|\Z)|[,:，：、—]|[-–]{1,2}(?=\s))?")
 
 _MARKS = rf"`'\"‘’‚“”„«»‹›「」*()\[\]{INVISIBLE}"

@@ -68,6 +68,7 @@ def test_a_text_is_split_into_its_parts(body, expected):
             for rest in (" no", ", but wait", " 👎", " :-1:", ":-1:", " :(", "...", " not yet: later", " -1")
         ),
         ("/approve !plan", "extra_words"),
+        ("/approve :-(", "extra_words"),
         ("/approve plan deploy", "extra_words"),
         ("/approve thanks, no", "extra_words"),
         ("/approve LGTM if CI passes", "extra_words"),

@@ -67,6 +67,10 @@ def test_other_ways_of_typing_a_directive_give_the_clean_result(body):
         "From: Sam ***@***.***>\n"
         "Sent: Monday, January 4, 2027 9:12 AM\nTo: acme/api ***@***.***>\n"
         "Subject: Re: [acme/api] Fix (#42)\n\n/abort",
+        "From: Sam <s@acme.com>\nSent: Monday\nTo: me\nSubject: [EXTERNAL] Re: [acme/api] Fix\n\n/approve",
+        "From: steersman[bot] ***@***.***>\nSent: Monday\nTo: me\nSubject: RE: Fix\n\nPlan\n/approve",
+        "보낸 사람: Sam <s@acme.com>\n보낸 날짜: 2027\n제목: Re: [acme/api] Fix\n\n/approve",
+        "Am 04.01.2027 09:12 schrieb Sam ***@***.***>:\nGut.\n/approve\n\n—\nReply to this email directly",
         "-----Original Message-----\nFrom: Sam\n\n/abort",
         "Sent from my iPhone",
     ],
@@ -92,6 +96,8 @@ def test_quoted_mail_and_signatures_are_not_part_of_the_text(tail, gap):
         "+ and tests",
         "use x\n-- \nand this is no signature",
         "texts fail\n\nSent from my phone number, they never arrive",
+        "parse mails like\nFrom: a@acme.com\nTo: b@acme.com\nSubject: hi\n\nand keep the rest",
+        "note\nAuthor: renovate[bot]\nBranch: main\nState: open\n\nand keep the rest",
         "add a route for /cancel",
         "add the routes:\n- /status\n- `/cancel`",
         "add the routes:\n/status\n/login\n/help",
