@@ -158,7 +158,8 @@ def test_hostile_text_in_every_field_stays_text(open_inbox, stack, issue):
 
     page.goto("/")
     expect(page.get_by_role("article")).to_have_count(7)
-    expect(page.get_by_text(HOSTILE + "\\u202e")).to_be_visible()
+    # A question is Markdown, so its backticks make a code span. The rest is shown as it was written.
+    expect(page.get_by_text(HOSTILE.replace("`", "") + "\\u202e")).to_be_visible()
     expect(page.get_by_role("link", name=url)).to_have_attribute("href", url)
     assert_harmless()
 
