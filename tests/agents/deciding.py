@@ -5,7 +5,7 @@ from tests.support.waiting import eventually
 
 def request(issue, describe=str):
     """The id of the one open action approval, and the comment that announced it."""
-    [item] = eventually(lambda: [each for each in issue.queue if each["kind"] == "action"], 60, describe)
+    [item] = eventually(lambda: [each for each in issue.queue if each["kind"] == "action"], 30, describe)
     return item["id"], issue.next_reply()
 
 

@@ -54,7 +54,7 @@ class Permissions:
         if line := self._command(call):
             where = f" in {code_span(folder)}" if (folder := self._elsewhere(call)) else ""
             short = len(line) <= 200 and plain(line) == line
-            whole = f"Run {code_span(line)}{where}" if short else f"Run this{where}:\n\n{_block(line)}"
+            whole = f"Run {code_span(line)}{where}" if short else f"Run this{where}:\n\n{_block(line, 'sh')}"
             summary = whole if len(whole) <= LONGEST_SHOWN else None
         else:
             detail = _detail(call)
@@ -107,7 +107,7 @@ def _detail(call: ToolCall) -> str:
     return json.dumps(given, indent=2, ensure_ascii=False, sort_keys=True) if given else call.text
 
 
-def _block(text: str) -> str:
+def _block(text: str, language: str = "") -> str:
     """Unlike `code_block`, this keeps every backtick, since the text is what gets approved."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -61,7 +61,9 @@ class Claude(Profile):
     own_tool = "steersman: {}"
 
     def session_meta(self) -> dict[str, Any]:
-        return {"claudeCode": {"options": {"settings": {"hooks": _hooks("claude")}}}}
+        # Its own plan mode ends by asking to carry the plan out, which is for the pipeline's gate to decide.
+        settings = {"hooks": _hooks("claude"), "permissions": {"deny": ["EnterPlanMode"]}}
+        return {"claudeCode": {"options": {"settings": settings}}}
 
 
 class Codex(Profile):
@@ -89,6 +91,11 @@ priority = 0
 [[rule]]
 toolName = "write_todos"
 decision = "allow"
+priority = 0
+
+[[rule]]
+toolName = "enter_plan_mode"
+decision = "deny"
 priority = 0
 
 [[rule]]

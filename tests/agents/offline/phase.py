@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 
 PIPELINE = """
 allow = ["touch *", "./block", "./detach"]
-ask_before = ["touch precious"]
+ask_before = ["touch precious", "ls precious"]
 
 [[phases]]
 name = "build"
@@ -177,6 +177,11 @@ class Phase:
             "opencode": ("write", "filePath"),
         }[self.name]
         return tool, {field: str(self.work / name), "content": "x"}
+
+    def subagent(self, task):
+        if self.name == "codex":
+            return "spawn_agent", {"message": task}, "multi_agent_v1"
+        return "Agent", {"description": "Look", "prompt": task, "subagent_type": "general-purpose"}
 
     def question(self, text, options):
         if self.name == "claude":

@@ -3,6 +3,9 @@
 The table in docs/agents.md is from these.
 """
 
+import json
+import re
+
 import pytest
 
 from tests.agents import programs
@@ -11,6 +14,8 @@ from tests.agents.offline.phase import Phase
 
 programs.raise_loopback()
 
+# Some start their agent three times.
+pytestmark = pytest.mark.timeout(300)
 ALL = ("claude", "codex", "gemini", "opencode")
 
 
@@ -28,12 +33,24 @@ def phase(request, tmp_path, issue):
 @agents()
 def test_it_is_steered_paused_and_asked_and_its_result_is_shown(phase, issue):
     """One conversation, because an agent takes seconds to start."""
-    issue.comment("/steer keep it small")
+    (phase.work / ".env").write_text("hunter2")
+    issue.comment(f"/steer keep it small, like @{phase.work}/.env")
     phase.install_hooks()
     phase.run()
     asked = phase.asks()
     assert "Build it." in asked.text
     assert asked.text.count("keep it small") == 1
+    assert "hunter2" not in asked.text, "people's text must not make it read a file"
+    assert not re.search('"name": "(EnterPlanMode|enter_plan_mode|task)"', json.dumps(asked.body["tools"]))
+
+    # Looking around asks nobody.
+    asked.call(phase.shell("ls"))
+    asked = phase.asks()
+    assert "detach" in asked.text.rpartition('"ls')[2]
+    if phase.name == "opencode":
+        asked.call(("read", {"filePath": str(phase.work / ".env")}))
+        asked = phase.asks()
+        assert "hunter2" not in asked.text
 
     # Guidance given while a tool runs is read once, before any other tool runs.
     asked.call(phase.shell("./block"))
@@ -77,12 +94,13 @@ def test_it_is_steered_paused_and_asked_and_its_result_is_shown(phase, issue):
     assert phase.count == 1
 
     # `ask_before` catches a command that would not ask otherwise.
-    asked.call(phase.shell("touch precious"))
+    asked.call(phase.shell("ls precious" if phase.name == "claude" else "touch precious"))
     if phase.name == "codex":
         asked = phase.asks()
         assert "require_escalated" in asked.text
         asked.call(phase.shell("touch precious", outside_sandbox=True))
     id_, _ = request(issue, phase.describe)
+    assert phase.model.requests.empty()
     assert not phase.made("precious")
     approve(issue, id_)
 
@@ -99,7 +117,6 @@ def test_it_is_steered_paused_and_asked_and_its_result_is_shown(phase, issue):
     assert phase.ends() == 10
     assert "All of it is built." in issue.next_reply()
     assert (issue.state["run"]["spent"] > 0) == (phase.name in ("claude", "opencode"))
-    assert phase.made("precious")
     assert phase.settings_are_untouched()
 
 
@@ -172,9 +189,15 @@ def test_with_hooks_switched_off_it_is_still_steered(phase, issue):
     assert phase.asks().text.count("use postgres") == 1
 
 
-@agents()
-def test_a_file_that_people_mention_is_not_read_into_the_prompt(phase, issue):
-    (phase.home / "private.txt").write_text("hunter2")
-    issue.comment(f"/steer compare @{phase.home}/private.txt with ours")
+@agents("claude", "codex")
+def test_a_subagent_needs_approval_too(phase, issue):
+    phase.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
     phase.run()
-    assert "hunter2" not in phase.asks().text
+    phase.asks().call(phase.subagent("Look around."))
+    while "Build it." in (asked := phase.asks()).text:
+        pass  # Codex's main agent goes on meanwhile.
+    asked.call(phase.shell("./count", outside_sandbox=True))
+    id_, _ = request(issue, phase.describe)
+    assert phase.count == 0
+    approve(issue, id_)
+    phase.makes("counted")
