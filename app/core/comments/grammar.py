@@ -33,7 +33,8 @@ _NEXT_PHASE = re.compile(
 _ENDS_LINE = re.compile(r"[ ,.!]*+(?:\n|\Z)")
 _ENDS_ITEM = re.compile(r"[^\S\n]*+(?:[,:;，：、—\n]|[-–&+] |and |\Z)|(?<=[.!])", re.IGNORECASE)
 _ENDS_LIST = re.compile(
-    r"[^\S\n]*+(?:[,:;，：、—(]|[-–] |(?:please|again|too|because|since)\b)|(?<=[.!])", re.IGNORECASE
+    r"[^\S\n]*+(?:[,:;，：、—(]|[-–] |(?:please|thanks|again|too|because|since|for now|this time)\b)|(?<=[.!])",
+    re.IGNORECASE,
 )
 _FILLER = re.compile("please|thanks|too", re.IGNORECASE)
 _MOST_PHASES = 100
@@ -130,7 +131,8 @@ def _phases(reading: Reading, declaration: Declaration) -> Reading:
             break
         names.append(bare(found["name"]))
         end = found.end()
-        unclear = not (found["also"] or _ENDS_ITEM.match(text, end) or _more_follow(text, end, declaration))
+        ends = _ENDS_ITEM.match(text, end) or (found["also"] and _ENDS_LIST.match(text, end))
+        unclear = not (ends or _more_follow(text, end, declaration))
     if reading.verb == "skip":
         return replace(
             reading, phases=tuple(names), note=_note(text[end:]), miss="phase_or_note" if unclear else None

@@ -48,6 +48,7 @@ def parts(body):
         ("/skip `docs`, `lint`: done by hand", {"phases": ("docs", "lint"), "note": "done by hand"}),
         ("/skip docs, we wrote them", {"phases": ("docs",), "note": "we wrote them"}),
         ("/skip docs. Lint is enough", {"phases": ("docs",), "note": "Lint is enough"}),
+        ("/skip docs and lint this time", {"phases": ("docs", "lint"), "note": "this time"}),
         ("/skip docs, please", {"phases": ("docs",), "note": "please"}),
         ("/skip docs, lnit", {"phases": ("docs", "lnit")}),
         ("/answer a-record", {"text": "a-record"}),
@@ -74,6 +75,7 @@ def test_a_text_is_split_into_its_parts(body, expected):
         ("/approve LGTM if CI passes", "extra_words"),
         ("/cancel that", "extra_words"),
         ("/skip docs lint is enough", "phase_or_note"),
+        ("/skip docs and lint the changes", "phase_or_note"),
         *(
             (body, "placeholder")
             for body in ("/steer <text>", "/redo plan [note]", "/reject a-3xp9 <your reason>")
