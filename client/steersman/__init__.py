@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Evidence,
         Feed,
         Phase,
+        PullRequest,
         Question,
         Queue,
         SteeringState,
@@ -35,8 +36,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Aborted", "Activity", "Answer", "Approval", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client",
-    "Conflict", "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "Question", "Queue",
-    "Refused", "Run", "SteeringState", "SteersmanError", "Step", "Stop", "Stopped", "Unreachable",
+    "Conflict", "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "PullRequest", "Question",
+    "Queue", "Refused", "Run", "SteeringState", "SteersmanError", "Step", "Stop", "Stopped", "Unreachable",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

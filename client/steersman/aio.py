@@ -69,6 +69,7 @@ class AsyncRun(Loop["AsyncClient"]):
     checkpoint = _on_run(calls.checkpoint)
     heartbeat = _on_run(calls.heartbeat)
     link = _on_run(calls.link)
+    open_pull_request = _on_run(calls.open_pull_request)
     activity = _on_run(calls.activity)
     post_activity = _on_run(calls.post_activity)
 
@@ -91,6 +92,7 @@ class AsyncClient(Api):
     checkpoint = _on_client(calls.checkpoint)
     heartbeat = _on_client(calls.heartbeat)
     link = _on_client(calls.link)
+    open_pull_request = _on_client(calls.open_pull_request)
     activity = _on_client(calls.activity)
     post_activity = _on_client(calls.post_activity)
     queue = _on_client(calls.queue)

@@ -36,6 +36,7 @@ PROSE = frozenset(
         "body",
         "text",
         "tool",
+        "feedback",
     }
 )
 

@@ -28,6 +28,7 @@ from steersman.values import (
     Fresh,
     Phase,
     Posted,
+    PullRequest,
     Question,
     Queue,
     SteeringState,
@@ -56,6 +57,9 @@ def start(
     approve_each_step: bool = False,
     pipeline: str | None = None,
     fresh: Fresh = False,
+    on_changes_requested: str | None = None,
+    ends_on_merge: bool = False,
+    max_loops: int | None = None,
 ) -> Plan[SteeringState]:
     """Start a run, or attach to the current one. `fresh` starts another once that is done or cancelled."""
     path = f"{Issue(issue).path}/run"
@@ -65,6 +69,9 @@ def start(
         "approve_each_step": approve_each_step or None,
         "pipeline": pipeline,
         "fresh": fresh or None,
+        "on_changes_requested": on_changes_requested,
+        "ends_on_merge": ends_on_merge or None,
+        "max_loops": max_loops,
     }
     return api._call(SteeringState, "PUT", path, declared)
 
@@ -75,6 +82,8 @@ def transition(
     *,
     finished: int | None = None,
     next: str | None = None,
+    max_loops: int | None = None,
+    feedback: str | None = None,
     cost: float | None = None,
     attempt: str | None = None,
     evidence: Evidence | None = None,
@@ -86,12 +95,14 @@ def transition(
     """Report a finished step, if any, and learn what happens next.
 
     Without `finished`, `cost` is what an unfinished attempt spent, and counts once for each `attempt`.
+    With `next`, `feedback` tells the next step why, and `max_loops` limits this phase's goings-back in a row.
     `sync_wait` is a further wait, for as long as the reason is `syncing`.
     """
     path, until = f"{Issue(issue).path}/transition", _deadline(wait)
     claim = {"runner": runner, "lease": lease}
     # Sent until it is answered and no longer: during a long wait another runner may make it stale.
     unsent = {"finished": finished, "next": next, "cost": cost, "attempt": attempt, "evidence": evidence}
+    unsent |= {"max_loops": max_loops, "feedback": feedback and feedback[-_LONGEST_POST:]}
 
     def ask_once(until: float) -> Plan[Decision]:
         decision = yield from api._call(Decision, "POST", path, unsent | claim, until=until, hold=True)
@@ -275,6 +286,20 @@ def link(api: Api, issue: str, pull_request: int | str) -> Plan[SteeringState]:
     return api._call(
         SteeringState, "PUT", f"{named.path}/pull-request", {"number": named.sibling(pull_request)}
     )
+
+
+def open_pull_request(
+    api: Api,
+    issue: str,
+    branch: str,
+    *,
+    title: str | None = None,
+    body: str | None = None,
+    commit: str | None = None,
+) -> Plan[PullRequest]:
+    """Have the App open a pull request from a branch that you have pushed, or update it, and link it."""
+    fields = {"branch": branch, "title": title, "body": body and body[:_LONGEST_POST], "commit": commit}
+    return api._call(PullRequest, "POST", f"{Issue(issue).path}/pull-request", fields)
 
 
 def events(api: Api, issue: str, *, after: int = 0) -> Plan[list[Event]]:

@@ -65,6 +65,7 @@ class Run(Loop["Client"]):
     checkpoint = _on_run(calls.checkpoint)
     heartbeat = _on_run(calls.heartbeat)
     link = _on_run(calls.link)
+    open_pull_request = _on_run(calls.open_pull_request)
     activity = _on_run(calls.activity)
     post_activity = _on_run(calls.post_activity)
 
@@ -87,6 +88,7 @@ class Client(Api):
     checkpoint = _on_client(calls.checkpoint)
     heartbeat = _on_client(calls.heartbeat)
     link = _on_client(calls.link)
+    open_pull_request = _on_client(calls.open_pull_request)
     activity = _on_client(calls.activity)
     post_activity = _on_client(calls.post_activity)
     queue = _on_client(calls.queue)

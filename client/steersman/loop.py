@@ -33,6 +33,9 @@ class Loop(Generic[C]):
         approve_each_step: bool = False,
         pipeline: str | None = None,
         fresh: Fresh = False,
+        on_changes_requested: str | None = None,
+        ends_on_merge: bool = False,
+        max_loops: int | None = None,
         wait: bool = True,
         on_wait: Callable[[Parked], object] | None = None,
         runner: str | None = None,
@@ -53,6 +56,9 @@ class Loop(Generic[C]):
             approve_each_step=approve_each_step,
             pipeline=pipeline,
             fresh=fresh,
+            on_changes_requested=on_changes_requested,
+            ends_on_merge=ends_on_merge,
+            max_loops=max_loops,
         )
         self._claim: dict[str, Any] = {"runner": runner, "lease": lease}
         self._on_wait = on_wait
@@ -78,6 +84,8 @@ class Loop(Generic[C]):
                 "cost": step.cost or None,
                 "evidence": step.evidence,
                 "next": step.next,
+                "max_loops": step.max_loops,
+                "feedback": step.feedback,
             }
         elif step and step.cost:
             report = {"attempt": self._attempt, "cost": step.cost}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Required, TypedDict
 
 from steersman.errors import BadInput
@@ -17,6 +17,14 @@ class Evidence(TypedDict, total=False):
     url: str
     digest: str
     commit: str
+
+
+class ApprovedEvidence(TypedDict):
+    summary: str | None
+    url: str | None
+    digest: str | None
+    commit: str | None
+    by: list[str]
 
 
 class Phase(TypedDict, total=False):
@@ -70,6 +78,7 @@ class RunState(Record):
     answers_rejected: int
     started_at: str
     standing: str | None = None
+    merged: bool = False
 
 
 class SteeringState(Record):
@@ -107,6 +116,8 @@ class Step(Record):
     answers: list[Answer]
     token: str
     state: SteeringState
+    task: str = ""
+    approved: Mapping[str, ApprovedEvidence] = {}
     _nested = {"answers": Answer, "state": SteeringState}  # noqa: RUF012
 
     def __init__(self, json: dict[str, Any]) -> None:
@@ -114,14 +125,32 @@ class Step(Record):
         self.cost = 0.0
         self.evidence: Evidence | None = None
         self.next: str | None = None
+        self.max_loops: int | None = None
+        self.feedback: str | None = None
         self.unfinished = False
         self.held = False
 
-    def report(self, *, cost: float = 0, evidence: Evidence | None = None, next: str | None = None) -> None:
+    @property
+    def approved_commit(self) -> str | None:
+        """That of the last approved phase that names one."""
+        return next(
+            (each["commit"] for each in reversed(list(self.approved.values())) if each["commit"]), None
+        )
+
+    def report(
+        self,
+        *,
+        cost: float = 0,
+        evidence: Evidence | None = None,
+        next: str | None = None,
+        max_loops: int | None = None,
+        feedback: str | None = None,
+    ) -> None:
         """Sent when the step finishes. Costs add up; the latest evidence and `next` win."""
         self.cost += checked_cost(cost)
         self.evidence = evidence or self.evidence
-        self.next = next or self.next
+        if next:
+            self.next, self.max_loops, self.feedback = next, max_loops, feedback
 
     def leave_unfinished(self) -> None:
         """Have this step offered again instead of finishing it."""
@@ -141,6 +170,8 @@ class Decision(Record):
     guidance: str = ""
     answers: Sequence[Answer] = ()
     token: str | None = None
+    task: str = ""
+    approved: Mapping[str, ApprovedEvidence] = {}
     _nested = {"answers": Answer, "state": SteeringState}  # noqa: RUF012
 
     def __init__(self, json: dict[str, Any]) -> None:
@@ -207,6 +238,13 @@ class Approval(Record):
 
     def __bool__(self) -> bool:
         return self.state == "approved"
+
+
+class PullRequest(Record):
+    number: int
+    url: str
+    commit: str
+    created: bool
 
 
 class Stop(Record):
