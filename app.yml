@@ -5,13 +5,14 @@ public: false
 
 default_permissions:
   issues: write # read comments; react, reply and label
-  pull_requests: write # the same on pull requests
+  pull_requests: write # the same on pull requests, and opening them
+  contents: read # to open a run's pull request; never write
   metadata: read # renames, and who may write to a public repository
 
 default_events:
   - issue_comment # directives
   - issues # closed, reopened, transferred, labelled
   - pull_request # the same, and pushes that void approvals
-  - pull_request_review # directives in reviews
+  - pull_request_review # directives in reviews, and requests for changes
   - pull_request_review_comment # directives in diff comments
   - repository # renamed, transferred, made public

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from sandbox import hooks, launch
 from sandbox.control import comments as writing
-from sandbox.control import conditions, issues, repos, watch
+from sandbox.control import conditions, issues, pulls, repos, watch
 from sandbox.world import World
 
 P = ParamSpec("P")
@@ -115,7 +115,7 @@ class Sandbox:
     add_issue = _remote(issues.add_issue)
     add_issues = _remote(issues.add_issues)
     add_pull_request = _remote(issues.add_pull_request)
-    retitle = _remote(issues.retitle)
+    edit_issue = _remote(issues.edit_issue)
     close = _remote(issues.close)
     reopen = _remote(issues.reopen)
     lock = _remote(issues.lock)
@@ -124,9 +124,14 @@ class Sandbox:
     delete_issue = _remote(issues.delete_issue)
     transfer_issue = _remote(issues.transfer_issue)
 
+    set_origin = _remote(pulls.set_origin)
+    pull_requests = _remote(pulls.pull_requests)
+    review = _remote(pulls.review)
+    dismiss_review = _remote(pulls.dismiss_review)
+    merge = _remote(pulls.merge)
+
     comment = _remote(writing.comment)
     comment_many = _remote(writing.comment_many)
-    review = _remote(writing.review)
     diff_comment = _remote(writing.diff_comment)
     edit = _remote(writing.edit)
     touch = _remote(writing.touch)

@@ -11,9 +11,16 @@ CommentKind = Literal["comment", "review", "diff"]
 class Refusal(Exception):
     """An error answer, in GitHub's shape."""
 
-    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        headers: dict[str, str] | None = None,
+        errors: list[Json] | None = None,
+    ) -> None:
         super().__init__(message)
         self.status, self.message, self.headers = status, message, headers or {}
+        self.errors = errors
 
 
 @dataclass(eq=False)
@@ -75,6 +82,7 @@ class Repo:
     roles: dict[int, Role] = field(default_factory=dict)
     issues: dict[int, "Issue"] = field(default_factory=dict)
     last_number: int = 0
+    git_dir: str | None = None
 
     @property
     def full_name(self) -> str:
@@ -95,6 +103,9 @@ class Issue:
     created_at: float
     updated_at: float
     head_sha: str | None = None  # only pull requests have one
+    branch: str | None = None  # of one that the App opened
+    reviewers: list[Account] = field(default_factory=list)
+    body: str | None = None
     closed_at: float | None = None
     merged: bool = False
     locked: bool = False
@@ -130,6 +141,7 @@ class Comment:
     edited_at: float | None = None
     editor: Account | None = None
     state: str = "commented"  # of a review
+    review: "Comment | None" = None  # of a comment on a diff, if it was submitted with one
     commit: str | None = None  # the head that it was written on
     deleted: bool = False
     reactions: list[Reaction] = field(default_factory=list)

@@ -56,6 +56,18 @@ class SeenComment:
 
 
 @dataclass(frozen=True)
+class SeenPullRequest:
+    name: str  # as acme/api#2
+    by: str
+    title: str
+    body: str
+    branch: str | None
+    head_sha: str
+    state: Literal["open", "closed", "merged"]
+    reviewers: list[str]  # whose review is asked for
+
+
+@dataclass(frozen=True)
 class SeenAttempt:
     id: int
     guid: str

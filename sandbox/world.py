@@ -31,7 +31,7 @@ from sandbox.model import (
 )
 from sandbox.records import ApiCall, Dispatch, Exchange
 
-PERMISSIONS = {"issues": "write", "pull_requests": "write", "metadata": "read"}
+PERMISSIONS = {"issues": "write", "pull_requests": "write", "contents": "read", "metadata": "read"}
 EVENTS = [
     "issue_comment",
     "issues",

@@ -11,12 +11,15 @@ from app.core.directives import access
 from app.core.directives.dispatch import VERBS, Act, obey_person
 from app.core.directives.pause import CLOSING
 from app.core.directives.registry import DECLARED
+from app.core.directives.reviews import remarks_known
 from app.core.directives.sequence import is_stop, split
 from app.core.requests.escalations import declare_wait, escalate, flag
+from app.core.requests.merge import merge_known
 from app.core.requests.obstacles import Obstacle
 from app.core.requests.questions import ask, form_named, read_question
 from app.core.runs.lifecycle import put_run
 from app.core.runs.links import give_up_pull_request, link_pull_request
+from app.core.runs.publishing import may_publish, published
 from app.core.runs.status import is_unfinished
 from app.core.steps import activity
 from app.core.steps.checkpoints import checkpoint, confirm, heartbeat, read_approval
@@ -44,12 +47,16 @@ __all__ = [
     "is_stop",
     "is_unfinished",
     "link_pull_request",
+    "may_publish",
+    "merge_known",
     "obey_person",
+    "published",
     "put_run",
     "read_answer",
     "read_approval",
     "read_comment",
     "read_question",
+    "remarks_known",
     "split",
     "transition",
     "violation",

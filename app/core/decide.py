@@ -14,7 +14,7 @@ from app.core.requests import actions, approvals, no_worker
 from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
 from app.core.requests.queue import gates_ahead, pass_deadlines, posted_requests, queued, unsettled
-from app.core.runs.status import is_syncing, is_unfinished, run_status
+from app.core.runs.status import is_syncing, is_unfinished, run_status, wants_start
 from app.core.steps import activity, checkpoints
 
 _LOOK_AGAIN = 5.0
@@ -57,13 +57,15 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     former_handles, former_events = _handles(state), state.events
     checkpoints.allow_for_outage(change)
     posted = posted_requests(state).keys()
+    wanted_start = wants_start(state)
     result = rule(change)
     _settle(change)
+    if (change.events and (state.run or wanted_start)) or wants_start(state) != wanted_start:
+        change.effects.append(ShowStatus())
     if settled := posted - posted_requests(state).keys():
         show_outcomes(change, decode(stored), settled)
     expires = _expiry(state, context)
     expired = expires is not None and expires <= context.now and not is_syncing(state, context)
-    wants_start = state.start is not None and state.start.permitted
     return Outcome(
         state=state,
         stored=encode(state),
@@ -75,7 +77,7 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
         result=result,
         due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
         in_queue=not expired and bool(queued(state) or gates_ahead(state, context)),
-        in_feed=(state.can_move or wants_start) and not (context.unprocessed or state.undecided),
+        in_feed=(state.can_move or wants_start(state)) and not (context.unprocessed or state.undecided),
         offer_again=change.offer_again,
         unfinished=is_unfinished(state),
         expired=expired,
@@ -113,8 +115,6 @@ def _settle(change: Change) -> None:
         change.effects.append(SetLabel(present=state.labelled))
     if change.events or not state.touched_at:
         state.touched_at = context.now
-    if change.events and state.run:
-        change.effects.append(ShowStatus())
 
 
 def _wake_workflow(change: Change) -> None:

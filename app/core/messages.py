@@ -32,6 +32,21 @@ TOO_MANY_UNDECIDED = "Too many earlier directives are waiting for GitHub. Post t
 NOT_YET_ASKED = "That comes before the request is posted. Read the request first, and then decide."
 NOT_A_DIRECTIVE = f"Nothing changed. `{MENTION}/help` lists the directives."
 
+ALREADY_STARTED = "A run has started since that was written."
+RUN_IN_PROGRESS = (
+    f"A run is already in progress. `{MENTION}/redo <phase>` sends it back, and `{MENTION}/cancel` ends it, "
+    "so that another may start."
+)
+START_WAITS = f"The run will wait, because the issue is paused or aborted. That takes `{MENTION}/resume`."
+REDO_AFTER_MERGE = (
+    f"The pull request has been merged, so that work is final. `{MENTION}/start <note>` asks for a new run."
+)
+REVIEW_WITHDRAWN = "That review has since been dismissed or replaced, so nothing runs again for it."
+EDIT_NOT_TAKEN = (
+    "The issue was edited after this run was asked for, and the agent has the earlier text. "
+    f"To pass on the change, comment `{MENTION}/steer + <text>`."
+)
+
 _LONGEST_TO_PASTE = 500
 _RECORD_SHOWN = 20_000
 
@@ -310,6 +325,38 @@ def dismiss_which(ids: Sequence[str]) -> str:
 def review_verdict(login: str, verbs: Iterable[str], accepted: bool) -> str:
     given = spans(f"/{verb}" for verb in dict.fromkeys(verbs))
     return f"{'Accepted' if accepted else 'Refused'} {given} from the review by `{login}`."
+
+
+def review_taken(login: str, phase: str, comments: int) -> str:
+    also = {0: "", 1: " and its comment"}.get(comments, f" and its {comments} comments")
+    return f"`{login}` requested changes, so `{phase}` runs again with the review{also}."
+
+
+def review_addressed(logins: Iterable[str], commit: str, *, changed: bool) -> str:
+    if changed:
+        return f"The agent has addressed the review by {people(logins)} in {commit}."
+    return f"The agent has read the review by {people(logins)}, and changed nothing: the branch is still at {commit}."
+
+
+def start_with_a_label(labels: Iterable[str]) -> str:
+    named = " or ".join(inline(label) for label in sorted(labels))
+    if not named:
+        return "Runs cannot be started from here, because the server's settings give this repository no `start_labels`."
+    return f"This repository has several start labels, so add the one that you mean: {named}."
+
+
+def no_worker_came(login: str) -> str:
+    return (
+        f"@{login} No worker has taken this run for a minute. It starts as soon as one does. "
+        "Check that `steersman work` is running for this repository, and has a free job."
+    )
+
+
+def keeps_going_back(phase: str, target: str, limit: int) -> str:
+    times = {0: "may not do that by itself", 1: "has already done that once"}.get(
+        limit, f"has already done that {limit} times in a row"
+    )
+    return f"`{phase}` would send the run back to `{target}`, and {times}. Resuming lets it go back."
 
 
 def done_elsewhere(login: str, surface: str, readings: Sequence[Reading]) -> str:

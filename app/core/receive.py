@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from app.core.comments.filter import may_hold_a_directive
 from app.core.comments.parse import read_comment
-from app.core.directives import access, dispatch
+from app.core.directives import dispatch, reviews, start
 from app.core.directives.addressing import is_a_guess
 from app.core.directives.pause import close_or_reopen, settle_seen
 from app.core.directives.steer import withdraw
@@ -17,23 +17,31 @@ from app.core.model.inputs import (
     Closed,
     Commented,
     Deleted,
+    Described,
     Directive,
     Input,
     Labelled,
+    Merged,
     Position,
     Pushed,
+    Reading,
+    Remark,
+    ReviewDismissed,
     Tampered,
+    TaskRead,
     Titled,
     Transferred,
 )
-from app.core.model.state import IssueState, Request, Start, decode, folded_in
+from app.core.model.state import IssueState, Request, decode, folded_in
 from app.core.present.outcomes import show_outcome
-from app.core.requests import actions, approvals
+from app.core.requests import actions, approvals, merge
 from app.core.requests.card import Card
 from app.core.requests.queue import open_requests
 from app.core.requests.refusals import effect_refused
+from app.core.runs import task
 from app.core.runs.status import is_over
 from app.core.text.escape import printable
+from app.core.text.visible import visible
 
 
 def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
@@ -43,11 +51,15 @@ def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> b
 
 def read(given: Input) -> Input | None:
     """A comment becomes its directive, or nothing. This is the slow part, so a caller may do it ahead."""
+    if isinstance(given, Labelled | Described | TaskRead) and given.issue:
+        return replace(given, issue=task.as_seen(given.issue))
     if not isinstance(given, Commented):
         return given
     readings = read_comment(given.body, dispatch.VERBS)
     if given.edited and all(map(is_a_guess, readings)):
         readings = read_comment(given.earlier, dispatch.VERBS)
+    if given.verdict and not readings:
+        readings = (Reading(verb="", miss="bare"),)
     if not readings or (given.edited and all(map(is_a_guess, readings))):
         return None
     return Directive(
@@ -60,8 +72,18 @@ def read(given: Input) -> Input | None:
         title=given.title,
         diff=given.diff,
         review=given.review,
+        verdict=given.verdict and replace(given.verdict, text=visible(given.body)),
+        issue=task.as_seen(given.issue)
+        if given.issue and any(each.verb == "start" for each in readings)
+        else None,
         edited=given.edited,
     )
+
+
+def read_remarks(comments: Sequence[Remark]) -> list[Remark]:
+    """As a reader sees them. A comment with a directive reaches the agent as that, and can be withdrawn as that."""
+    talk = (each for each in comments if all(found.miss for found in read_comment(each.text, dispatch.VERBS)))
+    return [replace(each, text=text) for each in talk if (text := visible(each.text))]
 
 
 def counts_towards_rate(given: Input | None) -> bool:
@@ -71,24 +93,38 @@ def counts_towards_rate(given: Input | None) -> bool:
 
 def receive(change: Change, inputs: Sequence[Input]) -> None:
     for given in sorted(filter(None, map(read, inputs)), key=_order):
+        if isinstance(given, Labelled | Described | TaskRead) and given.issue:
+            _titled(change.state, Titled(title=given.issue.title, at=given.issue.at))
         match given:
             case Directive():
                 if given.title and given.source and given.source.thread == change.context.key:
                     _titled(change.state, Titled(title=given.title, at=given.position.at))
-                dispatch.obey_comment(change, given)
-                dispatch.request_look_up(change, given)
+                for each in filter(None, (replace(given, verdict=None), reviews.implied_redo(change, given))):
+                    dispatch.obey_comment(change, each)
+                    dispatch.request_look_up(change, each)
             case Deleted():
                 withdraw(change, given.position)
             case Tampered():
                 _tampered(change, given)
             case Closed():
                 close_or_reopen(change, given)
+                merge.doubt_closing(change)
+            case Merged():
+                merge.merged(change, given)
+                if given.pull_request == change.context.key:
+                    close_or_reopen(change, Closed(at=given.at))
+            case ReviewDismissed():
+                reviews.dismiss(change, given.id)
+            case Described():
+                task.describe(change, given)
+            case TaskRead():
+                task.take(change, given)
             case Titled():
                 _titled(change.state, given)
             case Pushed():
                 approvals.push(change, given)
             case Labelled():
-                _labelled(change, given)
+                start.labelled(change, given)
             case Transferred():
                 change.moved_to = given.to
                 change.record("issue_transferred", None, "github", to=str(given.to))
@@ -98,7 +134,11 @@ def receive(change: Change, inputs: Sequence[Input]) -> None:
 
 def _order(given: Input) -> Position:
     # Whatever may void a request comes before the comments that would decide it.
-    return given.position if isinstance(given, Directive) else Position(0, not isinstance(given, Arrived))
+    return (
+        given.position
+        if isinstance(given, Directive)
+        else Position(0, not isinstance(given, Arrived | Merged))
+    )
 
 
 def _titled(state: IssueState, given: Titled) -> None:
@@ -163,22 +203,6 @@ def _tampered(change: Change, edit: Tampered) -> None:
         misled = edit.at is not None and any(vote.position.at >= edit.at for vote in approval.votes)
         if approval.comment_id == edit.comment_id and misled:
             approvals.void_gate(change, phase, "comment changed")
-
-
-def _labelled(change: Change, given: Labelled) -> None:
-    state, context = change.state, change.context
-    run, login = state.run, given.author.login
-    if given.removed:
-        if state.start and state.start.label == given.label and given.at >= state.start.at:
-            state.start = None
-        return
-    idle = run is None or (is_over(state, run) and given.at >= run.began.at)
-    if idle and context.enabled and access.is_listed(given.author, context.policy):
-        state.start = Start(label=given.label, by=login, at=given.at, permitted=given.private)
-        change.offer_again = True
-        change.record("start_requested", login, "github")
-        if not given.private:
-            change.effects.append(CheckPermission(login=login, comment_id=None))
 
 
 def permission_known(change: Change, check: CheckPermission, can_write: bool) -> None:

@@ -231,7 +231,15 @@ def checked(response: Response) -> Response:
 
 
 def _message(body: bytes) -> str:
+    """A failed validation gives its reasons apart."""
     try:
-        return str(json.loads(body)["message"])[:200]
-    except (ValueError, KeyError, TypeError):
+        answer = json.loads(body)
+        reasons = (
+            each
+            if isinstance(each, str)
+            else each.get("message") or f"{each.get('field')} {each.get('code')}"
+            for each in answer.get("errors") or ()
+        )
+        return ": ".join([str(answer["message"]), *reasons])[:200]
+    except (ValueError, KeyError, TypeError, AttributeError):
         return "no message"

@@ -2,20 +2,17 @@
 
 from typing import Literal
 
-from app.core.model.inputs import Author, Commented, Deleted, IssueKey, Source, Tampered
+from app.core.model.inputs import Author, Commented, Deleted, IssueKey, ReviewDismissed, Source, Tampered
 from app.core.receive import may_concern_us
 from app.github.parsed import Origin, ParsedDelivery
-from app.github.payloads import Comment, CommentEvent
+from app.github.payloads import LONGEST_TEXT, Comment, CommentEvent, Thread
 from app.store.intake import edit_identity
-
-# GitHub refuses longer comments.
-_LONGEST_COMMENT = 262_144
 
 CommentKind = Literal["comment", "diff_comment", "review"]
 
 
 def _text(body: str | None) -> str:
-    return body if body and len(body) <= _LONGEST_COMMENT else ""
+    return body if body and len(body) <= LONGEST_TEXT else ""
 
 
 def comment_created(
@@ -25,7 +22,7 @@ def comment_created(
     *,
     edited: bool = False,
     earlier: str | None = None,
-    title: str = "",
+    thread: Thread | None = None,
 ) -> ParsedDelivery | None:
     """`earlier` comes with the delivery of an edit. A comment that is only found edited has none."""
     user, private, body = comment.user, origin.repository.private, _text(comment.body)
@@ -41,7 +38,8 @@ def comment_created(
     listed = origin.is_listed_anywhere(user)
     # Only the run knows whether such a comment is a bare option, or a mention of the App.
     is_talk = not worth_storing(listed)
-    if is_talk and (edited or not listed or not body.strip()):
+    verdict = comment.verdict if listed and not edited else None
+    if is_talk and (edited or not listed or not (body.strip() or verdict)):
         return None
     app, position = comment.performed_via_github_app, comment.position
     author = Author(login=user.login, id=user.id, via_app=app.slug if app else None)
@@ -50,13 +48,15 @@ def comment_created(
     given = Commented(
         body=body,
         earlier=earlier or "",
-        title=title,
+        title=thread.title if thread else "",
         author=author,
         position=position,
         private=private,
         source=source,
         diff=comment.diff,
         review=comment.pull_request_review_id,
+        verdict=verdict,
+        issue=thread.text if thread and listed and not is_talk and "start" in body.lower() else None,
         edited=edited,
     )
     if not listed:
@@ -74,7 +74,9 @@ def comment_created(
 def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> ParsedDelivery | None:
     comment, author, sender = event.subject, event.subject.user, event.sender
     if event.action in ("created", "submitted"):
-        return comment_created(origin, kind, comment, title=event.thread.title)
+        return comment_created(origin, kind, comment, thread=event.thread)
+    if event.action == "dismissed":
+        return review_dismissed(origin, comment)
     if author is None or sender is None:
         return None
     if sender.id != author.id:
@@ -98,6 +100,11 @@ def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> Par
         follows_links=True,
         needs_state=not shows_directive,
     )
+
+
+def review_dismissed(origin: Origin, review: Comment) -> ParsedDelivery:
+    dismissed = ReviewDismissed(id=review.id)
+    return origin.parsed(f"dismissed.{review.id}", dismissed, follows_links=True, needs_state=True)
 
 
 def _tampered(origin: Origin, event: CommentEvent) -> ParsedDelivery | None:

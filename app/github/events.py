@@ -33,7 +33,7 @@ _on(
     partial(comment_event, kind="diff_comment"),
     "created edited deleted",
 )
-_on("pull_request_review", CommentEvent, partial(comment_event, kind="review"), "submitted")
+_on("pull_request_review", CommentEvent, partial(comment_event, kind="review"), "submitted dismissed")
 _on("issues", ThreadEvent, thread_event, "closed reopened edited labeled unlabeled deleted transferred")
 _on("pull_request", ThreadEvent, thread_event, "closed reopened edited labeled unlabeled synchronize")
 _on(

@@ -2,9 +2,9 @@
 
 import time
 
-from app.core.model.inputs import Author, Closed, IssueKey, Labelled, Pushed, Transferred
+from app.core.model.inputs import Author, Closed, Described, IssueKey, Labelled, Merged, Pushed, Transferred
 from app.github.parsed import Origin, ParsedDelivery
-from app.github.payloads import InstallationEvent, Repo, RepositoryEvent, ThreadEvent, User
+from app.github.payloads import InstallationEvent, Repo, RepositoryEvent, Thread, ThreadEvent, User
 from app.store.directory import Presence, Standing
 
 _STANDINGS: dict[str | None, Standing] = {"suspend": "suspended", "unsuspend": "active", "deleted": "removed"}
@@ -15,15 +15,24 @@ def closing(origin: Origin, at: int, *, reopened: bool = False) -> ParsedDeliver
     return origin.parsed(identity, Closed(at=at, reopened=reopened), needs_state=True)
 
 
+def merging(origin: Origin, number: int, at: int) -> ParsedDelivery:
+    merged = Merged(pull_request=IssueKey(origin.repository.id, number), at=at)
+    return origin.parsed(f"merged.{number}", merged, follows_links=True, needs_state=True)
+
+
 def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
     at, changes = int(event.thread.updated_at.timestamp()), event.changes
     match event.action:
+        case "closed" if event.thread.merged_at:
+            return merging(origin, origin.number, int(event.thread.merged_at.timestamp()))
         case "closed" | "reopened":
             return closing(origin, at, reopened=event.action == "reopened")
         case "deleted":
             return closing(origin, max(at, int(time.time())))
-        case "edited" if changes and changes.title:
-            return origin.parsed(f"titled.{origin.delivery}", event.thread.titled, needs_state=True)
+        case "edited" if changes and (changes.title or changes.body):
+            return origin.parsed(
+                f"described.{origin.delivery}", Described(issue=event.thread.text), needs_state=True
+            )
         case "synchronize" if event.before and event.after:
             pushed = Pushed(before=event.before, after=event.after)
             return origin.parsed(
@@ -31,7 +40,11 @@ def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
             )
         case "labeled" | "unlabeled" if event.label and event.sender:
             return _labelled(
-                origin, event.label.name.lower(), event.sender, at, removed=event.action == "unlabeled"
+                origin,
+                event.label.name.lower(),
+                event.sender,
+                event.thread,
+                removed=event.action == "unlabeled",
             )
         case "transferred" if changes and changes.new_issue and changes.new_repository and event.installation:
             to = IssueKey(changes.new_repository.id, changes.new_issue.number)
@@ -41,13 +54,22 @@ def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
     return None
 
 
-def _labelled(origin: Origin, label: str, sender: User, at: int, *, removed: bool) -> ParsedDelivery | None:
+def _labelled(
+    origin: Origin, label: str, sender: User, thread: Thread, *, removed: bool
+) -> ParsedDelivery | None:
     if not origin.is_listed_anywhere(sender):
         return None
-    author = Author(login=sender.login, id=sender.id)
+    author, issue = Author(login=sender.login, id=sender.id), thread.text
     return origin.parsed(
-        f"label.{removed}.{at}.{label}",
-        Labelled(label=label, author=author, at=at, private=origin.repository.private, removed=removed),
+        f"label.{removed}.{issue.at}.{label}",
+        Labelled(
+            label=label,
+            author=author,
+            at=issue.at,
+            private=origin.repository.private,
+            removed=removed,
+            issue=None if removed else issue,
+        ),
         lambda policy: sender.login in policy.authorized_users and label in policy.start_labels,
         needs_state=removed,
         vouch_for=author,

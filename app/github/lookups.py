@@ -56,3 +56,13 @@ async def review_time(github: GitHub, repository: Repository, pull_request: int,
     except Refused:
         return None
     return int(datetime.fromisoformat(submitted).timestamp()) if submitted else None
+
+
+async def merge_time(github: GitHub, repository: Repository, pull_request: int) -> int | None:
+    """None if it has not been merged, or GitHub does not show it."""
+    path = f"/repos/{repository.name}/pulls/{pull_request}"
+    try:
+        pull = convert((await github.call("GET", path, installation=repository.installation)).data, Thread)
+    except Refused:
+        return None
+    return int(pull.merged_at.timestamp()) if pull.merged_at else None

@@ -5,12 +5,14 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from app.core.model.inputs import DiffLine, Position, Repository, Titled
+from app.core.model.inputs import DiffLine, IssueText, Position, Repository, Review, Titled
 
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 FullName = Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+\Z", max_length=200)]
 Moment = Annotated[datetime, Meta(tz=True)]
 
+# GitHub refuses longer comments and bodies.
+LONGEST_TEXT = 262_144
 # The commented line and the three above it, as GitHub shows them.
 _HUNK_LINES = 4
 _LONGEST_HUNK = 4000
@@ -63,7 +65,15 @@ class Thread(Struct):
     number: Id
     updated_at: Moment
     closed_at: Moment | None = None
+    merged_at: Moment | None = None
     title: str = ""
+    body: str | None = None
+    user: User | None = None
+
+    @property
+    def text(self) -> IssueText:
+        author, at = self.user.login if self.user else "ghost", int(self.updated_at.timestamp())
+        return IssueText(title=self.title, body=(self.body or "")[:LONGEST_TEXT], author=author, at=at)
 
     @property
     def titled(self) -> Titled:
@@ -73,12 +83,16 @@ class Thread(Struct):
 class Comment(Identified):
     """Also a review, or a comment on a diff."""
 
+    node_id: str = ""
     body: str | None = None
     user: User | None = None
     created_at: Moment | None = None
     submitted_at: Moment | None = None
     updated_at: Moment | None = None
     performed_via_github_app: App | None = None
+    # Of a review. Deliveries have it in lower case, and listings in upper case.
+    state: str = ""
+    commit_id: str | None = None
     # Only on a diff. The original lines are those of the hunk, which ends at the last of them.
     pull_request_review_id: Id | None = None
     path: str | None = None
@@ -98,6 +112,11 @@ class Comment(Identified):
     @property
     def position(self) -> Position:
         return Position(int(self.written_at.timestamp()), self.id)
+
+    @property
+    def verdict(self) -> Review | None:
+        approves = {"approved": True, "changes_requested": False}.get(self.state.lower())
+        return None if approves is None else Review(approves=approves, commit=self.commit_id)
 
     @property
     def diff(self) -> DiffLine | None:

@@ -6,20 +6,23 @@ import time
 
 import structlog
 
-from app.core import receive
+from app.core import merge_known, receive, remarks_known
 from app.core.model.effects import (
     Announce,
+    CheckMerge,
     CheckPermission,
+    ListReviewComments,
     React,
     ReadReview,
     ReadTitle,
     Reply,
+    RequestReview,
     SetLabel,
     ShowOutcome,
     ShowStatus,
     WakeWorkflow,
 )
-from app.github import lookups
+from app.github import lookups, remarks
 from app.github.client import GitHub
 from app.github.comments import outcome_comment, request_comment
 from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later, marker
@@ -34,7 +37,7 @@ LABEL = "needs-human"
 _LONGEST_BACK_OFF = 60
 _GIVE_UP_AFTER = 7 * 86_400
 # Directives and runs wait for these, so they are never given up, and a refusal of one is told to the run.
-_AWAITED = (CheckPermission, ReadReview, Announce, WakeWorkflow)
+_AWAITED = (CheckPermission, ReadReview, ListReviewComments, CheckMerge, Announce, WakeWorkflow)
 
 
 async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> SendResult:
@@ -119,6 +122,15 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
         case ReadReview(id=review):
             at = await lookups.review_time(call.github, repository, effect.pull_request, review)
             await call.change(lambda change: receive.review_known(change, review, at))
+        case ListReviewComments(id=review):
+            found = await remarks.of_review(call.github, repository, effect.pull_request, review)
+            await call.change(lambda change: remarks_known(change, review, found))
+        case CheckMerge() as question:
+            at = await lookups.merge_time(call.github, repository, question.pull_request.number)
+            await call.change(lambda change: merge_known(change, question, at))
+        case RequestReview():
+            path = f"{call.repository}/pulls/{effect.pull_request}/requested_reviewers"
+            await call.write("POST", path, {"reviewers": [effect.login]})
         case WakeWorkflow():
             inputs = {"issue": f"{repository.name}#{call.claim.issue.number}"}
             ref = effect.ref or await lookups.default_branch(call.github, repository)

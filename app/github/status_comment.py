@@ -5,7 +5,7 @@ import hashlib
 
 from app.core import is_unfinished, messages
 from app.core.present import standing
-from app.core.present.status_comment import summary
+from app.core.present.status_comment import run_shown, summary
 from app.github.effect_call import EffectCall, Later, marker
 from app.store.outbox import StatusComment
 
@@ -17,20 +17,24 @@ async def show_status(call: EffectCall) -> None:
     steering, issue, outbox = call.steering, call.claim.issue, call.outbox
     snapshot, shown = await asyncio.to_thread(lambda: (steering.load(issue), outbox.status_comment(issue)))
     state, context = snapshot.state(), steering.context(snapshot)
-    if (run := state.run) is None:
-        return
-    if shown and shown.run != run.number and shown.comment_id and not shown.shows_the_end:
-        # The earlier run's state is gone, but its comment must not go on saying that it runs.
-        text = f"**Run {shown.run}:** Ended. A fresh run took its place."
+    number, since = run_shown(state) or (0, 0)
+    if shown and shown.run != number and shown.comment_id and not shown.shows_the_end:
+        # That run's state is gone, but its comment must not go on saying that it runs.
+        end = "Ended. A fresh run took its place." if shown.run < number else "No longer asked for."
+        text = f"**Run {shown.run}:** {end}"
         await call.edit(shown.comment_id, f"{text}\n\n{marker(f'status.{shown.run}.ended')}")
-        await asyncio.to_thread(outbox.remember_status_comment, issue, shown._replace(shows_the_end=True))
+        await asyncio.to_thread(
+            outbox.remember_status_comment, issue, shown._replace(shows_the_end=True, digest="")
+        )
         raise Later(0)
-    key, text = f"status.{run.number}.{int(run.started_at)}", summary(state, context, live=False)
+    if not number or (shown and shown.run > number and not is_unfinished(state)):
+        return
+    key, text = f"status.{number}.{int(since)}", summary(state, context, live=False)
     digest, word = hashlib.sha256(text.encode()).hexdigest()[:16], standing(state, context)
     if word in _UNDER_WAY:
         text += f"\n\n_As of {messages.clock(context.now)}. `{context.command('/status')}` gives the latest._"
-    if shown is None or shown.run != run.number or shown.comment_id is None:
-        comment_id: int | None = (await call.post_once(key, text, run.started_at)).id
+    if shown is None or shown.run != number or shown.comment_id is None:
+        comment_id: int | None = (await call.post_once(key, text, since)).id
         # One found from an earlier try may be out of date.
         current = call.wrote
     elif shown.digest == digest or (
@@ -41,9 +45,10 @@ async def show_status(call: EffectCall) -> None:
     else:
         current = await call.edit(shown.comment_id, f"{text}\n\n{marker(key)}")
         comment_id = shown.comment_id if current else None
-    now = StatusComment(run.number, comment_id, "")
+    now = StatusComment(number, comment_id, "")
     if current:
-        now = StatusComment(run.number, comment_id, digest, not is_unfinished(state), word)
+        ended = state.run is not None and state.run.number == number and not is_unfinished(state)
+        now = StatusComment(number, comment_id, digest, ended, word)
     await asyncio.to_thread(outbox.remember_status_comment, issue, now)
     if not current:
         raise Later(0)

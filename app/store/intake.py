@@ -129,6 +129,11 @@ class Intake:
         known_id, count = self._connection.run("vouch", login=author.login, id=str(author.id), minute=minute)
         return replace(author, known_id=int(known_id), this_minute=count)
 
+    def first_ids(self, logins: Sequence[str]) -> dict[str, int]:
+        """The account that each login was first seen with, where it has been seen."""
+        ids = self._connection.redis.hmget(keys.PEOPLE, logins) if logins else []
+        return {login: int(id_) for login, id_ in zip(logins, ids, strict=True) if id_}
+
     def set_aside(self) -> dict[IssueKey, int]:
         redis = self._connection.redis
         issues = sorted(issue.decode() for issue in redis.smembers(keys.TROUBLED))

@@ -83,6 +83,8 @@ def transition(call: Call[Report]) -> BaseModel | Provisional:
         step=decision.step.number,
         phase=decision.step.phase,
         redo=decision.step.redo,
+        task=decision.task,
+        approved=api_models.approved(decision.run),
         guidance=decision.guidance,
         answers=api_models.answers(state),
         token=step_token(snapshot.server.signing_key, context.key, decision.step.number),

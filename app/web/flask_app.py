@@ -4,8 +4,8 @@ from flask import Flask
 
 from app.settings import Settings, load_settings
 
-# Importing `api`, `activity` and `approvals` declares their calls.
-from app.web import activity, api, approvals, calls, health, inbox, metrics, openapi, webhook  # noqa: F401
+# Importing a module of the API declares its calls.
+from app.web import activity, api, approvals, calls, health, inbox, metrics, openapi, pull_requests, webhook  # noqa: F401
 from app.web.backend import Backend
 from app.web.problems import answer_errors_as_problems
 

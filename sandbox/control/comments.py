@@ -1,7 +1,6 @@
 """People writing, and the deliveries that follow."""
 
 import asyncio
-from typing import Literal
 
 from sandbox import hooks
 from sandbox.model import Delivery, Issue, Refusal
@@ -46,26 +45,10 @@ async def comment_many(
     return [Event(each.id, each.created_at, each.guid, status.get(each.guid)) for each in made]
 
 
-def _pull(w: World, ref: str) -> Issue:
+def pull_named(w: World, ref: str) -> Issue:
     if (issue := w.issue(ref)).head_sha is None:
         raise Refusal(422, f"{ref} is not a pull request. Make one with add_pull_request.")
     return issue
-
-
-async def review(
-    w: World,
-    pull: str,
-    body: str,
-    *,
-    by: str,
-    state: Literal["commented", "approved", "changes_requested"] = "commented",
-    created_at: float | None = None,
-    deliver: Deliver = "now",
-) -> Event:
-    it = w.add_comment(_pull(w, pull), w.account(by), body, "review", created_at)
-    it.state = state
-    delivery = hooks.about_comment(w, "submitted", it, it.author)
-    return await hooks.announce(w, it.id, delivery, deliver, it.created_at)
 
 
 async def diff_comment(
@@ -79,7 +62,7 @@ async def diff_comment(
     deliver: Deliver = "now",
 ) -> Event:
     """With `drafted_at`, it keeps that time, and its review is submitted only now."""
-    it = w.add_comment(_pull(w, pull), w.account(by), body, "diff", drafted_at or created_at)
+    it = w.add_comment(pull_named(w, pull), w.account(by), body, "diff", drafted_at or created_at)
     if drafted_at:
         it.state = "drafted"
     return await hooks.announce(
@@ -117,7 +100,7 @@ async def push(
     w: World, pull: str, *, by: str = "octocat", sha: str | None = None, deliver: Deliver = "now"
 ) -> Event:
     """Moves a pull request's head."""
-    it = _pull(w, pull)
+    it = pull_named(w, pull)
     before, it.head_sha = it.head_sha, sha or new_sha()
     delivery = hooks.about_issue(w, "synchronize", it, w.account(by), before=before, after=it.head_sha)
     return await hooks.announce(w, it.id, delivery, deliver)

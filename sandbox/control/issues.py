@@ -15,6 +15,7 @@ async def add_issue(
     *,
     number: int | None = None,
     title: str = "Retry failed requests",
+    body: str | None = None,
     by: str = "octocat",
 ) -> str:
     """Returns the new issue as `acme/api#1`. Nothing is delivered."""
@@ -24,6 +25,7 @@ async def add_issue(
         raise Refusal(422, f"{repo}#{number} exists already.")
     where.last_number = max(where.last_number, number)
     where.issues[number] = Issue(w.next_id("issue"), where, number, title, w.account(by), w.now(), w.now())
+    where.issues[number].body = body
     return where.issues[number].ref
 
 
@@ -50,20 +52,28 @@ async def _tell(w: World, action: str, it: Issue, by: str, deliver: Deliver, **p
     return await hooks.announce(w, it.id, delivery, deliver, it.updated_at)
 
 
+async def edit_issue(
+    w: World,
+    issue: str,
+    *,
+    title: str | None = None,
+    body: str | None = None,
+    by: str = "octocat",
+    deliver: Deliver = "now",
+) -> Event:
+    it = w.issue(issue)
+    given = {name: text for name, text in (("title", title), ("body", body)) if text is not None}
+    changes = {name: {"from": issues.issue(w, it)[name] or ""} for name in given}
+    it.title, it.body = given.get("title", it.title), given.get("body", it.body)
+    return await _tell(w, "edited", it, by, deliver, changes=changes)
+
+
 async def close(
     w: World, issue: str, *, by: str = "octocat", merged: bool = False, deliver: Deliver = "now"
 ) -> Event:
     it = w.issue(issue)
     it.closed_at, it.merged = w.now(), merged
     return await _tell(w, "closed", it, by, deliver)
-
-
-async def retitle(
-    w: World, issue: str, title: str, *, by: str = "octocat", deliver: Deliver = "now"
-) -> Event:
-    it = w.issue(issue)
-    before, it.title, it.updated_at = it.title, title, w.now()
-    return await _tell(w, "edited", it, by, deliver, changes={"title": {"from": before}})
 
 
 async def reopen(w: World, issue: str, *, by: str = "octocat", deliver: Deliver = "now") -> Event:

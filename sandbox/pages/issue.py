@@ -1,8 +1,8 @@
-"""An issue's page, on which anyone can comment as anyone."""
+"""An issue's page, on which anyone can comment as anyone, and review or merge a pull request."""
 
 from aiohttp import web
 
-from sandbox.control import comments
+from sandbox.control import comments, pulls
 from sandbox.model import Issue, Refusal
 from sandbox.pages.common import fields, people, redirect, render
 from sandbox.pages.markdown import to_html
@@ -36,7 +36,15 @@ async def show(w: World, request: web.Request) -> web.Response:
 async def post(w: World, request: web.Request) -> web.Response:
     form = await fields(request)
     by, body = form.get("by", "").strip(), form.get("body", "")
-    if not by or not body.strip():
+    button, ref = form.get("do"), _issue(w, request).ref
+    if not by or not (body.strip() or button in ("approve", "merge")):
         raise Refusal(422, "A comment needs an author and some text.")
-    await comments.comment(w, _issue(w, request).ref, body, by=by)
+    if button == "merge":
+        await pulls.merge(w, ref, by=by)
+    elif button in ("approve", "request_changes"):
+        await pulls.review(
+            w, ref, body, by=by, state="approved" if button == "approve" else "changes_requested"
+        )
+    else:
+        await comments.comment(w, ref, body, by=by)
     return redirect(f"{request.path}#new", by=by)

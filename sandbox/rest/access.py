@@ -2,6 +2,7 @@
 
 import re
 
+from sandbox.control.pulls import follow_branch
 from sandbox.model import Account, Comment, CommentKind, Issue, Refusal, Repo
 from sandbox.rest.routing import Call, not_found
 
@@ -71,6 +72,13 @@ def issue(call: Call) -> Issue:
     if found.deleted:
         raise Refusal(410, "This issue was deleted")
     return _permitted(call, found)
+
+
+def pull(call: Call) -> Issue:
+    if (found := issue(call)).head_sha is None:
+        raise not_found()
+    follow_branch(call.w, found)
+    return found
 
 
 def comment(call: Call, kind: CommentKind = "comment") -> Comment:

@@ -8,7 +8,7 @@ from sandbox.rest.routing import Call, Reply, Route
 from sandbox.views import issues
 from sandbox.views.accounts import iso
 
-_QUERY = "query($ids:[ID!]!){nodes(ids:$ids){...onComment{lastEditedAteditor{__typename}}}}"
+_QUERY = "query($ids:[ID!]!){nodes(ids:$ids){...onComment{lastEditedAteditor{__typenamelogin}}}}"
 _MOST_IDS = 100
 
 
@@ -21,7 +21,8 @@ def _find(call: Call, node_id: str) -> Comment | None:
 
 
 def _node(it: Comment) -> Json:
-    return {"lastEditedAt": iso(it.edited_at), "editor": it.editor and {"__typename": it.editor.type}}
+    editor = it.editor and {"__typename": it.editor.type, "login": it.editor.login.removesuffix("[bot]")}
+    return {"lastEditedAt": iso(it.edited_at), "editor": editor}
 
 
 def _answer(call: Call) -> Reply:

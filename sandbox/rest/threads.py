@@ -31,12 +31,6 @@ def _in_repository(call: Call, kind: CommentKind, permission: str) -> list[Comme
     return rows
 
 
-def _pull(call: Call) -> Issue:
-    if (found := access.issue(call)).head_sha is None:
-        raise not_found()
-    return found
-
-
 @route("GET", REPO + "/issues/{number}", "token")
 def get_issue(call: Call) -> Reply:
     return 200, issues.issue(call.w, access.issue(call))
@@ -61,12 +55,12 @@ def list_repo_comments(call: Call) -> Reply:
 
 @route("GET", REPO + "/pulls/{number}", "token")
 def get_pull_request(call: Call) -> Reply:
-    return 200, issues.pull_request(call.w, _pull(call))
+    return 200, issues.pull_request(call.w, access.pull(call))
 
 
 @route("GET", REPO + "/pulls/{number}/comments", "token")
 def list_diff_comments(call: Call) -> Reply:
-    rows = _written(call, "diff", [_pull(call)])
+    rows = _written(call, "diff", [access.pull(call)])
     return 200, [issues.diff_comment(call.w, each) for each in call.page(rows)]
 
 
@@ -80,8 +74,8 @@ def list_repo_diff_comments(call: Call) -> Reply:
 def get_review(call: Call) -> Reply:
     """Each comment on a diff has a review of its own, with no body."""
     wanted = call.request.match_info["review_id"]
-    for each in _pull(call).comments:
-        if each.kind != "comment" and str(id_ := issues.review_id(each)) == wanted:
+    for each in access.pull(call).comments:
+        if each.kind != "comment" and not each.review and str(id_ := issues.review_id(each)) == wanted:
             shown = issues.review(call.w, each) | {"id": id_, "state": each.state.upper(), "body": each.body}
             if each.state == "drafted":
                 shown["submitted_at"] = iso(each.arrived_at + call.w.clock_offset)
@@ -91,7 +85,7 @@ def get_review(call: Call) -> Reply:
 
 @route("GET", REPO + "/pulls/{number}/reviews", "token")
 def list_reviews(call: Call) -> Reply:
-    rows = [each for each in _pull(call).comments if each.kind == "review"]
+    rows = [each for each in access.pull(call).comments if each.kind == "review"]
     # Webhooks give the state in lower case, and the API in upper case.
     return 200, [
         issues.review(call.w, each) | {"state": each.state.upper(), "body": each.body}

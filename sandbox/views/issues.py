@@ -68,7 +68,7 @@ def _thread(w: World, it: Issue) -> Json:
         "updated_at": iso(it.updated_at),
         "closed_at": iso(it.closed_at),
         "author_association": _association(it.repo, it.author),
-        "body": DESCRIPTION,
+        "body": DESCRIPTION if it.body is None else it.body or None,
     }
 
 
@@ -117,9 +117,9 @@ def pull_request(w: World, it: Issue) -> Json:
         **own,
         **{f"{name}_url": url for name, url in related.items()},
         "_links": {name: {"href": url} for name, url in hrefs.items()},
-        "head": branch(f"change-{it.number}", it.head_sha),
-        "base": branch("main", "b" * 40),
-        "requested_reviewers": [],
+        "head": branch(it.branch or f"change-{it.number}", it.head_sha),
+        "base": branch(it.repo.default_branch, "b" * 40),
+        "requested_reviewers": [user(w, each) for each in it.reviewers],
         "requested_teams": [],
         **dict.fromkeys(["merge_commit_sha", "auto_merge", "mergeable", "merged_by"]),
         **dict.fromkeys(["commits", "additions", "deletions", "changed_files"], 1),
@@ -161,6 +161,8 @@ def comment(w: World, it: Comment) -> Json:
 
 
 def review_id(it: Comment) -> int:
+    if it.review:
+        return it.review.id
     return it.id + 1_500_000_000 if it.kind == "diff" else it.id
 
 

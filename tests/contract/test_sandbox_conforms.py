@@ -64,6 +64,16 @@ def test_every_route_answers_as_github_describes(github):
     github.review("acme/api#2", "", by="maya", state="approved")
     for path in ("2", "2/reviews", "2/comments?since=2020-01-01T00:00:00Z", "comments?sort=updated"):
         api("GET", f"{REPO}/pulls/{path}")
+    opening = {"head": "fix", "base": "main", "title": "Fix", "body": "Closes #1"}
+    for _ in range(2):
+        api("POST", f"{REPO}/pulls", opening)
+    api("PATCH", f"{REPO}/pulls/3", {"title": "Mend", "body": "Closes #1, really"})
+    api("POST", f"{REPO}/pulls/3/requested_reviewers", {"reviewers": ["maya"]})
+    api("GET", f"{REPO}/pulls?head=acme:fix&state=all")
+    review = github.review(
+        "acme/api#3", "No", by="maya", state="changes_requested", diff_comments=["Here"]
+    ).id
+    api("GET", f"{REPO}/pulls/3/reviews/{review}/comments?per_page=100")
     written = [each["node_id"] for each in api("GET", f"{REPO}/issues/comments").json]
     last_edits(github, api, *written, "IC_gone")
     api("GET", REPO, headers={"If-None-Match": api("GET", REPO).headers["ETag"]})
@@ -103,7 +113,12 @@ def test_every_payload_is_as_github_describes(github):
         github.edit(each.id, "again", by="noor")
         github.delete(each.id)
     github.edit(github.review(pull, "fine", by="maya", state="approved").id, "good")
+    github.dismiss_review(
+        github.review(pull, "No", by="maya", state="changes_requested", diff_comments=["Here"]).id
+    )
     github.push(pull)
+    github.edit_issue(issue, title="Other", body="Other")
+    github.merge(github.add_pull_request("acme/api"))
     for thread in (issue, pull):
         github.label(thread, "bug")
         github.close(thread)
@@ -130,7 +145,7 @@ def test_every_payload_is_as_github_describes(github):
     attempts = github.attempts()
     payloads = [(each.event, json.loads(github.signed(each.guid).body)) for each in attempts]
     assert [problem for each in payloads for problem in openapi.webhook_problems(*each)] == []
-    assert len({(each.event, each.action) for each in attempts}) == 36
+    assert len({(each.event, each.action) for each in attempts}) == 38
 
 
 @pytest.mark.parametrize(

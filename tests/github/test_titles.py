@@ -14,5 +14,5 @@ def test_an_issue_that_is_paused_before_its_first_run_has_its_title_from_the_com
 
 def test_a_new_title_is_followed(issue):
     issue.start_run()
-    issue.github.retitle(issue.name, "Orders \u202ecome back twice")
+    issue.github.edit_issue(issue.name, title="Orders \u202ecome back twice")
     eventually(lambda: issue.state["title"] == "Orders \\u202ecome back twice")

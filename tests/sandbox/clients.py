@@ -61,9 +61,7 @@ def as_installation(github, repo="acme/api", **narrowed):
 
 
 def last_edits(github, api, *node_ids):
-    query = (
-        "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename } } } }"
-    )
+    query = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename login } } } }"
     return api("POST", f"{github.url}/api/graphql", {"query": query, "variables": {"ids": node_ids}}).json
 
 

@@ -170,5 +170,5 @@ def test_a_token_can_be_narrowed_but_not_widened(github):
     mint = f"/app/installations/{github.add_repo('acme/web').installation_id}/access_tokens"
     web_only = as_installation(github, repositories=["web"])
     assert [web_only("GET", f"/repos/acme/{name}").status for name in ("web", "api")] == [200, 404]
-    for asked in ({"permissions": {"contents": "read"}}, {"permissions": "all"}, {"repositories": ["nope"]}):
+    for asked in ({"permissions": {"contents": "write"}}, {"permissions": "all"}, {"repositories": ["nope"]}):
         assert as_app(github)("POST", mint, asked).status == 422

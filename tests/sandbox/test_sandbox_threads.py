@@ -51,7 +51,7 @@ def test_only_graphql_tells_an_edit_from_a_moved_time(github, issue, api):
     assert rows[touched]["updated_at"] > rows[touched]["created_at"]
     assert answer["data"]["nodes"] == [
         {"lastEditedAt": None, "editor": None},
-        {"lastEditedAt": rows[edited]["updated_at"], "editor": {"__typename": "User"}},
+        {"lastEditedAt": rows[edited]["updated_at"], "editor": {"__typename": "User", "login": "sam"}},
         None,
     ]
     assert [error["type"] for error in answer["errors"]] == ["NOT_FOUND"]

@@ -107,7 +107,15 @@ def test_a_steps_token_does_only_an_agents_work_on_its_own_open_step(issue):
         for call in ENDPOINTS
     }
     forbidden = {name for name, status in statuses.items() if status == 403}
-    assert forbidden == {"put_run", "transition", "heartbeat", "link_pull_request", "read_queue", "read_feed"}
+    assert forbidden == {
+        "put_run",
+        "transition",
+        "heartbeat",
+        "link_pull_request",
+        "open_pull_request",
+        "read_queue",
+        "read_feed",
+    }
     assert neighbour.call("GET", "state", token=token).status == 403
     assert issue.call("POST", "flags", {"reason": "odd"}, token=token).status == 200
 

@@ -13,6 +13,7 @@ from app.github.credentials import Credentials
 from app.github.errors import GitHubError
 from app.settings import Settings
 
+_CONTENTS = "contents: read, which it needs to open pull requests in private repositories"
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 _NOTICEABLE_SKEW = 10
 # Our JWT is dated a minute back, lasts ten and is reused for five, so GitHub takes it only within these.
@@ -109,8 +110,13 @@ def _lacking_permissions(holder: Json, wakes: bool) -> list[str]:
     return [
         f"{name}: {level}" + (" (to wake the workflow that the settings name)" if name == "actions" else "")
         for name, level in needed.items()
-        if _LEVELS.get(holder["permissions"].get(name), 0) < _LEVELS[level]
+        if name != "contents" and _LEVELS.get(holder["permissions"].get(name), 0) < _LEVELS[level]
     ]
+
+
+def _lacks_contents(holder: Json) -> bool:
+    """Everything else works without it, so it is only a warning."""
+    return "contents" not in holder["permissions"]
 
 
 def _lacking_events(holder: Json) -> list[str]:
@@ -121,6 +127,8 @@ def _app(app: Json, wakes: bool) -> Iterator[Finding]:
     remedy = "Add that in the App's settings on GitHub, under Permissions & events."
     if lacking := _lacking_permissions(app, wakes):
         yield fail("permissions", f"The App lacks {', '.join(lacking)}.", remedy)
+    elif _lacks_contents(app):
+        yield warn("permissions", f"The App lacks {_CONTENTS}.", remedy)
     else:
         yield ok("permissions", f"The App has all of app.yml's{', and may wake workflows' if wakes else ''}.")
     if lacking := _lacking_events(app):
@@ -142,6 +150,12 @@ def _installation(installation: Json, repositories: int, wakes: bool) -> Finding
         return fail(
             "installations",
             f"{owner} has not granted {', '.join(lacking)}.",
+            f"Once the App asks for that, an owner accepts it at {page}",
+        )
+    if _lacks_contents(installation):
+        return warn(
+            "installations",
+            f"{owner} has not granted {_CONTENTS}.",
             f"Once the App asks for that, an owner accepts it at {page}",
         )
     if not repositories:

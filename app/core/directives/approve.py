@@ -172,7 +172,8 @@ def reject(change: Change, given: Directive) -> Verdict | None:
     _close(change, approval, [given.author.login], rejected=True)
     _record_decision(change, "rejected", given, approval)
     if approval.kind == "gate":
-        queue_redo(change, Redo(**told(given), phase=approval.phase, text=given.reading.note, verb="reject"))
+        phase = change.run.declaration.on_reject(approval.phase)
+        queue_redo(change, Redo(**told(given), phase=phase, text=given.reading.note, verb="reject"))
     else:
         # The rejection is news to whoever resumed meanwhile, so the pause sorts after their mark.
         newest = change.state.newest

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from app.core import messages
-from app.core.directives import access, addressing, answer, approve, pause, redo, sequence, steer  # noqa: F401 (importing declares their directives)
+from app.core.directives import access, addressing, answer, approve, pause, redo, sequence, start, steer  # noqa: F401 (importing declares their directives)
 from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
 from app.core.model.change import MENTION, Change, Verdict, accepted, confused, refused
-from app.core.model.effects import CheckPermission, React, ReadReview, Reply
+from app.core.model.effects import CheckPermission, ListReviewComments, React, ReadReview, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
 from app.core.present.replies import for_a_form
@@ -172,7 +172,8 @@ def _acknowledge(change: Change, given: Directive, readings: Sequence[Reading], 
     elif not given.edited:
         change.effects.append(React(source=source, content=verdict.reaction))
     if reply:
-        change.reply(f"{'edit' if given.edited else 'reply'}.{source.kind}.{source.id}", reply, source.thread)
+        about = "verdict" if given.verdict else source.kind
+        change.reply(f"{'edit' if given.edited else 'reply'}.{about}.{source.id}", reply, source.thread)
 
 
 def request_look_up(change: Change, given: Directive) -> None:
@@ -181,6 +182,8 @@ def request_look_up(change: Change, given: Directive) -> None:
         return
     if not given.private and given.author.can_write is None:
         change.effects.append(CheckPermission(login=given.author.login, comment_id=given.position.id))
+    if given.verdict and given.source:
+        change.effects.append(ListReviewComments(pull_request=given.source.thread.number, id=given.source.id))
     if given.review and given.source:
         change.effects.append(ReadReview(pull_request=given.source.thread.number, id=given.review))
 

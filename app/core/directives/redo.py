@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from app.core import messages
+from app.core.directives import reviews
 from app.core.directives.pause import owe_receipt, written_for_an_earlier_run
 from app.core.directives.registry import directive, told
 from app.core.directives.steer import add_note
@@ -37,11 +38,15 @@ def _named_phases(change: Change, given: Directive) -> list[str] | Verdict:
     example="/redo plan wrong table",
     summary="Run a phase again, once, and then what follows it.",
 )
-def redo(change: Change, given: Directive) -> Verdict:
+def redo(change: Change, given: Directive) -> Verdict | None:
     named = _named_phases(change, given)
     if isinstance(named, Verdict):
         return named
     state, run, phase = change.state, change.state.run, named[0]
+    if run and phase not in run.redoable:
+        return refused(messages.REDO_AFTER_MERGE)
+    if given.verdict:
+        return _redo_for_review(change, reviews.as_redo(change, given, given.verdict, phase))
     state.wanted_at = max(state.wanted_at, given.position.at)
     if run and run.cancel:
         return (refused if run.cancel.received else overtaken)(messages.RUN_CANCELLED)
@@ -51,6 +56,15 @@ def redo(change: Change, given: Directive) -> Verdict:
         return refused(messages.too_many_redos(MOST_PENDING))
     queue_redo(change, Redo(**told(given), phase=phase, text=given.reading.note))
     return accepted(afterwards=_what_holds_the_redo)
+
+
+def _redo_for_review(change: Change, pending: Redo | Verdict | None) -> Verdict | None:
+    """Even a late one is taken, since no newer redo has carried its words."""
+    if not isinstance(pending, Redo):
+        return pending
+    queue_redo(change, pending)
+    taken = messages.review_taken(pending.by, pending.phase, len(pending.remarks))
+    return accepted(taken, afterwards=_what_holds_the_redo)
 
 
 def _what_holds_the_redo(change: Change) -> str | None:

@@ -104,6 +104,8 @@ def _obey(change: Change, given: Directive) -> Verdict | None:
         return None
     change.state.newest = max(change.state.newest, given.position)
     verdict = DECLARED[given.reading.verb].rule(change, given)
+    if verdict and verdict.accepted and change.state.run and given.reading.verb not in ("status", "help"):
+        change.state.run.loops.clear()
     approvals.keep_request_current(change)
     return verdict
 

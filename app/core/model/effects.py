@@ -129,6 +129,34 @@ class ReadReview(_Effect, kw_only=True, frozen=True, tag="review"):
         return f"review.{self.id}"
 
 
+class ListReviewComments(_Effect, kw_only=True, frozen=True, tag="review_comments"):
+    """For a review that requests changes."""
+
+    pull_request: int
+    id: int
+    priority = Priority.LOOK_UP
+
+    @property
+    def key(self) -> str:
+        return f"review_comments.{self.id}"
+
+
+class CheckMerge(_Effect, kw_only=True, frozen=True, tag="merge"):
+    pull_request: IssueKey
+    key = "merge"
+    priority = Priority.LOOK_UP
+
+
+class RequestReview(_Effect, kw_only=True, frozen=True, tag="reviewer"):
+    pull_request: int
+    login: str
+    priority = Priority.REQUEST
+
+    @property
+    def key(self) -> str:
+        return f"reviewer.{self.login}"
+
+
 class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     workflow: str
     # Empty for the default branch.
@@ -147,5 +175,8 @@ Effect = (
     | ShowStatus
     | CheckPermission
     | ReadReview
+    | ListReviewComments
+    | CheckMerge
+    | RequestReview
     | WakeWorkflow
 )

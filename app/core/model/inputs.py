@@ -103,6 +103,35 @@ class DiffLine(Frozen, kw_only=True, frozen=True):
     code: str = ""
 
 
+class IssueText(Frozen, kw_only=True, frozen=True):
+    """An issue's title and body, as they stood `at`."""
+
+    title: str
+    body: str = ""
+    author: str
+    at: int
+    # What a reader does not see has been taken out of the body.
+    seen: bool = False
+
+
+class Remark(Frozen, kw_only=True, frozen=True):
+    """A listed person's comment that holds no directive."""
+
+    by: str
+    text: str
+    diff: DiffLine | None = None
+
+
+class Review(Frozen, kw_only=True, frozen=True):
+    """One that approves a pull request, or requests changes."""
+
+    approves: bool
+    commit: str | None = None
+    text: str = ""
+    # Its comments on the diff. None until GitHub has listed them.
+    remarks: tuple[Remark, ...] | None = None
+
+
 class _Input(Frozen, frozen=True, tag_field="kind"):
     pass
 
@@ -120,6 +149,9 @@ class Directive(_Input, kw_only=True, frozen=True, tag="directive"):
     diff: DiffLine | None = None
     # A diff comment's review, until GitHub has said when that was submitted. Its own time may be a draft's.
     review: int | None = None
+    verdict: Review | None = None
+    # The thread as the delivery showed it, for a `/start`.
+    issue: IssueText | None = None
     edited: bool = False
     # The ids of the stops that another surface displayed: its `/resume` clears only these.
     displayed: tuple[str, ...] = ()
@@ -140,6 +172,8 @@ class Commented(_Input, kw_only=True, frozen=True, tag="comment"):
     source: Source
     diff: DiffLine | None = None
     review: int | None = None
+    verdict: Review | None = None
+    issue: IssueText | None = None
     edited: bool = False
 
 
@@ -166,6 +200,30 @@ class Titled(_Input, kw_only=True, frozen=True, tag="titled"):
     at: int
 
 
+class Described(_Input, kw_only=True, frozen=True, tag="described"):
+    """Someone edited the issue's title or body."""
+
+    issue: IssueText
+
+
+class TaskRead(_Input, kw_only=True, frozen=True, tag="task"):
+    """What the read before a run's first step found."""
+
+    run: int
+    issue: IssueText
+    discussion: tuple[Remark, ...] = ()
+    lacks_earlier: bool = False
+
+
+class Merged(_Input, kw_only=True, frozen=True, tag="merged"):
+    pull_request: IssueKey
+    at: int
+
+
+class ReviewDismissed(_Input, kw_only=True, frozen=True, tag="dismissed"):
+    id: int
+
+
 class Pushed(_Input, kw_only=True, frozen=True, tag="pushed"):
     before: str
     after: str
@@ -177,6 +235,7 @@ class Labelled(_Input, kw_only=True, frozen=True, tag="labelled"):
     at: int
     private: bool
     removed: bool = False
+    issue: IssueText | None = None
 
 
 class Transferred(_Input, kw_only=True, frozen=True, tag="transferred"):
@@ -190,5 +249,18 @@ class Arrived(_Input, kw_only=True, frozen=True, tag="arrived"):
 
 
 Input = (
-    Commented | Directive | Deleted | Tampered | Closed | Titled | Pushed | Labelled | Transferred | Arrived
+    Commented
+    | Directive
+    | Deleted
+    | Tampered
+    | Closed
+    | Titled
+    | Described
+    | TaskRead
+    | Merged
+    | ReviewDismissed
+    | Pushed
+    | Labelled
+    | Transferred
+    | Arrived
 )

@@ -24,6 +24,7 @@ from app.core.text.tokens import plain_dashes
 DEFAULT_PHASES = ("discover", "shape", "plan", "implement", "review", "hitl")
 LONGEST_HOLD = 55
 LONGEST_SUMMARY = 60_000
+LONGEST_FEEDBACK = 20_000
 
 
 def _fits_a_comment(text: str) -> str:
@@ -38,6 +39,7 @@ Prose = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000),
     AfterValidator(_fits_a_comment),
 ]
+Commit = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{7,64}$")]
 StepNumber = Annotated[int, Field(ge=1, strict=True)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False, strict=True)]
@@ -47,16 +49,21 @@ def folded(word: str) -> str:
     return plain_dashes(unicodedata.normalize("NFKC", word).casefold())
 
 
+class DeclaredGate(Gate):
+    # The phase that a rejection goes back to, if not the gate's own.
+    on_reject: PhaseName | None = None
+
+
 class Phase(Strict):
     name: PhaseName
     aliases: tuple[PhaseName, ...] = Field((), max_length=20)
-    gate: Gate | None = None
+    gate: DeclaredGate | None = None
 
 
 class _PhaseAsWritten(Strict):
     name: PhaseName
     aliases: tuple[PhaseName, ...] = Field((), max_length=20)
-    gate: Gate | bool | None = None
+    gate: DeclaredGate | bool | None = None
 
 
 def _spell_out(phase: Any) -> Any:
@@ -74,6 +81,9 @@ class Declaration(Strict):
     budget: Amount | None = Field(None, gt=0)
     approve_each_step: bool = Field(False, strict=True)
     pipeline: Name | None = None
+    on_changes_requested: PhaseName | None = None
+    ends_on_merge: bool = Field(False, strict=True)
+    max_loops: int = Field(10, ge=1, le=1_000_000, strict=True)
 
     @cached_property
     def names(self) -> list[str]:
@@ -87,6 +97,10 @@ class Declaration(Strict):
                 return phase.name
         return None
 
+    def on_reject(self, gated: str) -> str:
+        gate = self.phases[self.names.index(gated)].gate
+        return (gate and gate.on_reject and self.find(gate.on_reject)) or gated
+
 
 class RunRequest(Declaration):
     # "requested" is fresh only while a start label is waiting to be taken, so that it starts one run.
@@ -97,6 +111,18 @@ class RunRequest(Declaration):
         uses = Counter(folded(name) for phase in self.phases for name in (phase.name, *phase.aliases))
         if repeated := [name for name, count in uses.items() if count > 1]:
             raise ValueError(f"'{repeated[0]}' is used twice; give each phase and alias its own name")
+        return self
+
+    @model_validator(mode="after")
+    def _targets_are_phases(self) -> Self:
+        if (word := self.on_changes_requested) and self.find(word) is None:
+            raise ValueError(f"on_changes_requested names '{word}', which is not one of the phases")
+        for index, phase in enumerate(self.phases):
+            word = phase.gate.on_reject if phase.gate else None
+            if word and self.find(word) not in self.names[: index + 1]:
+                raise ValueError(
+                    f"on_reject of '{phase.name}' names '{word}'; name that phase or an earlier one"
+                )
         return self
 
     def declaration(self) -> Declaration | None:
@@ -117,12 +143,15 @@ class Evidence(Strict):
     )
     url: str | None = Field(None, max_length=2000, pattern=r"^https?://[^\s]+$")
     digest: Name | None = None
-    commit: str | None = Field(None, pattern=r"^[0-9a-f]{7,64}$")
+    commit: Commit | None = None
 
 
 class Report(Strict):
     finished: StepNumber | None = None
     next: PhaseName | None = None
+    # With `next`: how often in a row this phase may go back, and what the next step is told of why.
+    max_loops: int | None = Field(None, ge=0, le=1_000_000, strict=True)
+    feedback: Annotated[str, AfterValidator(lambda text: text[-LONGEST_FEEDBACK:])] | None = None
     wait: Seconds = 0
     cost: Amount = 0
     # Names a try that did not finish its step, so that its cost counts once.
@@ -182,3 +211,12 @@ class WaitRequest(StopRequest):
 
 class Link(Strict):
     number: int = Field(ge=1, lt=2**31, strict=True)
+
+
+class Publish(Strict):
+    # As git allows. With no colon, it cannot name a fork's branch.
+    branch: str = Field(pattern=r"^[^\x00-\x20\x7f:~^?*\[\\]{1,250}$")
+    title: str | None = None
+    body: Annotated[str | None, BeforeValidator(_as_shown)] = None
+    # The branch's head, which GitHub may be slow to show after a push.
+    commit: Commit | None = None

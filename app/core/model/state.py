@@ -3,9 +3,11 @@
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from msgspec import field
+
 from app.core.answers.types import Shape, placeholder
 from app.core.model.codec import Frozen, Stored, decoder, to_json
-from app.core.model.inputs import DiffLine, Directive, IssueKey, Position, Source
+from app.core.model.inputs import DiffLine, Directive, IssueKey, IssueText, Position, Remark, Source
 from app.core.model.pipeline import Declaration, Evidence
 from app.core.model.policy import Surface
 
@@ -23,6 +25,8 @@ class Said(Stored, kw_only=True):
     prose: str = ""
     quotation: str = ""
     diff: DiffLine | None = None
+    # A review's comments on the diff.
+    remarks: tuple[Remark, ...] = ()
     source: Source | None = None
     received: bool = False
 
@@ -57,6 +61,8 @@ class Guidance(Said, kw_only=True):
 class Redo(Said, kw_only=True):
     phase: str
     verb: str = "redo"
+    # The one that was reviewed, if the verb is "review".
+    commit: str | None = None
 
 
 class Note(Said, kw_only=True):
@@ -172,6 +178,13 @@ _STEP_MOVES: dict[StepEvent, dict[StepState, StepState]] = {
 }
 
 
+class Feedback(Frozen, kw_only=True, frozen=True):
+    """What a phase reported with its `next`, for the step that follows."""
+
+    phase: str
+    text: str
+
+
 class Step(Stored, kw_only=True):
     number: int
     phase: str
@@ -179,6 +192,7 @@ class Step(Stored, kw_only=True):
     redo: bool = False
     redos: list[Redo] = []
     notes: list[Note] = []
+    feedback: Feedback | None = None
     state: StepState
     lease: Lease | None = None
     runners_lost: int = 0
@@ -224,11 +238,29 @@ class Summary(Frozen, kw_only=True, frozen=True):
     text: str
 
 
+class Task(Stored, kw_only=True):
+    issue: IssueText | None = None
+    note: Said | None = None
+    discussion: list[Remark] = []
+    lacks_earlier: bool = False
+    read: bool = False
+
+
+class Merge(Frozen, kw_only=True, frozen=True):
+    # The link at the time. A run on a pull request itself has none.
+    pull_request: IssueKey | None
+    at: int
+    # Those that had begun by then.
+    phases: tuple[str, ...]
+
+
 class Run(Stored, kw_only=True):
     number: int
     declaration: Declaration
     started_at: float
     started_by: str | None = None
+    label: str | None = None
+    task: Task = field(default_factory=Task)
     began: Position
     implicit: bool = False
     called: bool = False
@@ -238,6 +270,10 @@ class Run(Stored, kw_only=True):
     last_finished: int | None = None
     last_finished_phase: str | None = None
     next: str | None = None
+    feedback: Feedback | None = None
+    # How often in a row each phase has gone back: with no word from a person, and under a limit of its own.
+    loops: dict[str, int] = {}
+    retries: dict[str, int] = {}
     done: bool = False
     done_at: float = 0
     cancel: Said | None = None
@@ -269,6 +305,32 @@ class Run(Stored, kw_only=True):
     stops: list[Stop] = []
     waits_in_a_row: int = 0
     pull_request: IssueKey | None = None
+    # The number of the one that the App has opened or taken over for it.
+    published: int | None = None
+    # Each person's latest, which replaces their earlier requests for changes.
+    approving_reviews: dict[str, Position] = {}
+    dismissed_reviews: list[int] = []
+    # Reviews whose redo has finished, and that have not been told so.
+    addressed: list[Redo] = []
+    merge: Merge | None = None
+    # The issue was closed, and GitHub is being asked whether a merge did that.
+    checks_merge: bool = False
+
+    @property
+    def is_merged(self) -> bool:
+        return self.merge is not None and self.merge.pull_request == self.pull_request
+
+    @property
+    def redoable(self) -> list[str]:
+        """What went into a merge is final."""
+        names = self.declaration.names
+        if self.merge is None or not self.is_merged:
+            return names
+        return (
+            []
+            if self.declaration.ends_on_merge
+            else [each for each in names if each not in self.merge.phases]
+        )
 
 
 class Start(Stored, kw_only=True):
@@ -277,12 +339,17 @@ class Start(Stored, kw_only=True):
     at: int
     # On a public repository, false until GitHub confirms write permission.
     permitted: bool
+    issue: IssueText | None = None
+    note: Said | None = None
 
 
 class IssueState(Stored, kw_only=True):
     # Empty once GitHub has been asked for it.
     title: str | None = None
     titled_at: int = 0
+    # The digest of the newest title and body that we know of.
+    described: str = ""
+    described_at: int = 0
     pause: Mark | None = None
     abort: Mark | None = None
     resume: Mark | None = None

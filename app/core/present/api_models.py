@@ -13,6 +13,7 @@ from app.core.requests import questions
 from app.core.requests.card import Card, Kind
 from app.core.requests.obstacles import RunStanding, find_obstacle, run_standing
 from app.core.runs.status import RunStatus, earliest_redo, run_status
+from app.core.steps import task
 
 
 def moment(seconds: float) -> datetime:
@@ -36,6 +37,7 @@ class RunView(BaseModel):
     spent: float
     budget: float | None
     pull_request: int | None
+    merged: bool
     answers_accepted: int
     answers_rejected: int
     started_at: datetime
@@ -81,6 +83,7 @@ def _run(state: IssueState, run: Run, context: Context) -> RunView:
         spent=run.spent,
         budget=run.declaration.budget,
         pull_request=run.pull_request.number if run.pull_request else None,
+        merged=run.is_merged,
         answers_accepted=run.answers_accepted,
         answers_rejected=run.answers_rejected,
         started_at=moment(run.started_at),
@@ -150,11 +153,25 @@ def question(asked: Question, state: IssueState, context: Context) -> QuestionVi
     )
 
 
+class ApprovedView(BaseModel):
+    summary: str | None
+    url: str | None
+    digest: str | None
+    commit: str | None
+    by: list[str]
+
+
+def approved(run: Run) -> dict[str, ApprovedView]:
+    return {phase: ApprovedView(**dict(shown), by=by) for phase, (shown, by) in task.approved(run).items()}
+
+
 class RunDecision(BaseModel):
     action: Literal["run"] = "run"
     step: int
     phase: str
     redo: bool
+    task: str
+    approved: dict[str, ApprovedView]
     guidance: str
     answers: list[AnswerView]
     token: str

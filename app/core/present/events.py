@@ -25,6 +25,7 @@ _ENDINGS = {
 WITHDRAWALS = {
     "comment changed": "someone changed its comment",
     "new evidence": "the agent has reported anew",
+    "merged": "the pull request was merged",
     "pushed": "a push replaced the commit",
 }
 

@@ -7,7 +7,8 @@ from app.core.present.phases import PhaseMark, phase_marks
 from app.core.requests.card import Card
 from app.core.requests.obstacles import Standing, standing
 from app.core.requests.queue import cards
-from app.core.runs.status import run_status
+from app.core.runs.status import is_unfinished, run_status, wants_start
+from app.core.runs.task import is_edited
 from app.core.text.escape import block, inline
 from app.core.text.gist import gist
 from app.core.text.units import duration, money
@@ -27,17 +28,32 @@ _HEADLINES: dict[Standing, str] = {
 }
 
 
+def run_shown(state: IssueState) -> tuple[int, float] | None:
+    """The number and the beginning of the run that the status is about, which may only have been asked for."""
+    run = state.run
+    if state.start and wants_start(state) and not (run and is_unfinished(state)):
+        return run.number + 1 if run else 1, state.start.at
+    return (run.number, run.started_at) if run else None
+
+
 def summary(state: IssueState, context: Context, *, live: bool = True) -> str:
     """A text that is not `live` will be read later, so it says since when, and not for how long."""
     run, word = state.run, standing(state, context)
     headline = context.with_mentions(_HEADLINES[word])
-    if run is None:
+    shown = run_shown(state)
+    if state.start and shown and (run is None or shown[0] != run.number):
+        parts = [f"**Run {shown[0]}:** Asked for by `{state.start.by}`. Waiting for a worker."]
+    elif run is None:
         parts = [f"**No run yet.** No orchestrator has called. {headline}".rstrip()]
     else:
         if word == "working":
             headline = _working(run, context, live)
+        elif word == "done" and run.is_merged:
+            headline = context.with_mentions(f"Done, and merged. `{MENTION}/start` asks for another run.")
         parts = [f"**Run {run.number}:** {headline}", _phases(state, run, context)]
         parts += [" · ".join(facts)] if (facts := _facts(run, word)) else []
+        if is_edited(state, run) and is_unfinished(state):
+            parts.append(context.with_mentions(messages.EDIT_NOT_TAKEN))
     if redos := sorted({redo.phase for redo in state.redos}, key=state.declaration.names.index):
         parts.append(f"Pending redo: {messages.spans(redos)}.")
     if items := cards(state, context):
@@ -79,7 +95,9 @@ def _phases(state: IssueState, run: Run, context: Context) -> str:
 
 
 def _facts(run: Run, word: Standing) -> list[str]:
-    facts = [f"Pull request #{run.pull_request.number}"] if run.pull_request else []
+    facts = (
+        [f"Pull request #{run.pull_request.number}{' (merged)' * run.is_merged}"] if run.pull_request else []
+    )
     if (budget := run.declaration.budget) is not None:
         facts.append(f"Spent {money(run.spent)} of {money(run.window_start + budget)}")
     elif run.spent:

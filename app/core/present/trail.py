@@ -16,6 +16,7 @@ _SENTENCES = {
     "run_started": "Run {run} started",
     "run_done": "Run {run} is done",
     "start_requested": "{by} asked for a run",
+    "start_withdrawn": "{by} took the start label off",
     "orchestrator_called": "An orchestrator called",
     "step_started": "Step {step} started: {phase}",
     "step_finished": "Step {step} finished: {phase}",
@@ -57,6 +58,13 @@ _SENTENCES = {
     "pushed": "Commit {commit} was pushed",
     "linked": "Pull request #{pull_request} was linked",
     "unlinked": "Pull request #{pull_request} was linked to another issue",
+    "published": "Pull request #{pull_request} is ready for review",
+    "review_addressed": "A review was addressed in {commit}",
+    "review_withdrawn": "The review by {by} no longer requests changes",
+    "merged": "Pull request #{pull_request} was merged",
+    "closed_without_merge": "No merge had closed the issue",
+    "issue_edited": "The issue was edited, which the run does not take",
+    "issue_edit_undone": "The issue is again as the run has it",
     "issue_closed": "The issue was closed",
     "issue_reopened": "The issue was reopened",
     "issue_arrived": "The issue was transferred here",
@@ -72,7 +80,7 @@ _DEEDS = {
     "skip": "skipped {phases}",
 }
 # What these did has an event of its own, which says more.
-_TOLD_BY_THEIR_EFFECT = ("answer", "approve", "reject", "dismiss")
+_TOLD_BY_THEIR_EFFECT = ("answer", "approve", "reject", "dismiss", "start")
 _OUTCOMES = {"refused": ", which was refused", "not_understood": ", which was not understood"}
 _APPROVALS = {"action": "{request}", "budget": "more budget", "step_approval": "a step of {phase}"}
 _OPENINGS = ("question_asked", "approval_requested", "escalation", "flag", "declared_wait")

@@ -64,7 +64,7 @@ class GateApproval(OpenApproval):
         self.run.approved[self.record.phase] = self.record
 
     def rejection(self) -> str:
-        return f"runs `{self.record.phase}` again with your note"
+        return f"runs `{self.run.declaration.on_reject(self.record.phase)}` again with your note"
 
     def what(self) -> str:
         evidence = self.run.finished.get(self.record.phase)

@@ -1,11 +1,12 @@
 """A run that could move, or be started, and that nobody takes."""
 
+from app.core import messages
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id
 from app.core.model.state import IssueState
 from app.core.requests.card import Body
 from app.core.requests.request import OpenRequest
-from app.core.runs.status import is_syncing
+from app.core.runs.status import is_syncing, wants_start
 
 GRACE = 60.0
 
@@ -38,7 +39,7 @@ class NoWorker(OpenRequest):
 
 def watch(change: Change) -> None:
     state, context = change.state, change.context
-    if not (state.can_move or (state.start and state.start.permitted)):
+    if not (state.can_move or wants_start(state)):
         # Only an event brings the status and the notices up to date.
         if state.no_worker and not change.events:
             change.record("worker_came")
@@ -52,6 +53,9 @@ def watch(change: Change) -> None:
         else:
             state.no_worker = True
             change.record("no_worker")
+            # Whoever asked for a run may have gone to bed, and an edit of the status tells nobody.
+            if state.start and not state.can_move:
+                change.reply(f"no_worker.{state.start.at}", messages.no_worker_came(state.start.by))
 
 
 def deadline(state: IssueState) -> float | None:

@@ -4,7 +4,7 @@ from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Declaration, RunRequest
-from app.core.model.state import Run
+from app.core.model.state import Run, Task
 from app.core.runs.status import gates_of, is_over, is_syncing, run_status
 
 
@@ -44,6 +44,8 @@ def start(change: Change, declaration: Declaration) -> Run:
         declaration=declaration,
         started_at=change.context.now,
         started_by=asked.by if asked else None,
+        label=asked.label if asked else None,
+        task=Task(issue=asked.issue, note=asked.note) if asked else Task(),
         began=max(Position(change.github_now, 0), state.newest),
     )
     _declare(change, declaration)

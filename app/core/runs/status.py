@@ -1,5 +1,6 @@
 """Whether a run is over, and where it goes next. Nothing here changes anything."""
 
+import math
 from typing import Literal, NamedTuple
 
 from app.core.model.change import Context
@@ -7,6 +8,8 @@ from app.core.model.policy import Gate
 from app.core.model.state import ApprovalKind, IssueState, Redo, Run
 
 RunStatus = Literal["active", "done", "cancelled", "closed"]
+# From a merge to the closing that it causes, in seconds. The two times may be rounded apart.
+_CLOSES_WITHIN = range(-2, 61)
 
 
 class Target(NamedTuple):
@@ -58,7 +61,7 @@ def step_stands(run: Run, rewinds: bool) -> bool:
 
 def gates_of(run: Run, context: Context) -> dict[str, Gate]:
     """The declared gates and those that the settings force, in the order of their phases."""
-    found = {phase.name: phase.gate for phase in run.declaration.phases if phase.gate}
+    found: dict[str, Gate] = {phase.name: phase.gate for phase in run.declaration.phases if phase.gate}
     for word, forced in context.policy.gates.items():
         if name := run.declaration.find(word):
             found[name] = found[name].stricter(forced) if name in found else forced
@@ -101,10 +104,19 @@ def is_unfinished(state: IssueState) -> bool:
     return not is_over(state, state.run) if state.run else state.flow != "running"
 
 
+def wants_start(state: IssueState) -> bool:
+    return state.start is not None and state.start.permitted
+
+
 def is_closed(state: IssueState, run: Run) -> bool:
     # A closing and a reopening in one second leave the issue as it was, whichever came first.
     closings = set(state.closed_at).difference(state.reopened_at)
     reopenings = set(state.reopened_at).difference(state.closed_at)
+    if run.checks_merge:
+        return False
+    if (merge := run.merge) and not is_over(state, run):
+        reopened = min((at for at in reopenings if at >= merge.at), default=math.inf)
+        closings = {at for at in closings if at - merge.at not in _CLOSES_WITHIN or at > reopened}
     return bool(closings) and max(closings) >= max(run.began.at, state.wanted_at, *reopenings)
 
 
@@ -115,4 +127,5 @@ def run_status(state: IssueState, run: Run) -> RunStatus:
 
 
 def is_syncing(state: IssueState, context: Context) -> bool:
-    return context.catching_up or context.unprocessed or bool(state.undecided)
+    awaits_github = bool(state.undecided) or (state.run is not None and state.run.checks_merge)
+    return context.catching_up or context.unprocessed or awaits_github

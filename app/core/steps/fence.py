@@ -13,6 +13,8 @@ class Passage(NamedTuple):
     text: str
     # The author only pointed at it: anyone may have written it.
     quoted: bool = False
+    # Our own words for where it comes from, if neither from an operator nor from the agent.
+    source: str | None = None
 
 
 # Worded as facts: text that poses as an order can trip a model's defences against injection.
@@ -37,7 +39,7 @@ def fence(passages: Sequence[Passage], preface: str = "") -> str:
         "Only those lines say who wrote it.",
         _OPERATOR if any(passage.author is not None and not passage.quoted for passage in passages) else "",
         _QUOTED if any(passage.quoted for passage in passages) else "",
-        _AGENT if any(passage.author is None for passage in passages) else "",
+        _AGENT if any(passage.author is None and not passage.source for passage in passages) else "",
     ]
     quoted = [f"[BEGIN {tag}: {label}]\n{text}\n[END {tag}]" for label, text in labelled]
     return "\n\n".join([" ".join(filter(None, frame)), *quoted])
@@ -47,4 +49,4 @@ def _label(passage: Passage) -> str:
     source = "from the agent" if passage.author is None else f"from operator @{passage.author}"
     if passage.quoted:
         source = f"only quoted by @{passage.author}"
-    return " ".join(printable(f"{passage.about}, {source}").split())
+    return " ".join(printable(f"{passage.about}, {passage.source or source}").split())

@@ -7,6 +7,8 @@ from app.core.model.state import Note, Question, Redo, Run, Said, Step, folded_i
 from app.core.steps.fence import Passage, fence
 
 _NO_DECISION = "(The operator let the run go on, and gave no decision. That is neither a yes nor a no.)"
+_NO_WORDS = "(The review requests changes, and does not say which.)"
+_PIPELINE = "from the pipeline, with no operator's authority"
 
 
 def brief(change: Change, step: Step, *, only_new: bool = False) -> str:
@@ -23,6 +25,9 @@ def brief(change: Change, step: Step, *, only_new: bool = False) -> str:
     earlier = [] if only_new else change.run.earlier_notes.get(step.phase, [])
 
     passages = []
+    if (feedback := step.feedback) and not only_new:
+        about = f"output of {feedback.phase}, which sent the run here"
+        passages.append(Passage(None, about, feedback.text, source=_PIPELINE))
     for entry in standing[0 if replaced else len(told) :]:
         passages += _said(entry, "guidance")
     for note in earlier:
@@ -69,6 +74,8 @@ def _said(said: Said, about: str) -> list[Passage]:
 
 def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
     """A decision comes right after the action, escalations and questions that it settles."""
+    if note.verb == "review":
+        return _review(note, when)
     if action := next((each for each in run.actions if each.decided == note.position), None):
         asked = Passage(None, f"action {action.id}", action.summary)
         return [asked, *_said(note, f"{when}note with /{note.verb} {action.id}")]
@@ -91,6 +98,14 @@ def _note(run: Run, note: Note | Redo, when: str = "") -> list[Passage]:
     about = f"{when}decision on {ids}"
     undecided = [] if note.text or note.prose else [Passage(note.by, about, _NO_DECISION)]
     return [*settled, *_said(note, about), *undecided]
+
+
+def _review(review: Said, when: str) -> list[Passage]:
+    passages = _said(review, f"{when}review that requests changes")
+    for each in review.remarks:
+        said = Said(position=review.position, by=each.by, text=each.text, diff=each.diff)
+        passages += _said(said, f"{when}comment in a review that requests changes")
+    return passages or [Passage(review.by, f"{when}review", _NO_WORDS)]
 
 
 def _exchange(question: Question) -> list[Passage]:

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import convert
+from msgspec.structs import replace
 
 from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
 from app.core.model.pipeline import Evidence, Report
-from app.core.model.state import Lease, Note, Redo, Run, Said, Step, folded_in
+from app.core.model.state import Feedback, Lease, Note, Redo, Run, Said, Step, folded_in
 from app.core.requests import approvals
 from app.core.requests.obstacles import Obstacle, can_move, find_obstacle
 from app.core.runs import lifecycle
 from app.core.runs.status import gates_of, has_step_ahead, next_target, reached, step_stands
+from app.core.steps import loops
 from app.core.steps.prompt import brief, deliver_receipts
+from app.core.steps.task import task_text
 
 _KEPT_ATTEMPTS = 20
 _KEPT_NOTES = 20
@@ -23,6 +26,11 @@ _KEPT_NOTES = 20
 class Go:
     step: Step
     guidance: str
+    run: Run
+
+    @property
+    def task(self) -> str:
+        return task_text(self.run, self.step)
 
 
 # None means that the run is done.
@@ -33,6 +41,9 @@ def transition(change: Change, report: Report) -> Decision:
     state, context = change.state, change.context
     change.attended = True
     if report.finished is not None and state.run is None:
+        # The run of a transferred issue may be among what is unread.
+        if context.unprocessed:
+            return Obstacle("syncing")
         raise _stale(report.finished, None)
     run = lifecycle.current_run(change)
     lifecycle.check_forced_gates(change)
@@ -62,7 +73,7 @@ def transition(change: Change, report: Report) -> Decision:
         return None
     step = run.step if run.step and step_stands(run, rewinds) else _hand_out(change, phase, rewinds)
     _attend(change, step, report)
-    return Go(step, brief(change, step))
+    return Go(step, brief(change, step), run)
 
 
 def _count_attempt(change: Change, run: Run, report: Report) -> None:
@@ -95,7 +106,7 @@ def _take_report(change: Change, run: Run, report: Report) -> None:
         approvals.show_evidence(change, run.last_finished_phase or "", report.evidence)
     # Between two steps, the first `next` counts, whichever call brings it.
     if wanted and not (run.step or run.next or run.done):
-        _choose_next(change, run, wanted)
+        _choose_next(change, run, wanted, report)
     unreceived = [entry for entry in change.state.standing_guidance if not entry.received]
     if step and unreceived and not run.cancel and not has_step_ahead(change.state, run):
         change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(step.phase))
@@ -110,6 +121,8 @@ def _finish(change: Change, step: Step, report: Report) -> None:
     if not step.was_stopped:
         run.step = None
         _keep_notes(run, step.phase, [*step.redos, *step.notes])
+        reviews = (replace(redo, text="", remarks=()) for redo in step.redos if redo.verb == "review")
+        run.addressed = [*run.addressed, *reviews][-_KEPT_NOTES:]
         if not step.declared_wait:
             run.waits_in_a_row = 0
         approvals.show_evidence(change, step.phase, report.evidence or Evidence())
@@ -117,7 +130,9 @@ def _finish(change: Change, step: Step, report: Report) -> None:
 
 def _keep_notes(run: Run, phase: str, given: Sequence[Note | Redo]) -> None:
     """A note stays with its phase, for each time that it runs again."""
-    worded = (said for said in given if said.text or said.prose or said.quotation or said.diff)
+    worded = (
+        said for said in given if said.text or said.prose or said.quotation or said.diff or said.remarks
+    )
     if notes := [convert(said, Note, from_attributes=True) for said in worded]:
         run.earlier_notes[phase] = folded_in(run.earlier_notes.get(phase, []), *notes)[-_KEPT_NOTES:]
 
@@ -131,7 +146,7 @@ def _next_phase(run: Run, word: str | None) -> str | None:
     return phase
 
 
-def _choose_next(change: Change, run: Run, phase: str) -> None:
+def _choose_next(change: Change, run: Run, phase: str, report: Report) -> None:
     names = run.declaration.names
     for gate in gates_of(run, change.context):
         if reached(run) < names.index(gate) < names.index(phase):
@@ -139,10 +154,18 @@ def _choose_next(change: Change, run: Run, phase: str) -> None:
                 "gate-ahead", f"'next' cannot jump over the gate on '{gate}'. Run that phase first."
             )
     run.next = phase
+    if run.phase and report.feedback:
+        run.feedback = Feedback(phase=run.phase, text=report.feedback)
+    if names.index(phase) <= reached(run):
+        loops.go_back(change, report, phase)
 
 
 def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
     state, run = change.state, change.run
+    # A step that takes the place of a stopped one is still owed what that was told.
+    feedback = run.step.feedback if run.step else run.feedback
+    feedback, run.feedback = feedback if phase == (run.next or run.phase) else None, None
+    loops.forget_rounds(run, phase, rewinds=rewinds)
     if abandoned := run.step:
         state.redos = folded_in(state.redos, *abandoned.redos)
         _keep_notes(run, abandoned.phase, abandoned.notes)
@@ -164,6 +187,7 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
         state="unattended",
         redo=again,
         redos=taken,
+        feedback=feedback,
     )
     run.phase, run.next, run.done, run.released, run.rounds = phase, None, False, None, 0
     if phase not in run.visited:

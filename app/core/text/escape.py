@@ -43,6 +43,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_END.sub("\n", text))
 
 
+def without_unprintable(text: str) -> str:
+    """For a model, which could read what `printable` spells out, though no reader of the original saw it."""
+    return _UNPRINTABLE.sub("", _LINE_END.sub("\n", text))
+
+
 def cut(text: str, limit: int) -> str:
     """The printable text in at most `limit` characters. If that is not all of it, it ends by saying so."""
     shown = printable(text[: 2 * limit])

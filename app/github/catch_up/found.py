@@ -15,14 +15,11 @@ from app.github.comment_events import CommentKind, comment_created
 from app.github.deliveries import Receiver
 from app.github.errors import GitHubError, Unavailable
 from app.github.parsed import Origin, ParsedDelivery
-from app.github.payloads import Comment, Moment
+from app.github.payloads import Comment
+from app.github.remarks import LastEdit, last_edits
 
 log = structlog.get_logger()
 
-# `updated_at` proves nothing: it may differ from `created_at` from the start, and hiding a comment moves it.
-_LAST_EDITS = (
-    "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename } } } }"
-)
 _NUMBER = re.compile(r"\d+\Z")
 
 
@@ -31,7 +28,6 @@ class _Reactions(Struct):
 
 
 class ListedComment(Comment, kw_only=True):
-    node_id: str
     issue_url: str = ""
     pull_request_url: str = ""
     # Reviews take none.
@@ -44,11 +40,6 @@ class ListedComment(Comment, kw_only=True):
     @property
     def changed_at(self) -> float:
         return (self.updated_at or self.written_at).timestamp()
-
-
-class _LastEdit(Struct, rename={"at": "lastEditedAt"}):
-    at: Moment | None
-    editor: dict[str, str] | None
 
 
 class _Unheard(NamedTuple):
@@ -91,9 +82,11 @@ class Finder:
         # Who may steer depends on the repository's name, and on whether it is private.
         await self._reader.locate()
         try:
-            edits = await self._last_edits([each.comment for each in unheard])
+            edits = await last_edits(
+                self._reader.github, self._reader.repository, [each.comment.node_id for each in unheard]
+            )
         except GitHubError as error:
-            pressing = [each for each in unheard if not _is_talk(each.parsed)]
+            pressing = [each for each in unheard if not _is_talk(each.parsed) or each.comment.verdict]
             if pressing and self._reader.record.subject.number:
                 raise Unavailable(f"it is unknown whether a comment was edited ({error})") from None
             for each in pressing:
@@ -132,20 +125,14 @@ class Finder:
                     found.append(_Unheard(each, snapshot.key))
         return found
 
-    async def _last_edits(self, comments: list[ListedComment]) -> list[_LastEdit | None]:
-        """None for a comment that has been deleted since."""
-        reader, ids = self._reader, [each.node_id for each in comments]
-        data = await reader.github.query(_LAST_EDITS, reader.repository.installation, ids=ids)
-        return convert(data["nodes"], list[_LastEdit | None])
-
     async def _judge(
-        self, kind: CommentKind, found: _Unheard, edit: _LastEdit | None
+        self, kind: CommentKind, found: _Unheard, edit: LastEdit | None
     ) -> ParsedDelivery | None:
         comment, origin = found.comment, self.origin(found.comment.number)
         if edit is None or edit.at is None:
             return found.parsed if edit else None
         if found.parsed is None:
-            if edit.editor == {"__typename": "Bot"}:
+            if edit.editor and edit.editor.type == "Bot":
                 return None
             tampered = Tampered(comment_id=comment.id, at=int(edit.at.timestamp()))
             return origin.parsed(f"tampered.{comment.id}.{tampered.at}", tampered, needs_state=True)

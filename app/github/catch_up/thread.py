@@ -1,22 +1,27 @@
 """Reading one issue, before its first step and after a gap: whatever its repository's comments do not show."""
 
+import math
 from typing import Any
 
 from msgspec import Struct, convert
 
 from app.core import catch_up
-from app.core.model.inputs import IssueKey, Transferred
-from app.core.model.state import IssueState
+from app.core.model.inputs import IssueKey, TaskRead, Transferred
+from app.core.model.state import IssueState, Run
+from app.github import remarks
 from app.github.catch_up.comments import together
-from app.github.catch_up.found import Finder, listed
+from app.github.catch_up.found import Finder, ListedComment, listed
 from app.github.catch_up.repository import RepositoryReader
 from app.github.client import timestamp
-from app.github.comment_events import CommentKind
+from app.github.comment_events import CommentKind, review_dismissed
 from app.github.errors import Refused
-from app.github.life_events import closing
-from app.github.payloads import Identified, Repo, Thread
+from app.github.life_events import closing, merging
+from app.github.payloads import Identified, Moment, Repo, Thread
 
 _DELETED = 410
+_PAGE = 100
+# Of a long thread, the task takes its discussion from the last of them.
+_PAGES_FOR_THE_TASK = 3
 
 
 class _Issue(Thread, kw_only=True):
@@ -31,6 +36,7 @@ class _Head(Struct):
 
 class _PullRequest(Struct):
     head: _Head
+    merged_at: Moment | None = None
     comments: int = 1
     review_comments: int = 1
 
@@ -58,23 +64,47 @@ class _ThreadReader:
         closed_at = int(issue.closed_at.timestamp()) if issue.closed_at else None
         if missed := catch_up.missed_closing(self._state, closed_at, int(issue.updated_at.timestamp())):
             self._finder.store([closing(self._origin, missed.at, reopened=missed.reopened)])
-        if issue.title.split() != (self._state.title or "").split():
+        run = self._state.run
+        new_run = run if run and not run.task.read else None
+        if not new_run and issue.title.split() != (self._state.title or "").split():
             self._finder.store([self._origin.parsed(f"titled.{answer.date}", issue.titled, needs_state=True)])
 
         # Once an issue has been read, its later comments come with its repository's.
         wants_all = record.coverage.thread_read is None or record.is_unlisted
         starts = [answer.date - catch_up.REACH] if wants_all else []
         since = min([*starts, *filter(None, [record.owed_since])], default=None)
-        linked = self._state.run.pull_request if self._state.run else None
-        reads = []
+        linked = run.pull_request if run else None
+        reads = [self._comments(issue, since, new_run)]
         if issue.pull_request is not None:
             reads.append(self._pull_request(issue.number, since))
-        elif since is not None and issue.comments:
-            reads.append(self._list("comment", f"issues/{issue.number}/comments", since))
         if linked and linked.repository_id == self._key.repository_id:
             reads.append(self._pull_request(linked.number, since))
         await together(*reads)
         return None
+
+    async def _comments(self, issue: _Issue, since: float | None, new_run: Run | None) -> None:
+        """One listing serves both the search for directives and a new run's task, unless the thread is long."""
+        path, reader = f"issues/{issue.number}/comments", self._reader
+        first_page = max(1, math.ceil(issue.comments / _PAGE) - _PAGES_FOR_THE_TASK + 1)
+        if since is not None and issue.comments and (new_run is None or first_page > 1):
+            await self._list("comment", path, since)
+            since = None
+        if new_run is None:
+            return
+        comments = await self._list("comment", path, since, first_page) if issue.comments else []
+        policy = reader.settings.policy_for(reader.repository.names)
+        theirs = remarks.by_listed_people(comments, policy, reader.store.intake)
+        found = TaskRead(
+            run=new_run.number,
+            issue=issue.text,
+            discussion=tuple(
+                await remarks.as_remarks(reader.github, reader.repository, theirs[-remarks.MOST :])
+            ),
+            lacks_earlier=first_page > 1 or len(theirs) > remarks.MOST,
+        )
+        self._finder.store(
+            [self._origin.parsed(f"task.{new_run.number}.{new_run.started_at}", found, needs_state=True)]
+        )
 
     async def _absent(self, refusal: Refused) -> None:
         """Any other refusal may hide a stop, so the run goes on waiting."""
@@ -108,17 +138,29 @@ class _ThreadReader:
             self._origin.parsed(f"pushed.{each.before}.{each.after}.{at}", each, needs_state=True)
             for each in catch_up.missed_pushes(self._state, pull.head.sha)
         )
-        reads = [self._list("review", f"pulls/{number}/reviews", None)]
-        if since is not None and pull.comments:
+        if pull.merged_at:
+            self._finder.store(
+                [merging(self._finder.origin(number), number, int(pull.merged_at.timestamp()))]
+            )
+        reads = [self._list("review", f"pulls/{number}/reviews", 0)]
+        if since is not None and pull.comments and number != self._key.number:
             reads.append(self._list("comment", f"issues/{number}/comments", since))
         if since is not None and pull.review_comments:
             reads.append(self._list("diff_comment", f"pulls/{number}/comments", since))
-        await together(*reads)
+        reviews, *_ = await together(*reads)
+        origin = self._finder.origin(number)
+        self._finder.store(review_dismissed(origin, each) for each in reviews if each.state == "DISMISSED")
 
-    async def _list(self, kind: CommentKind, path: str, since: float | None) -> None:
-        repository = self._reader.repository
-        query = "per_page=100" + (f"&since={timestamp(since)}" if since else "")
+    async def _list(
+        self, kind: CommentKind, path: str, since: float | None, first_page: int | None = None
+    ) -> list[ListedComment]:
+        """Takes what was written since then. With `first_page`, it lists the older comments too."""
+        repository, found = self._reader.repository, []
+        start = f"&page={first_page}" if first_page else f"&since={timestamp(since)}" if since else ""
         async for page in self._reader.github.pages(
-            f"/repos/{repository.name}/{path}?{query}", installation=repository.installation
+            f"/repos/{repository.name}/{path}?per_page={_PAGE}{start}", installation=repository.installation
         ):
-            await self._finder.take(kind, listed(page.data), page.date, since or 0)
+            found += (rows := listed(page.data))
+            if since is not None:
+                await self._finder.take(kind, rows, page.date, since)
+        return found

@@ -42,7 +42,9 @@ def _settle_without_an_issue(links: Links, link: ChatLink | None, message: Messa
     if message.is_someone_elses:
         raise Answered(words.FORWARDED)
     command, rest = split_command(message.text)
-    if command in ("/start", "/link"):
+    # Telegram itself sends `/start` to open a chat. The directive names an issue, which no code resembles.
+    is_directive = link and command == "/start" and (message.reply_to_message or "/" in rest)
+    if command in ("/start", "/link") and not is_directive:
         # Or a stranger's link, once tapped, would make the person act as the stranger.
         if link:
             raise Answered(words.already_linked(link.login) if rest.strip() else words.linked(link.login))

@@ -34,6 +34,7 @@ _DONE = {
     "resume": "Resumed.",
     "abort": "Aborted.",
     "cancel": "Cancelled.",
+    "start": "A run is asked for.",
     "redo": "The phase will run again.",
     "skip": "The phase will be skipped.",
 }

@@ -1,4 +1,4 @@
-"""One command, allowed from each surface. GitHub and Telegram are stand-ins."""
+"""Allowing one command, and asking for a run, from each surface. GitHub and Telegram are stand-ins."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,3 +33,21 @@ def test_each_surface_shows_exactly_the_command_and_can_allow_it(maya, run, surf
     assert decision.result()
     assert decision.result().by == "maya"
     assert maya.retired(prompt).startswith("Approved by maya")
+
+
+@pytest.mark.parametrize("surface", ["web", "telegram"])
+def test_each_surface_can_ask_for_a_run(maya, run, surface):
+    run.comment("/cancel")
+    visitor = Visitor(run.stack)
+
+    with visitor.http:
+        if surface == "web":
+            visitor.submit(
+                visitor.sign_in("maya", to=path_of(run)), "start-1", do="start", text="the API first"
+            )
+        else:
+            maya.send(f"/start {run} the API first")
+            maya.hears("/start accepted")
+
+    assert run.start_run(fresh="requested")["run"]["number"] == 2
+    assert "the API first" in run.transition(wait=10)["guidance"]

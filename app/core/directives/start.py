@@ -1,0 +1,84 @@
+"""Asking for a run: the start label, and `/start`."""
+
+from app.core import messages
+from app.core.directives import access
+from app.core.directives.pause import owe_receipt
+from app.core.directives.registry import directive, spoken
+from app.core.directives.steer import add_note
+from app.core.model.change import Change, Verdict, accepted, overtaken, refused
+from app.core.model.effects import CheckPermission
+from app.core.model.inputs import Directive, Labelled
+from app.core.model.state import Said, Start
+from app.core.requests.stops import open_stops
+from app.core.runs.status import is_over
+
+_USUAL_LABEL = "steersman"
+
+
+def _request(change: Change, start: Start) -> None:
+    change.state.start, change.offer_again = start, True
+
+
+def labelled(change: Change, given: Labelled) -> None:
+    state, context = change.state, change.context
+    run, login = state.run, given.author.login
+    if given.removed:
+        if state.start and state.start.label == given.label and given.at >= state.start.at:
+            state.start = None
+            change.record("start_withdrawn", login, "github")
+        return
+    idle = run is None or (is_over(state, run) and given.at >= run.began.at)
+    if idle and context.enabled and access.is_listed(given.author, context.policy):
+        note = state.start.note if state.start else None
+        _request(
+            change,
+            Start(
+                label=given.label,
+                by=login,
+                at=given.at,
+                permitted=given.private,
+                issue=given.issue,
+                note=note,
+            ),
+        )
+        change.record("start_requested", login, "github")
+        if not given.private:
+            change.effects.append(CheckPermission(login=login, comment_id=None))
+
+
+def _label_meant(change: Change) -> str | None:
+    """Workers choose their work by label, so `/start` stands for one."""
+    state, labels = change.state, change.context.policy.start_labels
+    used = (state.start and state.start.label, state.run and state.run.label, _USUAL_LABEL)
+    only = next(iter(labels)) if len(labels) == 1 else None
+    return next((label for label in used if label in labels), only)
+
+
+@directive(
+    "/start [note]", example="/start only the API for now", summary="Ask for a run, as the start label does."
+)
+def start(change: Change, given: Directive) -> Verdict:
+    state, run, login = change.state, change.state.run, given.author.login
+    if run and given.position <= run.began:
+        return overtaken(messages.ALREADY_STARTED)
+    if run and not is_over(state, run):
+        return refused(messages.RUN_IN_PROGRESS)
+    if (label := _label_meant(change)) is None:
+        return refused(messages.start_with_a_label(change.context.policy.start_labels))
+    earlier = state.start.note if state.start else None
+    words = "\n\n".join(filter(None, (given.reading.prose, given.reading.note)))
+    note = Said(**spoken(given), text=words) if words else earlier
+    # On a linked pull request, the delivery shows that and not the issue.
+    issue = given.issue if given.source and given.source.thread == change.context.key else None
+    _request(
+        change, Start(label=label, by=login, at=given.position.at, permitted=True, issue=issue, note=note)
+    )
+    change.record("start_requested", login, given.surface)
+    change.quote(words, given.source)
+    add_note(change, given)
+    owe_receipt(change, given)
+    return accepted(afterwards=_if_stopped)
+
+
+def _if_stopped(change: Change) -> str | None:
+    return messages.START_WAITS if open_stops(change.state) else None

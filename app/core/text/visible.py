@@ -1,0 +1,185 @@
+"""What a reader of an issue sees, written anew as simple Markdown.
+
+The text is rendered, and only the page's words are kept. So whatever GitHub hides is gone without being looked for:
+comments, attributes, alt text, link titles and definitions, and surplus table cells.
+"""
+
+import re
+from html import unescape
+from itertools import islice
+
+from pyromark import Markdown, Options
+
+from app.core.text.escape import is_web_url, without_unprintable
+
+_PARSER = Markdown(
+    options=Options.ENABLE_TABLES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_MATH
+)
+_TOKEN = re.compile(
+    r"<!(?=--).*?(?:--!?>|\Z)"
+    r"""|<(?P<closing>/?)(?P<name>[a-zA-Z][^\s/>]*+)(?P<attributes>(?>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*))>?"""
+    r"|<[!?/][^>]*+>?|(?P<words>[^<]++|<)",
+    re.DOTALL,
+)
+_MOST_TOKENS = 50_000
+_DEEPEST = 10
+_LONGEST_ADDRESS = 300
+_CUT = "\n\n[The rest has too much formatting to be read.]"
+
+_LANGUAGE = re.compile(r'class="language-([\w+#-]{1,12})"')
+_ADDRESS = re.compile(r'href="([^"]*)"')
+_FOOTNOTE = re.compile(r'class="footnote-definition" id="([^"]*)"')
+_FOOTNOTE_USE = re.compile(r'<sup class="footnote-reference"><a href="#([^"]*)"')
+# GitHub shows these tags as text, and drops the contents of the next.
+_SHOWN_AS_TEXT = frozenset(
+    {"title", "textarea", "style", "xmp", "iframe", "noembed", "noframes", "script", "plaintext"}
+)
+_NEVER_SHOWN = frozenset({"svg", "math", "noscript", "template", "video", "audio", "object", "rp"})
+# It draws these as pictures, which need not show all of their source.
+_DRAWN = frozenset({"mermaid", "geojson", "topojson", "stl", "math"})
+_MARKS = {"code": "`", "strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_PARAGRAPHS = frozenset({"p", "div", "details", "summary", "table", "dl", "h1", "h2", "h3", "h4", "h5", "h6"})
+
+
+def visible(markdown: str) -> str:
+    html = _PARSER.html(markdown.encode(errors="replace").decode())
+    page, tokens = _Page(set(_FOOTNOTE_USE.findall(html))), _TOKEN.finditer(html)
+    for token in islice(tokens, _MOST_TOKENS):
+        if token["words"]:
+            page.words(without_unprintable(unescape(token["words"])))
+        elif token["name"] and (name := token["name"].lower()) in _SHOWN_AS_TEXT:
+            page.words(f"<{token['closing']}{name}>")
+        elif token["name"]:
+            page.tag(name, token["attributes"], opens=not token["closing"])
+    return page.text() + (_CUT if next(tokens, None) else "")
+
+
+class _Page:
+    def __init__(self, used_footnotes: set[str]) -> None:
+        self._used_footnotes = used_footnotes
+        self._parts: list[str] = []
+        # What each open quotation and list item puts before a line, and the next number of each open list.
+        self._margins: list[str] = []
+        self._lists: list[int | None] = []
+        self._breaks, self._after_bullet = 0, False
+        # The element whose contents are left out, and how many of its name are open.
+        self._unseen, self._unseen_depth = "", 0
+        self._code: list[str] | None = None
+        self._language, self._in_formula = "", False
+        self._link: tuple[str, int] | None = None
+
+    def text(self) -> str:
+        self._end_code()
+        return "\n".join(line.rstrip() for line in "".join(self._parts).split("\n"))
+
+    def words(self, words: str) -> None:
+        if self._unseen_depth:
+            return
+        if self._code is not None:
+            self._code.append(words)
+        elif self._in_formula:
+            # TeX has comments, and commands that draw nothing.
+            self._write("[formula]" if re.search(r"[\\%]", words) else f"${words}$")
+        else:
+            for index, line in enumerate(words.split("\n")):
+                self._break(min(index, 1))
+                if line.strip() or (line and not self._breaks):
+                    self._write(line)
+
+    def tag(self, name: str, attributes: str, *, opens: bool) -> None:
+        footnote = _FOOTNOTE.search(attributes) if name == "div" else None
+        if self._unseen_depth:
+            self._unseen_depth += (1 if opens else -1) * (name == self._unseen)
+        elif opens and (name in _NEVER_SHOWN or (footnote and footnote[1] not in self._used_footnotes)):
+            self._unseen, self._unseen_depth = name, 1
+        elif name == "pre":
+            self._end_code()
+            self._code = [] if opens else None
+        elif self._code is not None:
+            self._language = found[1] if (found := _LANGUAGE.search(attributes)) else self._language
+        elif not self._block(name, attributes, opens):
+            self._inline(name, attributes, opens)
+
+    def _block(self, name: str, attributes: str, opens: bool) -> bool:
+        if name in _PARAGRAPHS:
+            self._break(2)
+            if opens and name[1:].isdecimal():
+                self._write("#" * int(name[1]) + " ")
+        elif name in ("ul", "ol"):
+            if not opens:
+                del self._lists[-1:]
+            self._break(1 if self._lists else 2)
+            if opens:
+                start = re.search(r'start="(\d{1,9})"', attributes)
+                self._lists.append(None if name == "ul" else int(start[1]) if start else 1)
+        elif name == "li" and opens:
+            self._item()
+        elif name == "blockquote" and opens:
+            self._break(2)
+            self._margins.append("> ")
+        elif name in ("li", "blockquote"):
+            self._after_bullet = False
+            self._break(1 if name == "li" else 2)
+            del self._margins[-1:]
+        elif name in ("br", "tr", "hr", "dt", "dd"):
+            self._break(2 if name == "hr" else 1)
+        else:
+            return False
+        return True
+
+    def _item(self) -> None:
+        number = self._lists[-1] if self._lists else None
+        if number is not None:
+            self._lists[-1] = number + 1
+        self._break(1)
+        self._write(bullet := "- " if number is None else f"{number}. ")
+        self._margins.append(" " * len(bullet))
+        self._after_bullet = True
+
+    def _inline(self, name: str, attributes: str, opens: bool) -> None:
+        if name in _MARKS:
+            self._write(_MARKS[name])
+        elif name == "img":
+            self._write("[image]")
+        elif name in ("td", "th"):
+            self._write(" |" if not opens else "| " if self._breaks or not self._parts else " ")
+        elif name == "span":
+            self._in_formula = opens and 'class="math' in attributes
+        elif name == "a" and opens:
+            self._link = (
+                (unescape(found[1]), len(self._parts)) if (found := _ADDRESS.search(attributes)) else None
+            )
+        elif name == "a" and self._link:
+            (address, start), self._link = self._link, None
+            label = "".join(self._parts[start:]).strip()
+            # With no words, nobody sees that there is a link.
+            if re.search(r"\w", label) and label != address and is_web_url(address):
+                self._write(f" ({address})" if len(address) <= _LONGEST_ADDRESS else "")
+
+    def _end_code(self) -> None:
+        if self._code is None:
+            return
+        code, language = "".join(self._code).strip("\n"), self._language
+        self._code, self._language = None, ""
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+        self._break(2)
+        shown = "[diagram]" if language.lower() in _DRAWN else f"{fence}{language}\n{code}\n{fence}"
+        self._write(shown.replace("\n", f"\n{self._margin}"))
+        self._break(2)
+
+    @property
+    def _margin(self) -> str:
+        return "".join(self._margins[:_DEEPEST])
+
+    def _break(self, count: int) -> None:
+        if not self._after_bullet:
+            self._breaks = max(self._breaks, count)
+
+    def _write(self, text: str) -> None:
+        if self._breaks:
+            self._parts.append("\n" * self._breaks * bool(self._parts) + self._margin)
+        self._parts.append(text)
+        self._breaks, self._after_bullet = 0, False

@@ -1,0 +1,86 @@
+"""The comments that may reach an agent: a listed person's own words, as a reader sees them."""
+
+import asyncio
+from collections.abc import Sequence
+
+import structlog
+from msgspec import Struct, convert
+
+from app.core import access, receive
+from app.core.model.inputs import Author, Remark, Repository
+from app.core.model.policy import Policy
+from app.github.client import GitHub
+from app.github.errors import Refused
+from app.github.payloads import Comment, Moment
+from app.store.intake import Intake
+
+log = structlog.get_logger()
+
+_LAST_EDITS = (
+    "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename login } } } }"
+)
+# What one query may name.
+MOST = 100
+_MOST_IN_A_REVIEW = 300
+
+
+class Editor(Struct, rename={"type": "__typename"}):
+    type: str
+    login: str
+
+
+class LastEdit(Struct, rename={"at": "lastEditedAt"}):
+    at: Moment | None
+    editor: Editor | None
+
+
+async def last_edits(github: GitHub, repository: Repository, node_ids: list[str]) -> list[LastEdit | None]:
+    """None for a comment that has been deleted since.
+
+    `updated_at` proves nothing: it may differ from `created_at` from the start, and hiding a comment moves it.
+    """
+    data = await github.query(_LAST_EDITS, repository.installation, ids=node_ids)
+    return convert(data["nodes"], list[LastEdit | None])
+
+
+def by_listed_people(comments: Sequence[Comment], policy: Policy, intake: Intake) -> list[Comment]:
+    first_ids = intake.first_ids(sorted({each.user.login for each in comments if each.user}))
+
+    def is_theirs(comment: Comment) -> bool:
+        user, app = comment.user, comment.performed_via_github_app
+        if user is None or not user.is_person or (app and app.slug not in policy.trusted_apps):
+            return False
+        return access.is_listed(
+            Author(login=user.login, id=user.id, known_id=first_ids.get(user.login)), policy
+        )
+
+    return [each for each in comments if each.body and is_theirs(each)]
+
+
+async def as_remarks(github: GitHub, repository: Repository, comments: Sequence[Comment]) -> list[Remark]:
+    """Without those that someone else has edited. At most `MOST` may be given."""
+    edits = await last_edits(github, repository, [each.node_id for each in comments]) if comments else []
+    own = [
+        Remark(by=comment.user.login, text=comment.body or "", diff=comment.diff)
+        for comment, edit in zip(comments, edits, strict=True)
+        if comment.user
+        and edit
+        and (edit.at is None or (edit.editor and edit.editor.login.lower()) == comment.user.login)
+    ]
+    return await asyncio.to_thread(receive.read_remarks, own)
+
+
+async def of_review(github: GitHub, repository: Repository, pull_request: int, review: int) -> list[Remark]:
+    """Its comments on the diff, which are all its author's."""
+    path, found = (
+        f"/repos/{repository.name}/pulls/{pull_request}/reviews/{review}/comments?per_page={MOST}",
+        [],
+    )
+    try:
+        async for page in github.pages(path, installation=repository.installation):
+            found += await as_remarks(github, repository, convert(page.data, list[Comment]))
+            if len(found) >= _MOST_IN_A_REVIEW:
+                break
+    except Refused as refusal:
+        log.warning("a review's comments cannot be read", review=review, why=str(refusal))
+    return found

@@ -1,0 +1,69 @@
+from app.core.present import api_models
+from app.core.present.status_comment import summary
+from tests.support.world import World
+
+
+def label_offered(world):
+    return api_models.feed_item(world.state, world.context).label if world.outcome.in_feed else None
+
+
+def test_it_asks_for_a_run_as_the_label_does_and_its_note_reaches_each_step_once():
+    world = World()
+
+    assert world.say("/start only the API", "sam") == "+1"
+
+    assert label_offered(world) == "steersman"
+    assert "Asked for by `sam`" in summary(world.state, world.context)
+    world.start("plan", "implement", fresh="requested")
+    for _ in range(2):
+        world.next()
+        assert (world.decision.task + world.decision.guidance).count("only the API") == 1
+    assert (world.state.run.started_by, world.reactions(world.last)) == ("sam", ["+1", "rocket"])
+
+
+def test_it_is_refused_during_a_run_and_follows_a_cancel():
+    world = World().start("plan")
+    world.next()
+
+    assert world.say("/start") == "-1"
+    assert "/cancel" in world.replies[-1]
+    assert world.say("/cancel\n/start again") == "+1"
+    assert label_offered(world) == "steersman"
+
+
+def test_a_late_one_starts_no_second_run():
+    world = World()
+    late = world.write("/start")
+    world.wait(5)
+    world.start("plan")
+    world.next(), world.next()
+
+    world.deliver(late)
+
+    assert (world.reaction(late), world.state.start) == ("-1", None)
+
+
+def test_it_stands_for_the_only_label_and_does_not_guess_between_several():
+    one, several = World(start_labels={"agent"}), World(start_labels={"backend", "docs"})
+
+    assert (one.say("/start"), label_offered(one)) == ("+1", "agent")
+    assert several.say("/start") == "-1"
+    assert "`backend` or `docs`" in several.replies[-1]
+
+
+def test_it_says_once_when_no_worker_comes():
+    world = World()
+    world.say("/start")
+
+    for _ in range(3):
+        world.wait(61)
+
+    assert [reply.partition(" has taken")[0] for reply in world.replies] == ["@maya No worker"]
+
+
+def test_it_says_that_a_stop_will_hold_the_run():
+    world = World()
+    world.say("/pause")
+
+    assert world.say("/start") == "+1"
+    assert "/resume" in world.replies[-1]

@@ -1,0 +1,86 @@
+from itertools import permutations
+
+import pytest
+
+from app import core
+from app.core.model.effects import CheckMerge
+from app.core.model.inputs import Closed, IssueKey, Merged
+from app.core.present.status_comment import summary
+from app.core.steps.checkpoints import SUPERSEDED
+from tests.support.world import World, gated
+
+PULL = IssueKey(7, 57)
+
+
+def linked(*phases, **declaration):
+    world = World().start(*phases, **declaration)
+    world.next()
+    world.apply(lambda change: core.link_pull_request(change, PULL))
+    world.wait(10)
+    return world
+
+
+def merge_and_closing(world):
+    return Merged(pull_request=PULL, at=int(world.now)), Closed(at=int(world.now) + 1)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(2))))
+def test_the_closing_by_a_merge_never_stops_the_agent_and_the_run_goes_on(order):
+    world = linked("review", "deploy")
+    deliveries = merge_and_closing(world)
+
+    for index in order:
+        world.deliver(deliveries[index])
+        signal = world.checkpoint()
+        assert signal == "" or not signal.stops_the_agent
+
+    assert (world.next(), world.shown.run.merged) == ("deploy", True)
+    assert world.say("/redo review") == "-1"
+    assert "/start" in world.replies[-1]
+    assert world.say("/redo deploy") == "+1"
+
+
+@pytest.mark.parametrize(("merged", "then"), [(True, "deploy"), (False, "issue-closed")])
+def test_github_is_asked_whether_a_merge_closed_the_issue(merged, then):
+    world = linked("review", "deploy")
+    world.deliver(Closed(at=int(world.now)))
+    assert world.next() == "syncing"
+
+    (check,) = world.effects_of(CheckMerge)
+    world.apply(lambda change: core.merge_known(change, check, int(world.now) if merged else None))
+
+    assert world.again() == then
+
+
+def test_a_closing_long_after_the_merge_is_a_stop():
+    world = linked("review", "deploy")
+    world.deliver(merge_and_closing(world)[0])
+    world.wait(3600)
+
+    world.deliver(Closed(at=int(world.now)))
+
+    assert world.next() == "issue-closed"
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_run_that_ends_on_merge_is_done_and_asks_nothing_more(order):
+    world = linked("implement", gated("publish"), ends_on_merge=True)
+    question, action = world.ask("Which?"), world.confirm()
+    world.flag(), world.escalate()
+    deliveries = (*merge_and_closing(world), world.write("/redo implement"))
+
+    for index in order:
+        world.deliver(deliveries[index])
+
+    assert (world.shown.run.standing, world.queue, world.checkpoint(step=1)) == ("done", [], SUPERSEDED)
+    assert (world.question(question).state, world.approval(action).state) == ("abandoned", "abandoned")
+    assert world.transition(1) is None
+    assert "Done, and merged. `/start`" in summary(world.state, world.context)
+
+
+def test_another_pull_requests_merge_means_nothing():
+    world = linked("implement", ends_on_merge=True)
+
+    world.deliver(Merged(pull_request=IssueKey(7, 58), at=int(world.now)))
+
+    assert world.shown.run.status == "active"

@@ -1,0 +1,95 @@
+import random
+import re
+from html import unescape
+
+import cmarkgfm
+import pytest
+
+from app.core.text.visible import visible
+
+TAGGED = "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET")
+HIDING = [
+    "<!-- SECRET -->",
+    "a <!-- SECRET --> b",
+    "<!--\n\nSECRET\n\n-->",
+    "<div><!-- a -- > SECRET --></div>",
+    "<div>\n<!--\n\nSECRET\n\n<div>--></div>",
+    "![SECRET](https://example.com/a.png)",
+    '<img alt="SECRET" src="a.png">',
+    '<p title="a > SECRET">b</p>',
+    '[a](https://example.com "SECRET")',
+    "[](https://example.com/SECRET)",
+    "[a](<SECRET words>)",
+    "[SECRET]: https://example.com",
+    "[//]: # (SECRET words)",
+    "[^unused]: SECRET words",
+    "| a |\n|---|\n| b | SECRET |",
+    "```python SECRET\nb\n```",
+    "```mermaid\ngraph TD\n%% SECRET\n```",
+    "$\\phantom{SECRET}$",
+    "<SECRET words>",
+    "<?SECRET?>",
+    "<![CDATA[ SECRET ]]>",
+    "<svg><text>SECRET</text></svg>",
+    "<video>SECRET</video>",
+]
+PLAIN = [
+    "Orders come back twice.",
+    "- one\n- two",
+    "```\nx = 1\n```",
+    "> quoted",
+    "# Heading",
+    "`<b>` &amp; *so*",
+]
+
+
+@pytest.mark.parametrize("hiding", HIDING)
+def test_what_github_hides_is_left_out_and_the_rest_stays(hiding):
+    seen = visible(f"before\n\n{hiding}\n\nafter")
+
+    assert "secret" not in seen.lower()
+    assert seen.startswith("before")
+    assert seen.endswith("after")
+
+
+@pytest.mark.parametrize("text", [f"a{TAGGED}b", "a\u200b\u202eb", "a&#x200b;&#xE0053;b", f"`a{TAGGED}b`"])
+def test_invisible_characters_are_not_even_spelled_out(text):
+    assert visible(text).strip("`") == "ab"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Orders come back twice.\nSince Monday, for $5 or $10.",
+        "## Steps\n\n1. Call `GET /orders?a=1&b=<id>`\n2. See **two**\n   - nested\n\nDone",
+        "```python\ndef f():\n\n    return '<!-- kept -->'\n```",
+        "- [ ] open\n- [x] done",
+        "> quoted\n> twice\n\nreply 👩‍👩‍👧 می‌خواهم",
+        "The <script> tag breaks the page",
+        "https://example.com/a_b",
+    ],
+)
+def test_an_ordinary_issue_comes_through_as_it_was_typed(text):
+    assert visible(text) == visible(text.replace("\n", "\r\n")) == text
+
+
+def test_links_tables_and_folded_logs_stay_useful():
+    text = "[docs](https://example.com/d)\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n"
+    text += "<details><summary>Log</summary>\n\nboom\n</details>"
+
+    assert visible(text) == "docs (https://example.com/d)\n\n| a | b |\n| 1 | 2 |\n\nLog\n\nboom"
+
+
+def test_in_any_mixture_a_word_is_kept_only_if_githubs_own_parser_shows_it():
+    chance = random.Random(15)
+    options = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
+    for _ in range(500):
+        text = "".join(chance.choice(HIDING + PLAIN) + chance.choice(["\n", "\n\n", " "]) for _ in range(5))
+        html = cmarkgfm.github_flavored_markdown_to_html(text, options)
+        shown = unescape(re.sub(r"""(?s)<!--.*?-->|<(?:[^>"]|"[^"]*")*>""", "", html))
+
+        assert visible(text).count("SECRET") <= shown.count("SECRET"), text
+
+
+def test_too_much_formatting_is_cut_and_says_so():
+    assert visible("*a* " * 16_000).endswith("too much formatting to be read.]")
