@@ -175,7 +175,7 @@ class Steersman(Side):
     def start_runs(self, issues: Sequence[str]) -> None:
         phases = ["plan", "implement", "review"]
         wire.flood(self.ports, [call("PUT", issue, "run", phases=phases) for issue in issues])
-        wire.flood(self.ports, [call("POST", issue, "transition") for issue in issues])
+        wire.flood(self.ports, [call("POST", issue, "transition", wait=50) for issue in issues])
 
     def settle(self) -> None:
         wait_until(

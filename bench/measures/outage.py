@@ -1,5 +1,6 @@
 """Coming back from a day's outage."""
 
+import re
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from sandbox import Draft
 _DAY = 86_400
 _LATENCY = 0.1
 _RUNS = 50
+_SHARED = "^/graphql$|^/app/installations/"
 _STOPS = {0: ("/abort", "operator-abort"), 1: ("/pause", "paused")}
 _CASES = {"missed in 10 other repositories": 10, "missed in this one": 0}
 
@@ -29,7 +31,7 @@ def _go_down_a_day_ago(side: Steersman) -> float:
     return then
 
 
-def _outage(missed: int, other_repositories: int) -> tuple[float, int]:
+def _outage(missed: int, other_repositories: int) -> tuple[int, float, int]:
     with Arena() as arena:
         github, side = arena.github, Steersman(arena)
         github.configure_app(echo=False)
@@ -59,8 +61,23 @@ def _outage(missed: int, other_repositories: int) -> tuple[float, int]:
 
         for issue, reason in told.items():
             require(reason == stops.get(issue, ("", "implement"))[1], f"{issue} was told {reason}.")
-        reads = [call for call in calls if call.method == "GET" and f"/{side.repository}/" in call.path]
-        return (ended - min(call.arrived_at for call in calls)) / _LATENCY, len(reads)
+        # Its own reads, and the calls that they depend on.
+        own = rf"/{side.repository}/|/repositories/{github.repository(side.repository).id}$"
+        needed = [
+            call.arrived_at
+            for call in calls
+            if (call.method == "GET" and re.search(own, call.path)) or re.search(_SHARED, call.path)
+        ]
+        return _in_sequence(needed), ended - min(call.arrived_at for call in calls), len(needed)
+
+
+def _in_sequence(arrivals: list[float]) -> int:
+    """The longest chain of calls that each began after the last had ended. A busy machine lengthens it."""
+    count, free_at = 0, 0.0
+    for at in sorted(arrivals):
+        if at >= free_at:
+            count, free_at = count + 1, at + _LATENCY
+    return count
 
 
 def _next(side: Steersman, issue: str) -> str:
@@ -76,11 +93,11 @@ def _next(side: Steersman, issue: str) -> str:
 
 def outage(plan: Plan) -> Iterator[Row]:
     """After a day's outage, with a slow and flaky GitHub, until a repository's 50 runs move or stop."""
-    round_trips: Samples = {name: [] for name in _CASES}
-    reads: Samples = {name: [] for name in _CASES}
+    round_trips, seconds, calls = (Samples((name, []) for name in _CASES) for _ in range(3))
     for name in plan.turns(list(_CASES), most_rounds=3):
-        trips, calls = _outage(plan.size(20_000), _CASES[name])
-        round_trips[name].append(trips)
-        reads[name].append(calls)
-    yield Row("From the first call to the last decision", "round trips", round_trips, at_most(100))
-    yield Row("Reads of that repository", "calls", reads)
+        figures = _outage(plan.size(20_000), _CASES[name])
+        for samples, figure in zip((round_trips, seconds, calls), figures, strict=True):
+            samples[name].append(figure)
+    yield Row("That repository's calls, one after another", "round trips", round_trips, at_most(100))
+    yield Row("From the first call to the last decision", "s", seconds, at_most(100 * _LATENCY))
+    yield Row("That repository's calls in all", "calls", calls)
