@@ -6,6 +6,8 @@ import time
 
 import pytest
 
+from steersman.errors import Unreachable
+from steersman.runner import lease
 from tests.client.test_run import is_gone
 from tests.support.waiting import eventually
 
@@ -35,6 +37,34 @@ def test_a_runner_that_slept_goes_on_with_the_same_command(shell, issue):
     runner.send_signal(signal.SIGCONT)
     runner.ends(0)
     assert shell.ran == ["plan"]
+
+
+def held(beat, patience):
+    quiet = {"first_beat": lambda: None, "renewed": lambda: None, "tell": lambda _: None}
+    return lease.Lease(0.3, 0.01, patience, beat=beat, **quiet)
+
+
+def test_a_laptop_that_wakes_before_its_network_keeps_its_step_however_long_it_slept(monkeypatch):
+    awake, beats = lease.clock, []
+
+    def beat():
+        beats.append(None)
+        monkeypatch.setattr(lease, "clock", lambda: awake() + 8 * 3600)
+        if len(beats) <= 3:
+            raise Unreachable("No network yet.")
+
+    with held(beat, patience=900) as kept:
+        eventually(lambda: kept.lost or len(beats) > 4)
+
+    assert kept.lost is None
+
+
+def test_a_runner_gives_its_step_up_when_its_patience_is_over():
+    def beat():
+        raise Unreachable("No network.")
+
+    with held(beat, patience=0.1) as kept:
+        assert isinstance(eventually(lambda: kept.lost), Unreachable)
 
 
 @pytest.mark.parametrize("how", [signal.SIGCONT, signal.SIGKILL])

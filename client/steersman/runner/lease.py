@@ -1,6 +1,7 @@
 """Keeps a step ours while it is worked on, from a thread of its own."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Self
 
@@ -51,15 +52,19 @@ class Lease:
         return clock() - sent
 
     def _keep(self) -> None:
+        give_up = None
         while not self._over.wait(self._interval):
             try:
                 before = self.end
                 self._renew(self._beat)
+                give_up = None
                 if before <= clock() < self.end:
                     self._tell("is still ours, and goes on")
                 self._renewed()
             except Unreachable as error:
-                if clock() > self.end + self._patience:
+                # Only time awake counts: a laptop wakes some seconds before its network does.
+                give_up = give_up or time.monotonic() + self.seconds + self._patience
+                if time.monotonic() > give_up:
                     self.lost = error
                     return
                 fate = (
