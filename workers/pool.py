@@ -106,7 +106,8 @@ class _WorkerThread(threading.Thread):
                 time.sleep(STORE_RETRY_DELAY)
 
     def keep_supplied(self, server: ServerState) -> None:
-        if self._plan.recurring and self._queue.is_empty() and self._plan.wanted(server):
+        # Asked first, and so always, because catch-up's answer is also the worker's tick.
+        if self._plan.recurring and self._plan.wanted(server) and self._queue.is_empty():
             self._queue.enqueue(self._plan.recurring, job_timeout=-1, result_ttl=0, failure_ttl=3600)
 
     def finish(self, deadline: float) -> None:

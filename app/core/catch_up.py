@@ -38,6 +38,7 @@ class Coverage(NamedTuple):
     thread_read: int | None = None
     # A read of the issue has been asked for, and has not succeeded yet.
     thread_owed: bool = False
+    since_tick: float = 0
 
 
 def is_recent(age: float, within: float) -> bool:
@@ -54,7 +55,8 @@ def repository_hold(coverage: Coverage, interval: float) -> RepositoryHold | Non
         return None
     if not is_recent(coverage.age, interval + LONGEST_DELAY):
         return "overdue"
-    return None if coverage.repository_read == coverage.gap else "gap"
+    # After a sleep, a transition may come before the worker's tick that counts the gap.
+    return "gap" if coverage.repository_read != coverage.gap or is_a_gap(coverage.since_tick) else None
 
 
 def holds_issue(coverage: Coverage, interval: float) -> bool:

@@ -74,13 +74,14 @@ def read_repository(line: bytes) -> Repository:
 
 
 def read_coverage(line: bytes) -> Coverage:
-    gap, repository_read, age, thread_read, owed = line.split()
+    gap, repository_read, age, since_tick, thread_read, owed = line.split()
     return Coverage(
         gap=int(gap),
         repository_read=None if repository_read == b"-" else int(repository_read),
         age=None if age == b"-" else float(age),
         thread_read=None if thread_read == b"-" else int(thread_read),
         thread_owed=owed == b"1",
+        since_tick=float(since_tick),
     )
 
 

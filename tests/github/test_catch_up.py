@@ -129,12 +129,13 @@ def test_after_a_restart_no_run_waits_for_the_log(stack, github, issue):
     assert decision(issue) == ("run", "discover")
 
 
-def test_after_the_machine_has_slept_no_step_starts_before_a_catch_up(stack, issue):
-    issue.start_run()
+@pytest.mark.parametrize("seconds", [40, 310])
+def test_after_the_machine_has_slept_no_step_starts_before_a_catch_up(stack, issue, seconds):
+    assert decision(issue) == ("run", "discover")
     stack.workers[0].kill()
     issue.post("/abort", deliver="dropped")
-    last_caught_up(stack, 310)
-    assert issue.transition()["reason"] == "syncing"
+    last_caught_up(stack, seconds)
+    assert issue.transition(finished=1)["reason"] == "syncing"
     stack.start(synced=False)
     assert decision(issue) == ("abort", "operator-abort")
 

@@ -144,10 +144,13 @@ local function owe_read(issue, since)
   wake('reads')
 end
 
+local server_gaps = once(function(key) return call('HMGET', key, 'gaps', 'ticked_at') end)
+
 local repository_coverage = once(function(id)
   local gaps, gap_read, read_at = unpack(call('HMGET', K.REPOSITORY .. id, 'gaps', 'gap_read', 'read_at'))
-  local gap = (meta_field('gaps') or 0) + (gaps or 0)
-  return table.concat({gap, gap_read or '-', read_at and score(now - read_at) or '-'}, ' ')
+  local shared, ticked_at = unpack(server_gaps(K.META))
+  local gap, age = (shared or 0) + (gaps or 0), read_at and score(now - read_at) or '-'
+  return table.concat({gap, gap_read or '-', age, score(now - (ticked_at or now))}, ' ')
 end)
 
 local function coverage(issue, thread_read)
