@@ -58,6 +58,8 @@ def test_doctor_names_the_repository_that_is_held_and_why(stack, github, new_iss
     for each in (held, free):
         each.transition()
     github.fail(403, method="GET", path=f"^/repos/{held.repository}/", times=10_000)
+    github.fail(404, method="GET", path=f"^/repos/{free.repository}/issues/comments$", times=10_000)
+    eventually(lambda: any(each.is_unlisted for each in stack.stored.reads.all()))
     gap(stack)
     eventually(lambda: [each.name for each in stack.stored.reads.held_repositories()] == [held.repository])
     eventually(lambda: stack.stored.reads.held_repositories()[0].failure)
@@ -66,6 +68,7 @@ def test_doctor_names_the_repository_that_is_held_and_why(stack, github, new_iss
 
     assert f"Runs in {held.repository} answer `syncing`, because its comments have not been read" in said
     assert "GitHub answered 403" in said and f"Runs in {free.repository}" not in said
+    assert f"404 for the comments of {free.repository}, so one that is never delivered" in said
     assert f"Runs in {held.repository} answer `syncing`" in stack.command("release").stdout
     assert "steersman_syncing_repositories 1.0" in stack.call("GET", "/metrics").body.decode()
 

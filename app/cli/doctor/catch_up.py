@@ -62,6 +62,12 @@ def _read(record: Record, reads: Reads) -> Finding | None:
     if record.subject.number:
         text = f"{name} answers `syncing`, because its thread cannot be read: {record.failure}."
         return fail("transitions", text, _WHEN_FAILING) if record.failure else None
+    if hold is None and record.is_unlisted and not record.failure:
+        return warn(
+            "catch-up",
+            f"GitHub answers 404 for the comments of {name}, so one that is never delivered is found only after a gap.",
+            _WHEN_FAILING,
+        )
     if hold is None:
         text = f"The last read of the comments of {name} failed: {record.failure}."
         return warn("catch-up", text, _WHEN_FAILING) if record.failure else None
