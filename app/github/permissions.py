@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from app.github.client import GitHub
 
 _LOOK_UPS_AT_ONCE = 10
+# More repositories than any list has room for.
+_ENOUGH_FOR_A_LIST = 50
 # Seconds, retries included. A stop does not wait out a GitHub that hangs.
 _TIMEOUT, _TIMEOUT_OF_A_STOP = 12, 3
 _ONLY_STOPS = "Only a plain `/pause` or `/abort` can act while GitHub cannot confirm your access."
@@ -119,11 +121,12 @@ class Permissions:
         # A released login may now be somebody else's, whose rights are not this person's.
         return found["permission"] in enough and (found.get("user") or {}).get("id") == self.author.id
 
-    async def among(self, github: "GitHub", repositories: Iterable[Repository]) -> set[int]:
-        """The ids of those that the person sees."""
-        asked, seen = list({each.id: each for each in repositories}.values()), set()
-        for first in range(0, len(asked), _LOOK_UPS_AT_ONCE):
-            batch = asked[first : first + _LOOK_UPS_AT_ONCE]
+    async def among(self, github: "GitHub", repositories: Iterable[Repository]) -> tuple[set[int], bool]:
+        """The ids of the first that the person sees, enough to fill a list, and whether all were asked about."""
+        asked = [each for each in {each.id: each for each in repositories}.values() if self.is_listed(each)]
+        seen: set[int] = set()
+        while asked and len(seen) < _ENOUGH_FOR_A_LIST:
+            batch, asked = asked[:_LOOK_UPS_AT_ONCE], asked[_LOOK_UPS_AT_ONCE:]
             answers = await asyncio.gather(*(self.sees(github, each, FOR_LISTS) for each in batch))
             seen |= {each.id for each, answer in zip(batch, answers, strict=True) if answer}
-        return seen
+        return seen, not asked

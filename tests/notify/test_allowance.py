@@ -42,3 +42,13 @@ def test_lists_stop_before_notices_and_notices_before_stops(maya):
     issues[2].post("/abort")
     assert decision(issues[2]) == ("abort", "operator-abort")
     assert github.refusals() == {}
+
+
+def test_a_list_asks_about_no_more_repositories_than_fill_it(maya):
+    github, issues = maya.stack.github, runs(maya.stack, 61)
+
+    maya.send("/status")
+
+    listed = maya.hears("There are at least 20 older runs.").text
+    assert str(issues[-1]) in listed and str(issues[31]) in listed and str(issues[30]) not in listed
+    assert github.call_count("GET", "/permission") == 50

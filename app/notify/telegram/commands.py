@@ -126,7 +126,9 @@ async def _meant(
     if memo:
         return steering.find(memo.issue)
     if id_:
-        found = [snapshot for snapshot in await session.visible("queue") if session.view(snapshot).item(id_)]
+        found, _ = await session.visible(
+            [each for each in session.unchecked("queue") if session.view(each).item(id_)]
+        )
         if len(found) == 1:
             return found[0]
         if not found:
@@ -205,19 +207,23 @@ def _look_first(session: ChatSession, view: View, verb: str) -> list[Say]:
 
 
 async def _queue(session: ChatSession) -> list[Say]:
-    views = [session.view(snapshot) for snapshot in await session.visible("queue")]
-    found = [(view, item) for view in views for item in view.items if item.waits_on(session.link.login)]
-    now = time.time()
-    found.sort(key=lambda pair: pair[1].urgency.rank(now))
-    summary = messages.queue_summary(len(found), now)
+    now, login = time.time(), session.link.login
+    views = [(snapshot, session.view(snapshot)) for snapshot in session.unchecked("queue")]
+    own = [(each, view, item) for each, view in views for item in view.items if item.waits_on(login)]
+    own.sort(key=lambda entry: entry[2].urgency.rank(now))
+    visible, is_all = await session.visible([snapshot for snapshot, _, _ in own])
+    seen = {snapshot.key for snapshot in visible}
+    found = [(view, item) for snapshot, view, item in own if snapshot.key in seen]
+    summary = ("" if is_all else "At least ") + messages.queue_summary(len(found), now)
     if len(found) > _PROMPTS_SHOWN:
         summary += f" These are the {_PROMPTS_SHOWN} most urgent."
     return [Say(summary), *(prompt(view, item, session.settings) for view, item in found[:_PROMPTS_SHOWN])]
 
 
 async def _runs(session: ChatSession) -> list[Say]:
-    snapshots, lines = await session.visible("unfinished"), []
-    for snapshot in reversed(snapshots[-_RUNS_SHOWN:]):
+    snapshots, is_all = await session.visible(session.unchecked("unfinished")[::-1])
+    lines = []
+    for snapshot in snapshots[:_RUNS_SHOWN]:
         view = session.view(snapshot)
         run, word = view.state.run, standing(view.state, view.context)
         obstacle = own_obstacle(view.state, view.context) if word == "waiting" else None
@@ -226,5 +232,5 @@ async def _runs(session: ChatSession) -> list[Say]:
             f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {shown}"
         )
     if len(snapshots) > _RUNS_SHOWN:
-        lines.append(f"There are {len(snapshots) - _RUNS_SHOWN} older runs.")
+        lines.append(f"There are {'' if is_all else 'at least '}{len(snapshots) - _RUNS_SHOWN} older runs.")
     return [Say("\n".join(lines) or words.NO_RUNS)]

@@ -43,10 +43,14 @@ class ChatSession:
     async def open(self, issue: IssueKey, verb: str = "status") -> Admission:
         return await self.admit(self.steering.find(issue), verb)
 
-    async def visible(self, index: Index) -> list[Snapshot]:
-        snapshots = [snapshot for _, snapshot in self._services.listings.page(index)[1]]
-        seen = await self._permissions.among(self._github, (snapshot.repository for snapshot in snapshots))
-        return [snapshot for snapshot in snapshots if snapshot.repository.id in seen]
+    def unchecked(self, index: Index) -> list[Snapshot]:
+        """Oldest first. Nothing of them may be shown until `visible` has let it through."""
+        return [snapshot for _, snapshot in self._services.listings.page(index)[1]]
+
+    async def visible(self, snapshots: Sequence[Snapshot]) -> tuple[list[Snapshot], bool]:
+        """Those that the person sees, and whether that is all: GitHub is asked, in order, until a list is full."""
+        seen, is_all = await self._permissions.among(self._github, (each.repository for each in snapshots))
+        return [each for each in snapshots if each.repository.id in seen], is_all
 
     def act(
         self,
