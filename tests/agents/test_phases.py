@@ -119,6 +119,7 @@ def test_its_final_message_cost_and_activity_are_reported(job, issue):
     [prompt] = job.prompts
     assert prompt.startswith("Build it.")
     assert prompt.count("use postgres") == 1
+    assert issue.state["title"] and issue.state["title"] in prompt
 
 
 def test_guidance_reaches_an_agent_that_is_thinking(job, issue):

@@ -130,11 +130,7 @@ class Pilot:
 
     def _prompt(self, preface: str, guidance: str, *, whole: bool) -> str:
         step, told = self.attempt.step, self._told()
-        task = (
-            (self.agent.prompt, step.json.get("task", ""), words.setting(step.phase, self.agent.allow))
-            if whole
-            else ()
-        )
+        task = (self.agent.prompt, step.task, words.setting(step.phase, self.agent.allow)) if whole else ()
         is_news = guidance != told.text or (whole and guidance)
         steering = told.tell(guidance, capped=False) if is_news else ""
         parts = (preface, *task, *self.conversation.news, steering)
