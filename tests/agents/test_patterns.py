@@ -47,6 +47,8 @@ def test_a_line_whose_every_command_matches_is_allowed(line):
         pytest.param("pytest \\\\; touch x", id="an escaped backslash"),
         pytest.param("pytest=1 touch x", id="a variable named like the program"),
         pytest.param("pytest/../../bin/touch x", id="a folder named like the program"),
+        pytest.param("git difftool -y -x 'touch x'", id="a subcommand named like the allowed one"),
+        pytest.param("pytest-watch --onpass 'touch x'", id="a program named like the allowed one"),
         pytest.param("LD_PRELOAD=x pytest", id="a variable before it"),
         pytest.param("pytest () { touch x; }; pytest", id="a function"),
         pytest.param("pytest " + "x" * patterns.LONGEST_LINE, id="too long"),
@@ -54,6 +56,20 @@ def test_a_line_whose_every_command_matches_is_allowed(line):
 )
 def test_anything_more_asks(line):
     assert not patterns.allows(ALLOW, line)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "allowed"),
+    [
+        ("npm run test*", "npm run test -- -u", True),
+        ("npm run test*", "npm run test:deploy", False),
+        ("npm run test:*", "npm run test:unit", True),
+        ("uv run pytest*", "uv run pytest/../../bin/touch x", False),
+        ("pytest tests/*", "pytest tests/a.py -q", True),
+    ],
+)
+def test_a_star_after_a_name_adds_arguments_and_makes_no_other_name(pattern, line, allowed):
+    assert patterns.allows([pattern], line) == allowed
 
 
 def test_a_lone_star_allows_everything():

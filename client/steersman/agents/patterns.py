@@ -49,7 +49,11 @@ def _matches(pattern: list[str], words: list[str]) -> bool:
     # A star must not stretch a program's name into another program: `pytest=1 rm x`, `pytest/../rm x`.
     if any(words[0].count(mark) != pattern[0].count(mark) for mark in "=/"):
         return False
-    return fnmatchcase(" ".join(words), " ".join(pattern))
+    line, wanted = " ".join(words), " ".join(pattern)
+    # Nor a subcommand's into another: `git diff*` is not for `git difftool -x CMD`.
+    if wanted.endswith("*") and wanted[-2:-1].isalnum():
+        return fnmatchcase(line, wanted[:-1]) or fnmatchcase(line, f"{wanted[:-1]} *")
+    return fnmatchcase(line, wanted)
 
 
 def mentions(patterns: Iterable[str], line: str) -> bool:
