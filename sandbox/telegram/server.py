@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
@@ -26,6 +27,8 @@ def serving() -> Iterator[Telegram]:
                 answer = {"ok": False, "error_code": status, "description": refusal.description}
                 if refusal.retry_after:
                     answer["parameters"] = {"retry_after": refusal.retry_after}
+            if method == "sendMessage":
+                time.sleep(telegram.acknowledges_after)
             with contextlib.suppress(OSError):
                 self.send_response(status)
                 self.send_header("content-type", "application/json")

@@ -22,6 +22,8 @@ class Telegram:
         self.takes_confirmations = True
         # While false, a message takes no effect and its sender gets a 502.
         self.takes_messages = True
+        # Seconds from a message's arrival in its chat until its sender is told.
+        self.acknowledges_after = 0.0
         self.unconfirmed: list[dict[str, Any]] = []
         self.answered_presses: set[str] = set()
         self.calls: Counter[str] = Counter()

@@ -35,7 +35,7 @@ def shared(bot_stack, run, maya):
     telegram.refusals.clear()
     yield run, maya, telegram
     telegram.takes_confirmations = telegram.takes_messages = True
-    telegram.has_webhook = False
+    telegram.has_webhook, telegram.acknowledges_after = False, 0
     stack.start()
 
 
@@ -66,6 +66,17 @@ def test_a_crash_between_storing_and_confirming_applies_an_update_once(shared):
     maya.hears_nothing()
     assert directives(issue) == ["redo"]
     assert issue.transition(finished=step["step"])["phase"] == "build"
+
+
+def test_a_reply_that_overtakes_the_id_of_its_message_still_answers_it(shared):
+    issue, maya, telegram = shared
+    telegram.acknowledges_after = 1
+    id_ = issue.ask("Which port?", type="number")["id"]
+
+    maya.send("80", to=maya.hears("Which port?"))
+
+    maya.hears("/answer accepted")
+    assert issue.question(id_)["value"] == 80
 
 
 def test_an_update_that_cannot_be_stored_is_not_confirmed(start, telegram):

@@ -68,6 +68,7 @@ class Bot:
         self._gap = 60 / per_minute if per_minute else 0
         self._overall = _Pace()
         self._chats: defaultdict[int, _Pace] = defaultdict(_Pace)
+        self._on_the_wire: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def __aenter__(self) -> Self:
         return self
@@ -105,6 +106,11 @@ class Bot:
         )
         return int(sent["message_id"])
 
+    async def until_acknowledged(self, chat: int) -> None:
+        """Wait out the call that Telegram already has, and none that waits its turn. Its caller goes on first."""
+        async with self._on_the_wire[chat]:
+            pass
+
     async def rewrite(self, chat: int, message: int, html: str) -> None:
         """Replace a message's text and take away its buttons."""
         await self._edit("editMessageText", chat, message, (), **_text(html))
@@ -130,7 +136,8 @@ class Bot:
                 await self._overall.wait()
                 self._overall.delay(_GAP_BETWEEN_ANY if self._gap else 0)
             try:
-                return await self._call(method, chat_id=chat, **arguments)
+                async with self._on_the_wire[chat]:
+                    return await self._call(method, chat_id=chat, **arguments)
             except NotSent as error:
                 pace.delay(0 if isinstance(error, Blocked) else error.retry_after or 0)
                 raise

@@ -141,12 +141,19 @@ class Poller:
     async def _apply(self, person: int, update: Update) -> list[Say]:
         while True:
             try:
+                await self._await_memo(person, update)
                 return await respond(self._services, person, update)
             except (StoreError, Busy):
                 await asyncio.sleep(0.1)
             except Exception as error:
                 log.error("A Telegram update cannot be applied.", update=update.update_id, **failure(error))
                 return [Say(words.WENT_WRONG)]
+
+    async def _await_memo(self, person: int, update: Update) -> None:
+        """A person can reply to a message before Telegram has told us its id, under which its memo is kept."""
+        answered = update.message.reply_to_message if update.message else None
+        if answered and answered.message_id and self._chats.memo(person, answered.message_id) is None:
+            await self._bot.until_acknowledged(person)
 
     async def _answer(self, person: int, say: Say) -> None:
         for attempt in range(_TRIES_AT_AN_ANSWER):
