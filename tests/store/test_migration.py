@@ -145,6 +145,16 @@ def test_unread_inputs_apply_and_the_runs_go_on(old):
     assert old.call("PUT", f"{old.path('escalated')}/run", phases=PHASES)["run"]["number"] == 1
 
 
+def test_a_run_that_no_worker_had_taken_is_looked_at_without_a_change(url):
+    redis = Redis.from_url(url)
+    could_move = redis.zrange(keys.FEED, 0, -1)
+    assert None in redis.zmscore(f"{keys.PREFIX}due", could_move)
+
+    run(url)
+
+    assert redis.zmscore(keys.DUE, could_move) == [0] * len(could_move)
+
+
 def test_it_may_be_interrupted_anywhere(url, monkeypatch):
     run(url)
     whole, real = contents(url), Connection.run

@@ -22,6 +22,8 @@ if args.is_last then
       call('ZADD', K.READS, 0, id)
     end
   end
+  -- Format 1 had no timer for a run that waits for a worker. A worker's look sets it.
+  for _, issue in ipairs(call('ZRANGE', K.FEED, 0, -1)) do call('ZADD', K.DUE, 'LT', 0, issue) end
   call('HDEL', K.META, 'reread_since', 'sure_until', 'next_at')
   open_gap()
   call('HDEL', K.META, 'migrating')
