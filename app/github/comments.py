@@ -102,7 +102,7 @@ def _form(card: Card, form: Form, context: Context) -> list[str]:
     deadline = f"The run waits. With no answer by {messages.clock(card.deadline or 0)},"
     if form.default is None:
         return [*parts, how, f"{deadline} the question times out."]
-    default = block(json.dumps(form.default, ensure_ascii=False))
+    default = block(messages.answer_in_words(form.default))
     return [*parts, how, f"{deadline} it goes on with the agent's default:", default]
 
 

@@ -60,6 +60,21 @@ def test_a_reply_answers_a_question(maya, run, type_, typed, value):
     assert run.question(id_)["value"] == value
 
 
+@pytest.mark.parametrize(
+    ("shape", "default", "words"),
+    [
+        ({"type": "boolean"}, False, "no"),
+        ({"type": "choice", "options": ["eu", "us"]}, "eu", "eu"),
+        ({"type": "multi", "options": ["eu", "us"]}, ["eu", "us"], "eu, us"),
+    ],
+)
+def test_a_default_is_shown_in_words_here_and_on_the_issue(maya, run, shape, default, words):
+    run.ask("Which?", default=default, **shape)
+
+    assert f"default is used: {words}." in maya.hears("Which?").text
+    assert run.next_reply().endswith(f"default:\n\n```text\n{words}\n```")
+
+
 def test_send_answers_with_exactly_the_ticks_shown(maya, run):
     id_ = run.ask("Which?", type="multi", options=["a, b", "a", "b", "c"])["id"]
     prompt = maya.hears("Which?")

@@ -1,6 +1,5 @@
 """A queue item as a message, with buttons that are each tied to that one request."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -144,7 +143,7 @@ def _about(form: Form, deadline: float) -> list[str]:
         lines.append("Tick all that apply, then send.")
     elif shape.type in ("text", "number", "object"):
         lines.append(how_to_reply(form))
-    default = json.dumps(form.default, ensure_ascii=False)
+    default = messages.answer_in_words(form.default)
     fallback = "" if form.default is None else f", then the agent's default is used: {code(default, 100)}"
     return [*lines, f"Open until {messages.clock(deadline)}{fallback}."]
 
