@@ -24,6 +24,16 @@ def post_activity(issue, text, **more):
     assert issue.call("POST", "activity", {"text": text, **more}).status == 200
 
 
+def test_the_trail_renders_the_agents_markdown_and_leaves_a_persons_words_as_typed(visitor, issue):
+    issue.transition()
+    issue.escalate("It ends:\n\n````\nCredit balance is too low\n````")
+    issue.comment("/resume **topped** up")
+
+    page = visitor.get(f"/runs/{issue.repository}/{issue.number}")
+
+    assert "It ends: Credit balance is too low" in page.text and "**topped** up" in page.text
+
+
 def test_the_trail_quotes_notes_and_answers_and_links_their_comments(stack, visitor, issue):
     issue.start_run(phases=["plan", "build"], budget=2e6)
     issue.transition()
