@@ -157,6 +157,10 @@ def guidance_replaced(others: Sequence[str], unreceived: bool) -> str:
     return f"That replaces {whose}{unused}. `{MENTION}/steer + <text>` adds instead."
 
 
+def guidance_cleared(others: Sequence[str]) -> str:
+    return f"That clears guidance from {people(others)}."
+
+
 def note_dropped(by: str, limit: int) -> str:
     return f"Only {limit} notes can wait for the next step, so the oldest, from `{by}`, was dropped."
 

@@ -25,7 +25,7 @@ def implied_redo(change: Change, given: Directive) -> Directive | None:
         run.approving_reviews[login] = max(given.position, run.approving_reviews.get(login, given.position))
         _drop_withdrawn(change, run)
         return None
-    phase = run.declaration.find(run.declaration.on_changes_requested or "")
+    phase = run.declaration.makes_changes
     if phase is None or run.cancel or run.is_merged:
         return None
     reading = Reading(verb="redo", phases=(phase,), note=review.text, mention=context.slug)

@@ -46,16 +46,18 @@ def _guide(change: Change, entry: Guidance) -> Verdict:
     if entry.position < newest.position:
         return overtaken(messages.overtaken("/steer" if newest.text else "/unsteer", newest.by))
     others = sorted({old.by for old in replaced} - {entry.by})
+    if not entry.text:
+        return accepted(messages.guidance_cleared(others) if others else None)
     unreceived = any(not old.received for old in replaced)
     reply = messages.guidance_replaced(others, unreceived) if others or unreceived else None
-    return accepted(reply, afterwards=_if_no_step_is_left if entry.text else None)
+    return accepted(reply, afterwards=_if_no_step_is_left)
 
 
 def _if_no_step_is_left(change: Change) -> str | None:
     run = change.state.run
     if run is None or run.cancel or has_step_ahead(change.state, run):
         return None
-    return messages.guidance_unreceived(run.phase)
+    return messages.guidance_unreceived(run.declaration.makes_changes or run.phase)
 
 
 def add_note(change: Change, given: Directive) -> None:

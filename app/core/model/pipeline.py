@@ -97,6 +97,11 @@ class Declaration(Strict):
                 return phase.name
         return None
 
+    @property
+    def makes_changes(self) -> str | None:
+        """The phase that a review sends the run back to."""
+        return self.find(self.on_changes_requested or "")
+
     def on_reject(self, gated: str) -> str:
         gate = self.phases[self.names.index(gated)].gate
         return (gate and gate.on_reject and self.find(gate.on_reject)) or gated

@@ -54,6 +54,6 @@ def body(given: str | None, run: Run, context: Context) -> str:
 
 def _footer(run: Run, context: Context) -> str:
     cost = f"Cost so far: {money(run.spent)}." if run.spent else "No cost was reported."
-    phase = run.declaration.find(run.declaration.on_changes_requested or "")
+    phase = run.declaration.makes_changes
     review = f"A review that requests changes runs `{phase}` again. " if phase else ""
     return context.with_mentions(f"{cost} {review}`{MENTION}/help` lists the directives that work here.")

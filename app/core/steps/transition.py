@@ -109,7 +109,8 @@ def _take_report(change: Change, run: Run, report: Report) -> None:
         _choose_next(change, run, wanted, report)
     unreceived = [entry for entry in change.state.standing_guidance if not entry.received]
     if step and unreceived and not run.cancel and not has_step_ahead(change.state, run):
-        change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(step.phase))
+        phase = run.declaration.makes_changes or step.phase
+        change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(phase))
 
 
 def _finish(change: Change, step: Step, report: Report) -> None:

@@ -54,6 +54,13 @@ def test_replacing_someone_elses_or_unreceived_guidance_is_said(world):
     ]
 
 
+@pytest.mark.parametrize(("by", "replies"), [("maya", []), ("sam", ["That clears guidance from `maya`."])])
+def test_clearing_guidance_is_said_only_if_it_was_someone_elses(world, by, replies):
+    world.say("/steer a")
+    world.say("/unsteer", by=by)
+    assert world.replies == replies
+
+
 def test_late_guidance_does_not_beat_newer(world):
     late = world.write("/steer old")
     world.say("/unsteer", by="sam")
@@ -119,6 +126,16 @@ def test_guidance_that_no_step_will_receive_gets_one_reply_that_names_redo(steps
         world.next()
     assert world.say("/steer use postgres") == "+1"
     world.next()
+    world.next()
+    assert world.replies == [UNRECEIVED]
+
+
+@pytest.mark.parametrize("steps_before", [2, 3], ids=["during the last step", "after it"])
+def test_that_reply_names_the_phase_that_makes_changes(steps_before):
+    world = World().start("build", "publish", on_changes_requested="build")
+    for _ in range(steps_before):
+        world.next()
+    world.say("/steer use postgres")
     world.next()
     assert world.replies == [UNRECEIVED]
 
