@@ -8,6 +8,9 @@ inputs:
   token:
     description: An orchestrator's token, from a secret. Commands get only their step's token.
     required: true
+  push-token:
+    description: What a workspace is fetched and pushed with. No phase gets it.
+    default: ${{ github.token }}
   issue:
     description: An issue of this repository, as 42, acme/api#42 or its URL.
     required: true
@@ -41,6 +44,7 @@ runs:
       env:
         STEERSMAN_URL: ${{ inputs.url }}
         STEERSMAN_TOKEN: ${{ inputs.token }}
+        STEERSMAN_PUSH_TOKEN: ${{ inputs.push-token }}
         STEERSMAN_ISSUE: ${{ inputs.issue }}
         STEERSMAN_FILE: ${{ inputs.file }}
         STEERSMAN_FRESH: ${{ inputs.fresh }}

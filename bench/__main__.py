@@ -32,6 +32,7 @@ from bench.measures import (
     resume,
     upkeep,
     versus,
+    workspaces,
     worst_case,
 )
 from bench.report import Json
@@ -49,6 +50,7 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "resume": resume.resume,
     "commands": commands.commands,
     "agents": agents.agents,
+    "workspaces": workspaces.workspaces,
     "queue": owner_queue.queue,
     "calls": costs.calls,
     "store": costs.store,

@@ -114,7 +114,7 @@ def test_the_pipeline_files_reference_lists_exactly_its_keys():
     assert listed == {*pipeline._TOP, *pipeline._PHASE} - {"phases"}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/check.md", "docs/pipelines.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/check.md", "docs/pipelines.md", "docs/workspaces.md"])
 def test_the_pipeline_file_on_a_page_is_valid(page, tmp_path):
     (text,) = (code for language, code in FENCE.findall(PAGES[page]) if language == "toml")
     (tmp_path / "steersman.toml").write_text(text)

@@ -7,4 +7,4 @@ set -eu
 steersman ask "Which database?" --option postgres --option sqlite --key database --no-wait >/dev/null
 
 printf '[%s] %s\n' "$STEERSMAN_PHASE" "$(cat)"
-steersman report --summary "Finished $STEERSMAN_PHASE."
+echo "Finished $STEERSMAN_PHASE." >>"$STEERSMAN_PHASE.md"

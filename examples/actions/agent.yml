@@ -14,8 +14,9 @@ on:
         type: boolean
         default: false
 
+# To push the run's branch. The App opens the pull request.
 permissions:
-  contents: read
+  contents: write
 
 # A wake that comes while the last job is still ending waits for it.
 concurrency:
@@ -27,6 +28,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          # Otherwise the agent could read the token from git's settings.
           persist-credentials: false
       - id: agent
         uses: OWNER/steersman/action@main # where you keep Steersman; better, pin a commit

@@ -9,12 +9,20 @@ from pathlib import Path
 
 import yaml
 
+from tests.integrations.origin import Origin
+
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/actions"
 ACTION = yaml.safe_load((ROOT / "action/action.yml").read_text())
 WORKFLOW = yaml.safe_load((EXAMPLE / "agent.yml").read_text())
 WAKES = '[defaults]\nwake = { workflow = "agent.yml", ref = "release" }\n'
-PERMISSIONS = {"issues": "write", "pull_requests": "write", "metadata": "read", "actions": "write"}
+PERMISSIONS = {
+    "issues": "write",
+    "pull_requests": "write",
+    "metadata": "read",
+    "contents": "read",
+    "actions": "write",
+}
 
 
 def expand(text, context):
@@ -65,6 +73,8 @@ class Runner:
     def __init__(self, folder, issue):
         self.folder, self.issue, self.jobs = folder, issue, []
         self.files = {name: (EXAMPLE / name).read_text() for name in ("steersman.toml", "agent.sh")}
+        self.origin = Origin(folder, self.files)
+        issue.github.set_origin(issue.repository, str(self.origin.path))
         (folder / "python3").symlink_to(Path(sys.executable).resolve())
 
     def dispatch(self, inputs, **settings):
@@ -82,11 +92,12 @@ class Runner:
 
     def _use(self, given):
         context = {
-            f"inputs.{name}": given.get(name, each.get("default", ""))
+            f"inputs.{name}": given.get(name, expand(each.get("default", ""), {"github.token": Origin.TOKEN}))
             for name, each in ACTION["inputs"].items()
         }
         (step,) = ACTION["runs"]["steps"]
         home = Path(tempfile.mkdtemp(dir=self.folder))
+        self.origin.check_out(home)
         for name, text in (self.files | {"step.sh": expand(step["run"], context), "output": ""}).items():
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).write_text(text)

@@ -23,6 +23,7 @@ def runner(tmp_path, issue):
     for job in made.jobs:
         job.process.kill()
         job.process.wait()
+    made.origin.close()
 
 
 def wakes(issue):
@@ -60,6 +61,8 @@ def test_the_example_parks_and_is_woken_until_it_is_done(issue, runner):
     assert fourth.outputs == ("done", "")
     assert "add a test" in fourth.log
     assert (len(wakes(issue)), issue.unread_replies()) == (3, [])
+    assert runner.origin.git("show", f"steersman/{issue.number}:implement.md") == "Finished implement.\n" * 2
+    assert len(issue.github.pull_requests(issue.repository)) == 1
 
     assert "[" not in runner.dispatch(wake(issue, 3)).ends().log
     assert runner.dispatch({"issue": issue.name, "fresh": "true"}).outputs == ("parked", "question")
@@ -108,7 +111,7 @@ def test_peoples_text_reaches_the_agent_and_not_the_shell_the_outputs_or_the_run
     assert all(line in job.log for line in text.splitlines())
     assert job.read("output") == "result=done\nreason=\n"
     assert job.obeyed == []
-    assert issue.stack.token not in job.log
+    assert issue.stack.token not in job.log and runner.origin.TOKEN not in job.log
     assert not (job.folder / "injected").exists()
 
 
@@ -140,7 +143,9 @@ def test_a_server_on_hold_parks_the_job_and_its_release_wakes_it(new_stack, tmp_
     stack.github.configure_app(permissions=PERMISSIONS)
     issue = stack.start().add_issue()
     stack.stored.server.hold("emptied")
-    assert Runner(tmp_path, issue).dispatch({"issue": issue.name}).outputs == ("parked", "hold")
+    runner = Runner(tmp_path, issue)
+    assert runner.dispatch({"issue": issue.name}).outputs == ("parked", "hold")
+    runner.origin.close()
     assert wakes(issue) == []
 
     released = stack.command("release", input="y\n")

@@ -11,7 +11,7 @@ from steersman.errors import BadInput, SteersmanError
 from steersman.runner.attempt import Attempt
 from steersman.runner.way import Ending, Failed, Way
 
-_NO_EXTRA = "needs the client's `acp` extra. In a clone of Steersman, run `pip install './client[acp]'`"
+NO_EXTRA = "needs the client's `acp` extra. In a clone of Steersman, run `pip install './client[acp]'`"
 # Several phases often share one agent, which takes seconds to start.
 _usable: set[Profile] = set()
 
@@ -27,15 +27,15 @@ class Agent(Way):
     noun = "agent"
 
     def perform(self, attempt: Attempt) -> Ending:
-        if _lacks_extra():
-            return Failed(_NO_EXTRA)
+        if lacks_extra():
+            return Failed(NO_EXTRA)
         from steersman.acp.launch import perform
 
         return perform(self, attempt)
 
     def check(self) -> None:
-        if _lacks_extra():
-            raise SteersmanError(f"An `agent` phase {_NO_EXTRA}.")
+        if lacks_extra():
+            raise SteersmanError(f"An `agent` phase {NO_EXTRA}.")
         from steersman.acp.launch import check
 
         if self.profile not in _usable:
@@ -43,7 +43,7 @@ class Agent(Way):
             _usable.add(self.profile)
 
 
-def _lacks_extra() -> bool:
+def lacks_extra() -> bool:
     return not all(map(find_spec, ("acp", "aiohttp", "mcp")))
 
 

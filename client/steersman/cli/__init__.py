@@ -9,6 +9,7 @@ from steersman.errors import Aborted, BadInput, Parked, SteersmanError, Unreacha
 
 # name: (module, function, summary). The function takes the remaining arguments and returns the exit code.
 COMMANDS = {
+    "init": ("steersman.cli.init", "init", "Write a pipeline file that takes an issue to a pull request"),
     "run": ("steersman.cli.pipelines", "run", "Run a pipeline file's commands on one issue"),
     "work": ("steersman.cli.pipelines", "work", "Pick up every run of a pipeline that can move"),
     "action": ("steersman.cli.action", "action", "`run`, for the GitHub Action: a parked run ends the job"),

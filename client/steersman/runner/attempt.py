@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from steersman import report
 from steersman.agents import END_THE_ATTEMPT
@@ -14,12 +14,17 @@ from steersman.errors import BadInput, Refused
 from steersman.masking import Secrets
 from steersman.runner.activity import STDERR, STDOUT, Activity, Tap, echo
 from steersman.runner.child import Child
+from steersman.runner.credentials import without_credentials
 from steersman.runner.environment import environment
 from steersman.runner.journal import Journal
 from steersman.runner.lease import Lease
 from steersman.runner.runner import Runner
+from steersman.runner.workspace.git import LOCATION
 from steersman.text import printable
 from steersman.values import Checkpoint, Evidence, Step
+
+if TYPE_CHECKING:
+    from steersman.runner.workspace.steps import Workspace
 
 File = IO[bytes] | int | None
 
@@ -34,6 +39,9 @@ class Attempt:
         self.folder = journal.attempt
         # Where the work is done.
         self.cwd = Path.cwd()
+        self.workspace: Workspace | None = None
+        # Whether its programs may act on GitHub as the user.
+        self.has_credentials = False
         self.secrets = Secrets(os.environ, runner.client.token, step.token)
         self._runner = runner
         self._activity = Activity(
@@ -54,7 +62,11 @@ class Attempt:
 
     def environment(self) -> dict[str, str]:
         """Ours without its secrets, and the step's `STEERSMAN_` variables."""
-        return environment(self.client, self.issue, self.step, self.journal)
+        variables = environment(self.client, self.issue, self.step, self.journal)
+        if self.workspace:
+            variables = {name: value for name, value in variables.items() if name not in LOCATION}
+            variables["PWD"] = str(self.cwd)
+        return variables if self.has_credentials else without_credentials(variables, self.cwd, self.folder)
 
     @contextlib.contextmanager
     def spawn(
@@ -96,6 +108,9 @@ class Attempt:
         """The lease has run out, so its programs stand still until the server says whose the step is."""
         return self._lease.ran_out
 
+    def waits_for_people(self) -> bool:
+        return self._runner.waits_for_people(self.issue)
+
     def check(self) -> Checkpoint:
         """The latest heartbeat's answer. Raises if the runner is stopping or the step is no longer ours."""
         if self._runner.stopping.is_set():
@@ -110,11 +125,13 @@ class Attempt:
         cost: float | None = None,
         evidence: Evidence | None = None,
         next: str | None = None,
+        max_loops: int | None = None,
+        feedback: str | None = None,
         pull_request: int | None = None,
     ) -> None:
         """Kept on disk at once. Costs add up, and otherwise the latest wins."""
         fields = {"cost": cost, "evidence": evidence, "next": next, "pull_request": pull_request}
-        report.append(str(self.journal.report_file), dict(fields))
+        report.append(str(self.journal.report_file), {**fields, "max_loops": max_loops, "feedback": feedback})
 
     def activity(self, text: str, *, tool: str | None = None) -> None:
         """Show what the work is doing. `tool` names the tool that now runs, and "" says that none does."""

@@ -1,10 +1,12 @@
 """A phase that is a command."""
 
 import re
+import time
 from dataclasses import dataclass
 
 from steersman.cli import WAIT
 from steersman.runner.attempt import Attempt
+from steersman.runner.failure import describe
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
 from steersman.values import Checkpoint
 
@@ -15,10 +17,19 @@ SHELL = ["/bin/sh", "-ec"]
 
 
 @dataclass(frozen=True)
+class OnFailure:
+    goto: str
+    most: int
+    post_output: bool
+
+
+@dataclass(frozen=True)
 class Command(Way):
     arguments: list[str]
     # What precedes the fenced text on standard input, or None for no input.
-    prompt: str | None
+    prompt: str | None = None
+    timeout: float | None = None
+    on_failure: OnFailure | None = None
 
     def perform(self, attempt: Attempt) -> Ending:
         # A file, because a pipe would block on a command that does not read it.
@@ -27,11 +38,16 @@ class Command(Way):
         stdin.write_bytes("\n\n".join(filter(None, parts)).encode(errors="replace"))
         attempt.activity("", tool=self._program())
         with stdin.open("rb") as file, attempt.spawn(self.arguments, stdin=file) as child:
-            seen = None
+            seen, clock = None, _WorkClock(attempt, self.timeout) if self.timeout else None
             while not child.ended_within(0.1):
                 if (answer := attempt.check()) is not seen and _must_end(attempt, seen := answer):
                     break
-        return self.recall(attempt) or Unfinished("it was ended")
+                if clock and clock.has_run_out():
+                    return Failed(f"was ended, as it had run for its `timeout` of {clock.limit:g} seconds")
+        ending = _ending(attempt.journal.status()) or Unfinished("it was ended")
+        if isinstance(ending, Failed) and self.on_failure and not attempt.journal.report().unfinished:
+            return _go_back(attempt, self.on_failure, ending.what)
+        return ending
 
     def _program(self) -> str:
         """Its name alone, for the issue: arguments may be private. A script has no one name."""
@@ -40,17 +56,47 @@ class Command(Way):
         return named[1] if named else ""
 
     def recall(self, attempt: Attempt) -> Ending | None:
-        match attempt.journal.status():
-            case None:
-                return None
-            case 0:
-                return Finished()
-            case status if status == WAIT:
-                return Unfinished("it waits for a person")
-            case status if status > 0:
-                return Failed(f"exited with status {status}")
-            case status:
-                return Failed(f"was killed by signal {-status}")
+        ending = _ending(attempt.journal.status())
+        # The output that going back needs was lost with the runner.
+        return None if self.on_failure and isinstance(ending, Failed) else ending
+
+
+class _WorkClock:
+    """Counts no time in which the command is suspended, or may be waiting for people."""
+
+    def __init__(self, attempt: Attempt, limit: float) -> None:
+        self.attempt, self.limit = attempt, limit
+        self._worked, self._since = 0.0, time.monotonic()
+
+    def has_run_out(self) -> bool:
+        if (passed := time.monotonic() - self._since) >= min(5, self.limit / 4):
+            self._since += passed
+            if not (self.attempt.suspended or self.attempt.waits_for_people()):
+                self._worked += passed
+        return self._worked >= self.limit
+
+
+def _ending(status: int | None) -> Ending | None:
+    if status is None:
+        return None
+    if status == WAIT:
+        return Unfinished("it waits for a person")
+    if status < 0:
+        return Failed(f"was killed by signal {-status}")
+    return Failed(f"exited with status {status}") if status else Finished()
+
+
+def _go_back(attempt: Attempt, rule: OnFailure, what: str) -> Ending:
+    """The server counts the rounds, and escalates after the last."""
+    attempt.tell(f"{what}, so the run goes back to {rule.goto}")
+    cause = f"The command for phase {attempt.step.phase} {what}"
+    attempt.report(
+        next=rule.goto,
+        max_loops=rule.most,
+        feedback=f"{attempt.output().rstrip()}\n\n{cause}.".lstrip(),
+        evidence={"summary": describe(attempt, cause, post_output=rule.post_output)},
+    )
+    return Finished()
 
 
 def _must_end(attempt: Attempt, answer: Checkpoint) -> bool:

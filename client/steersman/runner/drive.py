@@ -12,6 +12,7 @@ from steersman.runner.journal import Journal
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
+from steersman.runner.workspace.tidy import tidy
 from steersman.text import money
 from steersman.values import Decision, Fresh, Step
 
@@ -44,6 +45,8 @@ def drive(runner: Runner, pipeline: Pipeline, issue: str, *, fresh: Fresh = Fals
                         issue, f"The runner's disk is full: {error.strerror}. Make room on it."
                     )
             raise SteersmanError(f"Cannot run a command for {issue}: {error}.") from error
+    if runner.checkout:
+        tidy(runner.checkout, runner.prompt_client, only=issue)
 
 
 class _Drive:
@@ -59,6 +62,9 @@ class _Drive:
             budget=self.pipeline.budget,
             approve_each_step=self.pipeline.approve_each_step,
             pipeline=self.pipeline.name,
+            on_changes_requested=self.pipeline.on_changes_requested,
+            ends_on_merge=self.pipeline.ends_on_merge,
+            max_loops=self.pipeline.max_loops,
             fresh=fresh,
         )
         # We hold the lock, so the runner in the journal is dead and its lease need not be waited out.
@@ -98,7 +104,7 @@ class _Drive:
         if not (way := self.pipeline.ways.get(step.phase.casefold())):
             raise SteersmanError(f"{self.issue} is at phase `{step.phase}`, which the pipeline file lacks.")
         try:
-            ending = self.recall(way, attempt) or self.perform(way, attempt)
+            ending = self.perform(way, attempt)
             attempt.wind_up()
         except Conflict as conflict:
             attempt.tell(f"is no longer ours: {conflict}")
@@ -120,15 +126,15 @@ class _Drive:
         return ending
 
     def perform(self, way: Way, attempt: Attempt) -> Ending:
-        self.journal.begin(attempt.step)
+        if not (recalled := self.recall(way, attempt)):
+            self.journal.begin(attempt.step)
         with attempt.under_way():
-            if why := self.journal.report().unfinished:
-                return Unfinished(why)
-            attempt.tell("starts again, as asked" if attempt.step.redo else "starts")
-            ending = way.perform(attempt)
-        if ending == Finished():
-            self.journal.note_finished()
-        return ending
+            if not recalled:
+                if why := self.journal.report().unfinished:
+                    return Unfinished(why)
+                attempt.tell("starts again, as asked" if attempt.step.redo else "starts")
+            around = self.pipeline.surroundings[attempt.step.phase.casefold()]
+            return around.perform(way, attempt, self.runner.checkout, recalled)
 
     def weigh(self, attempt: Attempt, ending: Ending) -> Ending:
         """What happened during the attempt can outweigh how it ended."""
@@ -148,12 +154,7 @@ class _Drive:
     def finish(self, way: Way, attempt: Attempt) -> Decision:
         reported, cost = self.journal.report(), self.journal.cost()
         try:
-            decision = self.transition(
-                finished=attempt.step.step,
-                cost=cost or None,
-                evidence=reported.evidence or None,
-                next=reported.next,
-            )
+            decision = self.transition(finished=attempt.step.step, cost=cost or None, **reported.outcome())
         except Refused as refusal:
             if refusal.code in ("stale-step", "lease-lost"):
                 attempt.tell(f"is no longer ours: {refusal}")

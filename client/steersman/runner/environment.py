@@ -18,6 +18,7 @@ def environment(api: Api, issue: str, step: Step, journal: Journal) -> dict[str,
     guidance_file, answers_file = journal.attempt / "guidance.txt", journal.attempt / "answers.json"
     guidance = step.guidance.encode(errors="replace")
     guidance_file.write_bytes(guidance)
+    (task_file := journal.attempt / "task.txt").write_bytes(step.task.encode(errors="replace"))
     answers_file.write_text(json.dumps([answer.json for answer in step.answers]))
     if len(guidance) > LARGEST_VARIABLE or b"\x00" in guidance:
         guidance = os.fsencode(
@@ -41,5 +42,7 @@ def environment(api: Api, issue: str, step: Step, journal: Journal) -> dict[str,
         "STEERSMAN_GUIDANCE": os.fsdecode(guidance),
         "STEERSMAN_GUIDANCE_FILE": str(guidance_file),
         "STEERSMAN_ANSWERS_FILE": str(answers_file),
+        "STEERSMAN_TASK_FILE": str(task_file),
+        "STEERSMAN_APPROVED_COMMIT": step.approved_commit or "",
         report.VARIABLE: str(journal.report_file),
     }

@@ -11,11 +11,15 @@ _OUTPUT_LINES = 40
 
 def explain(attempt: Attempt, cause: str, *, post_output: bool) -> str:
     """Markdown. The pieces that others wrote come last, where an open code fence swallows nothing of ours."""
+    attempts = f"This was attempt {_failures(attempt) + 1}{_cost(attempt)}. It runs again on `/resume`. "
+    return describe(attempt, cause, attempts, post_output=post_output)
+
+
+def describe(attempt: Attempt, cause: str, remark: str = "", *, post_output: bool) -> str:
     step, secrets = attempt.step, attempt.secrets
     parts = [
         _fit(secrets, f"{cause.rstrip('.')}.", _LONGEST_CAUSE),
-        f"This was attempt {_failures(attempt) + 1}{_cost(attempt)}. It runs again on `/resume`. "
-        f"For its output: `steersman logs {attempt.issue} --step {step.step}`",
+        f"{remark}For its output: `steersman logs {attempt.issue} --step {step.step}`",
     ]
     if post_output and (output := _visible(attempt.output()).strip("\n")):
         ending = "\n".join(output.split("\n")[-_OUTPUT_LINES:])[-_LONGEST_OUTPUT:]

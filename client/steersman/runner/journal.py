@@ -1,5 +1,6 @@
 """What a runner keeps on disk for an issue, so that a crash repeats no command that had already ended."""
 
+import contextlib
 import fcntl
 import hashlib
 import json
@@ -7,6 +8,7 @@ import os
 import re
 import shutil
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -25,17 +27,24 @@ class Report:
     cost: float = 0.0
     evidence: dict[str, str] = field(default_factory=dict)
     next: str | None = None
+    max_loops: int | None = None
+    feedback: str | None = None
     pull_request: int | str | None = None
     unfinished: str | None = None
     denied: int = 0
     problem: str | None = None
+
+    def outcome(self) -> dict[str, Any]:
+        """What finishes the step, its cost aside."""
+        fields = {"evidence": self.evidence, "next": self.next, "feedback": self.feedback}
+        return {name: value or None for name, value in fields.items()} | {"max_loops": self.max_loops}
 
     def add(self, entry: object) -> None:
         if not isinstance(entry, dict):
             raise BadInput('each entry must be an object, such as {"cost": 0.25}')
         for key, value in entry.items():
             match key, value:
-                case "cost" | "evidence" | "next" | "pull_request", None:
+                case "cost" | "evidence" | "next" | "max_loops" | "feedback" | "pull_request", None:
                     pass
                 case "cost", _:
                     self.cost += checked_cost(value)
@@ -43,10 +52,18 @@ class Report:
                     self.denied += value
                 case "evidence", dict():
                     self.evidence |= value
-                case ("next" | "unfinished", str()) | ("pull_request", int() | str()):
+                case (
+                    ("next" | "feedback" | "unfinished", str())
+                    | ("max_loops", int())
+                    | ("pull_request", int() | str())
+                ):
                     setattr(self, key, value)
                 case _:
                     raise BadInput(f"`{key:.40}` is not a valid cost, evidence, next or pull_request")
+
+
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state").absolute() / "steersman"
 
 
 class Journal:
@@ -56,8 +73,7 @@ class Journal:
     """
 
     def __init__(self, url: str, issue: str) -> None:
-        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state").absolute()
-        self.folder = home / "steersman" / hashlib.sha256(f"{url} {issue.lower()}".encode()).hexdigest()[:24]
+        self.folder = state_folder() / hashlib.sha256(f"{url} {issue.lower()}".encode()).hexdigest()[:24]
         self.attempt = self.folder / "attempt"
         self.report_file = self.attempt / "report.json"
         self.notes: dict[str, Any] = {}
@@ -99,7 +115,7 @@ class Journal:
 
     def begin(self, step: Step) -> None:
         """Start an attempt. What a crashed one spent is carried, so that the budget still sees it."""
-        run = _run_of(step)
+        run = run_of(step)
         carried = self.cost() if self.notes.get("run") == run else 0
         shutil.rmtree(self.attempt, ignore_errors=True)
         self.note(run=run, step=step.step, carried=carried, id=os.urandom(12).hex())
@@ -108,8 +124,8 @@ class Journal:
 
     def is_unsettled(self, step: Step) -> bool:
         """Whether there was an attempt at this step whose end has not been acted on."""
-        same_step = (self.notes.get("run"), self.notes.get("step")) == (_run_of(step), step.step)
-        return same_step and self.notes.get("settled") != self.notes["id"]
+        same_step = (self.notes.get("run"), self.notes.get("step")) == (run_of(step), step.step)
+        return same_step and self.notes["id"] not in (self.notes.get("settled"), self.notes.get("aside"))
 
     def note_settled(self) -> None:
         self.note(settled=self.notes["id"])
@@ -126,6 +142,14 @@ class Journal:
             return int((self.attempt / STATUS_FILE).read_text())
         except (OSError, ValueError):
             return None
+
+    @contextlib.contextmanager
+    def aside(self) -> Iterator[None]:
+        """For a program that only prepares the step: after a crash, its exit must not pass for the step's."""
+        self.note(aside=self.notes["id"])
+        yield
+        (self.attempt / STATUS_FILE).unlink(missing_ok=True)
+        self.note(aside=None)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -181,7 +205,7 @@ def _read(path: Path) -> Report:
     return found
 
 
-def _run_of(step: Step) -> str:
+def run_of(step: Step) -> str:
     # The start time tells apart the runs of a server whose store was emptied.
     run = step.state.run
     return f"{run.number} {run.started_at}" if run else ""

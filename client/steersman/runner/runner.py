@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from steersman.api import FOREVER
 from steersman.client import Client
+from steersman.errors import SteersmanError
+from steersman.runner.workspace.checkout import Checkout
 
 
 class StoppableClient(Client):
@@ -28,11 +30,21 @@ class Runner:
         self.wait, self.lease, self.kill_on_abort, self.say = wait, lease, kill_on_abort, say
         self.name = f"{socket.gethostname()[:32]}-{os.getpid()}-{os.urandom(3).hex()}"
         self.stopping = threading.Event()
+        # Set if each run has a workspace.
+        self.checkout: Checkout | None = None
         self.client = self._client(FOREVER if resident else 30)
         # For a step that has begun, whose work would be lost by giving up.
         self.patient_client = self._client(FOREVER if resident else 15 * 60)
         # For heartbeats and activity, which are worth nothing late.
         self.prompt_client = self._client(0, timeout=min(10, lease / 3))
+
+    def waits_for_people(self, issue: str) -> bool:
+        """Whether its open step may be standing still for them. If the server cannot say, it is not."""
+        try:
+            waiting = self.prompt_client.state(issue).waiting
+        except SteersmanError:
+            return False
+        return bool(waiting and waiting.reason in ("question", "action", "paused"))
 
     def _client(self, retry_for: float, timeout: float = 15) -> Client:
         client = StoppableClient(

@@ -32,6 +32,8 @@ class Way:
 
     # For messages: "The command for phase plan ...".
     noun = "command"
+    # Otherwise a new workspace need not be set up for it.
+    uses_files = True
 
     def check(self) -> None:
         """Before `work` takes anything: raise a SteersmanError that names the fix, if this cannot work here."""

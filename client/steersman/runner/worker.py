@@ -10,9 +10,12 @@ from steersman.errors import Conflict, Stopped, Unreachable
 from steersman.runner.drive import drive
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
+from steersman.runner.workspace.tidy import tidy
 from steersman.values import FeedItem
 
 LONGEST_REST = 600
+_TIDY_EVERY, _LOOK_EVERY = 600, 2
+_MOST_IDLE = 20
 
 
 @dataclass
@@ -24,9 +27,20 @@ class Rest:
 
 
 class Worker:
-    def __init__(self, runner: Runner, pipeline: Pipeline, *, labels: list[str], jobs: int) -> None:
-        self.runner, self.pipeline, self.jobs = runner, pipeline, jobs
-        self.labels = {label.strip().casefold() for label in labels}
+    def __init__(
+        self,
+        runner: Runner,
+        pipeline: Pipeline,
+        *,
+        labels: list[str] | None,
+        jobs: int,
+        repository: str | None = None,
+    ) -> None:
+        """None stands for any start label, and for any repository."""
+        self.runner, self.pipeline, self.jobs, self.repository = runner, pipeline, jobs, repository
+        self.labels = None if labels is None else {label.strip().casefold() for label in labels}
+        # Jobs whose command stands still for a person.
+        self.idle: set[str] = set()
         self.changed = threading.Condition()
         self.active: set[str] = set()
         self.resting: dict[str, Rest] = {}
@@ -34,7 +48,11 @@ class Worker:
 
     def work(self, *, once: bool) -> int:
         name = self.pipeline.name
-        self.runner.say(f"Looking for runs of {f'pipeline {name}' if name else 'pipelines without a name'}.")
+        starts = "" if self.labels == set() else ", and for issues that get a start label"
+        self.runner.say(
+            f"Looking for runs of {f'pipeline {name}' if name else 'pipelines without a name'}"
+            f"{f' in {self.repository}' if self.repository else ''}{starts}."
+        )
         try:
             self._follow(once)
         finally:
@@ -45,11 +63,13 @@ class Worker:
 
     def _follow(self, once: bool) -> None:
         """The cursor moves past what we skip. Now and then it starts over, for items that nobody took."""
-        cursor, start_over, took_any = 0, 0.0, False
+        cursor, start_over, tidy_at, took_any = 0, 0.0, 0.0, False
         while True:
-            with self.changed:
-                # Only read when there is room: an item kept for later could be stale by then.
-                self.changed.wait_for(lambda: len(self.active) < self.jobs)
+            # Only read when there is room: an item kept for later could be stale by then.
+            self._wait_for_room()
+            if self.runner.checkout and time.monotonic() >= tidy_at:
+                tidy(self.runner.checkout, self.runner.prompt_client)
+                tidy_at = time.monotonic() + _TIDY_EVERY
             if not once and time.monotonic() >= start_over:
                 cursor, start_over = 0, time.monotonic() + min(LONGEST_HOLD, self.runner.lease)
             try:
@@ -70,10 +90,11 @@ class Worker:
                         start_over = min(start_over, time.monotonic() + 1)
                     elif rest and (once or rest.until > time.monotonic()):
                         start_over = min(start_over, rest.until)
-                    elif len(self.active) >= self.jobs:
+                    elif not self._has_room():
                         break
                     else:
                         took_any = True
+                        self.idle.discard(item.issue)
                         self.active.add(item.issue)
                         threading.Thread(target=self._take, args=(item,), daemon=True).start()
                 else:
@@ -84,9 +105,23 @@ class Worker:
                         self.changed.wait_for(lambda: not self.active)
                         cursor, took_any = 0, False
 
+    def _has_room(self) -> bool:
+        return len(self.active - self.idle) < self.jobs and len(self.active) < self.jobs + _MOST_IDLE
+
+    def _wait_for_room(self) -> None:
+        """A command that waits for a person makes room for another issue, unless they would share a folder."""
+        while True:
+            if self.runner.checkout and len(active := self.active.copy()) >= self.jobs:
+                self.idle = set(filter(self.runner.waits_for_people, active))
+            with self.changed:
+                if self.changed.wait_for(self._has_room, timeout=_LOOK_EVERY):
+                    return
+
     def _is_ours(self, item: FeedItem) -> bool:
+        if self.repository and item.issue.rpartition("#")[0].lower() != self.repository.lower():
+            return False
         if item.kind == "start":
-            return (item.label or "").casefold() in self.labels
+            return self.labels is None or (item.label or "").casefold() in self.labels
         return item.kind == "run" and item.pipeline == self.pipeline.name
 
     def _take(self, item: FeedItem) -> None:

@@ -1,0 +1,34 @@
+"""What `work` tries before it takes an issue, while someone is still at the terminal to mend it."""
+
+import contextlib
+
+from steersman.errors import SteersmanError, Unreachable
+from steersman.runner.pipeline import Pipeline
+from steersman.runner.runner import Runner
+from steersman.runner.workspace.checkout import Checkout, list_origin
+from steersman.runner.workspace.git import Git, GitFailed
+
+_PROBE = "steersman/check"
+
+
+def before_work(runner: Runner, pipeline: Pipeline) -> None:
+    # A refusal ends it here. An outage does not: the worker says so, and waits it out.
+    with contextlib.suppress(Unreachable):
+        runner.prompt_client.feed(pipeline=pipeline.name)
+    if runner.checkout:
+        _check_origin(runner.checkout)
+    for way in pipeline.ways.values():
+        way.check()
+
+
+def _check_origin(checkout: Checkout) -> None:
+    git = Git(checkout.root)
+    try:
+        list_origin(git, _PROBE)
+        # Deleting what is not there needs no commit, and a dry run sends nothing. Both need leave to write.
+        git.transfer("push", "--quiet", "--dry-run", "origin", f":refs/heads/{_PROBE}")
+    except GitFailed as error:
+        raise SteersmanError(
+            f"Cannot {'push to' if error.command == 'push' else 'read'} the origin. Git says: {error.words}\n"
+            "Make `git push` work here without a prompt, with `gh auth setup-git` or an SSH key."
+        ) from None
