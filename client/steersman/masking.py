@@ -7,6 +7,7 @@ MASK = "***"
 # Anything shorter is more likely a setting, such as TOKENIZERS_PARALLELISM=false.
 SHORTEST_VALUE = 6
 _NAMES = re.compile("TOKEN|SECRET|PASSWORD|KEY", re.IGNORECASE)
+_BREAK = r"(?:(?:\r?\n|\\n)[ \t]*+)++"
 # Where a shape has a group, only that is secret. None can hide a sentence or a command from an approver.
 _SHAPES = [
     re.compile(shape, re.ASCII)
@@ -18,7 +19,7 @@ _SHAPES = [
         r"sot_[\w-]{43}",
         r"sk-(?<![A-Za-z0-9]sk-)(?=[\w-]{0,200}\d)[\w-]{20,}",
         r"k_(?<=[sr]k_)(?:live|test)_(\w{16,})",
-        r"xox[a-z]-[\w-]{10,}",
+        r"x(?:ox[a-z]|app)-[\w-]{10,}",
         r"A[KS]IA[A-Z0-9]{16}\b",
         r"AIza[\w-]{35}",
         r"npm_[A-Za-z0-9]{36,}",
@@ -27,9 +28,13 @@ _SHAPES = [
         r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         r":(?<=\d{6}:)(AA[\w-]{30,})",
         r"[Bb]earer (?=[\w.~+/-]{0,200}\d)([\w.~+/-]{16,}=*)",
-        r"[Aa]uthorization: [Bb]asic ([A-Za-z0-9+/]{8,}=*)",
-        r"://[\w.%+-]{0,200}+:([\w.%+~!*=-]{3,500}+)@",
-        r"PRIVATE KEY-----(?:\r?\n|\\n)((?:[A-Za-z0-9+/=]++(?:\r?\n|\\n|\Z))+)",
+        r": (?<=(?i:authorization): )(?i:basic|token) ([\w+/-]{8,}=*)",
+        r"hooks\.slack\.com/services/([\w/]{20,})",
+        r"://[\w.%+-]{0,200}+:([\w.%+~!*=^#,-]{3,500}+)@",
+        # In YAML a key is indented, and an encrypted one or PGP's opens with headers.
+        rf"PRIVATE KEY(?: BLOCK)?-----{_BREAK}"
+        rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,200}}+{_BREAK}){{0,6}}+"
+        rf"((?:[A-Za-z0-9+/=]++(?:{_BREAK}|\Z))+)",
     )
 ]
 

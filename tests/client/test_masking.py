@@ -32,6 +32,16 @@ SAMPLES = {
     f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}": "***",
     f"bot1234567:AA{RANDOM}": "bot1234567:***",
     f"Authorization: Bearer {RANDOM}": "Authorization: Bearer ***",
+    f"AUTHORIZATION: basic {RANDOM}==": "AUTHORIZATION: basic ***",
+    f"Authorization: token {RANDOM}": "Authorization: token ***",
+    f"xapp-1-{RANDOM}": "***",
+    f"https://hooks.slack.com/services/T01/B01/{RANDOM}": "https://hooks.slack.com/services/***",
+    "mysql://app:S3cr#t^9@db": "mysql://app:***@db",
+    f"PRIVATE KEY-----\n    {RANDOM}\n    Ab==\n    -----END": "PRIVATE KEY-----\n    ***-----END",
+    f"PRIVATE KEY BLOCK-----\n\n{RANDOM}\n=Ab\n-----END": "PRIVATE KEY BLOCK-----\n\n***-----END",
+    f"PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{RANDOM}\n-----END": (
+        "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n***-----END"
+    ),
     "postgres://app:hunter2@db/app": "postgres://app:***@db/app",
     f"PRIVATE KEY-----\n{RANDOM}+/\n{RANDOM}\nAb==\n-----END": "PRIVATE KEY-----\n***-----END",
 }
