@@ -70,6 +70,9 @@ _PARSER = pyromark.Markdown(
     | pyromark.Options.ENABLE_TASKLISTS
 )
 _STYLES: dict[str, Style] = {"Strong": "strong", "Emphasis": "em", "Strikethrough": "del"}
+_MARK_WIDTHS = {"Strong": 2, "Emphasis": 1}
+_IN_A_WORD = re.compile(rb"[A-Za-z0-9/=:.][*_]{0,2}\Z")
+_WORD_GOES_ON = re.compile(rb"(?<=__)(?:\.\w|\()")
 # Other names are shown above the code: GitHub draws some (mermaid, math, geojson), and hides the rest.
 _LANGUAGES = re.compile(
     r"bash|c|c\+\+|cpp|console|csharp|css|diff|dockerfile|go|graphql|hcl|html|http|ini|java|javascript|js|json|jsx"
@@ -238,7 +241,10 @@ class _Reader:
         if depth > DEEPEST:
             raise _Unshowable
         for node in nodes:
-            if node.name in _STYLES:
+            if marks := self._marks_in_a_word(node):
+                mark = Span(marks, "text", style)
+                yield from (mark, *self._spans(node.children, depth + 1, style), mark)
+            elif node.name in _STYLES:
                 # One style at a time, and struck words never look as if they stood.
                 yield from self._spans(
                     node.children, depth + 1, style if style == "del" else _STYLES[node.name]
@@ -247,6 +253,14 @@ class _Reader:
                 yield from self._link(node, depth + 1, style)
             else:
                 yield from self._leaf(node, style)
+
+    def _marks_in_a_word(self, node: _Node) -> str:
+        """Markdown would swallow those of `src/*/old/*`, `2*3*4`, `key=***` and `__init__.py`."""
+        width = _MARK_WIDTHS.get(node.name, 0)
+        before = self.source[max(0, node.start - 3) : node.start]
+        if width and (_IN_A_WORD.search(before) or _WORD_GOES_ON.match(self.source, node.end)):
+            return self.source[node.start : node.start + width].decode()
+        return ""
 
     def _link(self, node: _Node, depth: int, style: Style | None) -> Iterator[Span]:
         label, url = list(self._spans(node.children, depth, style)), _one_line(node.detail["dest_url"])

@@ -364,3 +364,11 @@ def test_a_cut_text_fits_says_so_and_is_not_cut_again(text, limit):
     shown = cut(text, limit)
     assert len(shown) <= limit and cut(shown, limit) == shown
     assert shown == cut(text, ROOM) or shown.endswith(f"longer than {limit} characters.]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["rm -rf src/*/old/*/tmp", "2*3*4", "key=***, other=***.", "edit __init__.py", "call __exit__()"],
+)
+def test_stars_and_underscores_inside_a_word_are_shown(text):
+    assert prose.to_html(f"**Do** {text}") == f'<div class="prose"><p><strong>Do</strong> {text}</p></div>'
