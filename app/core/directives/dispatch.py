@@ -13,6 +13,7 @@ from app.core.model.change import MENTION, Change, Verdict, accepted, confused, 
 from app.core.model.effects import CheckPermission, ListReviewComments, React, ReadReview, Reply
 from app.core.model.inputs import AFTER_ANY_COMMENT, Author, Directive, Position, Reading
 from app.core.model.policy import Surface
+from app.core.model.state import IssueState
 from app.core.present.replies import for_a_form
 from app.core.present.status_comment import summary
 from app.core.steps.activity import running_tool
@@ -136,12 +137,21 @@ def obey_person(change: Change, author: Author, act: Act) -> Verdict:
     ]
     if done:
         state.acted = [*state.acted, act.key][-_KEPT_KEYS:] if act.key else state.acted
-        record = messages.done_elsewhere(author.login, act.surface, [each.reading for each in done])
+        record = messages.done_elsewhere(author.login, act.surface, [_as_taken(state, each) for each in done])
         position = done[0].position
         change.effects.append(Reply(key=f"{act.surface}.{position.at}.{position.id}", text=record))
     # Only a comment has to mention the App.
     reply = verdict.reply or ""
     return verdict._replace(reply=(reply.replace(MENTION, "") if act.typed else for_a_form(reply)) or None)
+
+
+def _as_taken(state: IssueState, given: Directive) -> Reading:
+    """An answer goes on record by its words, however it was given."""
+    for question in state.run.questions if state.run and given.reading.verb == "answer" else ():
+        if (taken := question.answer) and taken.said and taken.said.position == given.position:
+            words = f"{messages.answer_in_words(taken.value)}\n{taken.said.text}"
+            return replace(given.reading, request=question.id, value=words, text="", note="")
+    return given.reading
 
 
 def _conclude(change: Change, directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Verdict:

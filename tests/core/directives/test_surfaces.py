@@ -26,6 +26,23 @@ def test_another_surface_leaves_a_record_of_each_change_and_of_nothing_else():
     assert len({reply.key for reply in world.effects_of(Reply)}) == len(world.replies) == 2
 
 
+@pytest.mark.parametrize(
+    ("shape", "typed", "words"),
+    [
+        ({"type": "choice", "options": ["orders", "users"]}, "2", "users"),
+        ({"type": "choice", "options": ["orders", "users"]}, "2, it is smaller", "users\nit is smaller"),
+        ({"type": "multi", "options": ["eu", "us", "ap"]}, "3 1", "eu, ap"),
+        ({"type": "boolean"}, "n", "no"),
+    ],
+)
+def test_a_typed_answer_goes_on_record_by_its_words(shape, typed, words):
+    world = World().start("plan")
+    world.next()
+    id_ = world.ask("Which?", **shape)
+    assert world.act(f"/answer {id_} {typed}", surface="telegram").accepted
+    assert world.replies[-1] == f"`maya` gave `/answer` from Telegram:\n\n```text\n{id_} {words}\n```"
+
+
 def test_a_stop_from_another_surface_outranks_comments_still_on_their_way():
     world = World()
     resume = world.write("/resume")
