@@ -287,6 +287,11 @@ class Activity(Record):
         return next((step for step in self.steps if step > (self.step or 0)), None)
 
 
+class Note(Record):
+    by: str
+    text: str
+
+
 class QueueItem(Record):
     id: str
     kind: str
@@ -300,6 +305,9 @@ class QueueItem(Record):
     title: str | None = None
     # The agent's summary or question, whole, as Markdown.
     text: str | None = None
+    # What people wrote as they stopped the run or gave their vote.
+    notes: Sequence[Note] = ()
+    _nested = {"notes": Note}  # noqa: RUF012
 
 
 class Queue(Record):

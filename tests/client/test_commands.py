@@ -99,6 +99,15 @@ def test_the_queue_says_when_a_plan_is_cut_and_status_shows_all_of_it(shell, iss
     assert "    | 59. A harmless step\n    |   Comment:  DROP TABLE\n" in shown
 
 
+def test_wherever_resume_is_offered_it_says_why_the_run_was_stopped(shell, issue):
+    shell("next", issue)
+    issue.comment("/abort it is deleting\nthe wrong table", by="sam")
+
+    for command in (("queue",), ("status", issue)):
+        assert "  Note:     sam wrote: it is deleting the wrong table\n" in shell(*command).out
+    assert "  - `sam` wrote: `it is deleting the wrong table`\n" in shell("queue", "--markdown").out
+
+
 def test_gates_ahead_are_listed_apart(shell, issue):
     shell("next", issue, "--phases", "plan,ship", "--gates", "ship")
     now, ahead = shell("queue").out.split("Gates ahead")

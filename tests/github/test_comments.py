@@ -82,8 +82,8 @@ def test_a_later_version_opens_with_what_changed():
     [
         ("/approve", "Approved by `maya`."),
         ("/reject too risky", "Rejected by `maya`."),
-        ("/redo plan", "Withdrawn, because the run has changed."),
-        ("/cancel", "Withdrawn, because the run has changed."),
+        ("/redo plan", "Withdrawn, because maya asked for a redo."),
+        ("/cancel", "Withdrawn, because maya cancelled the run."),
     ],
 )
 def test_a_settled_gate_says_how_and_keeps_the_plan_but_no_command(said, outcome):
@@ -101,7 +101,7 @@ def test_a_gate_that_needs_another_vote_stays_open_and_then_names_both():
     world = at_the_gate("A plan.", approvals=2)
     world.say("/approve: mind the index")
     assert outcomes(world) == []
-    assert [(each.by, each.text) for each in world.queue[0].body.remarks] == [("maya", "mind the index")]
+    assert [(each.by, each.text) for each in world.queue[0].body.notes] == [("maya", "mind the index")]
     world.say("/approve", by="sam")
     assert "Approved by `maya`, `sam`." in outcomes(world)[0]
 

@@ -238,6 +238,11 @@ def event(entry: Event) -> EventView:
     return EventView.model_validate(entry, from_attributes=True)
 
 
+class NoteView(BaseModel):
+    by: str
+    text: str
+
+
 class QueueItem(BaseModel):
     id: str
     kind: Kind
@@ -246,6 +251,7 @@ class QueueItem(BaseModel):
     url: str
     what: str
     text: str | None = Field(description="The whole of what the agent wrote, as Markdown.")
+    notes: list[NoteView] = Field(description="What people wrote as they stopped the run or gave their vote.")
     unblocks: str
     command: str
     since: datetime
@@ -267,6 +273,7 @@ def queue_item(item: Card, state: IssueState, context: Context, web_url: str) ->
         url=f"{web_url}/{context.repository.name}/issues/{context.number}",
         what=item.what,
         text=item.body.prose,
+        notes=[NoteView(by=note.by, text=note.text) for note in item.body.notes],
         unblocks=item.unblocks,
         command=item.command,
         since=moment(item.since),

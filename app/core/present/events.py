@@ -1,6 +1,6 @@
 """How a request ended, from the audit trail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from app.core import messages
 from app.core.model.change import Event
@@ -18,21 +18,33 @@ _ENDINGS = {
     "action_expired": "Abandoned, because nobody decided within a day",
     "approved": "Approved",
     "rejected": "Rejected",
-    "approval_voided": "Withdrawn, because the run has changed",
+    "approval_voided": "Withdrawn",
     "settled": "Resumed",
     "dismissed": "Dismissed",
 }
-WITHDRAWALS = {
+_WITHDRAWALS = {
     "comment changed": "someone changed its comment",
     "new evidence": "the agent has reported anew",
     "merged": "the pull request was merged",
     "pushed": "a push replaced the commit",
+    "runs again": "the phase runs again",
 }
+_CAUSES = {"redo": "asked for a redo", "cancel": "cancelled the run", "skip": "skipped a phase"}
+
+
+def why_withdrawn(voided: Event, events: Iterable[Event]) -> str:
+    if why := _WITHDRAWALS.get(str(voided.detail.get("why"))):
+        return why
+    # The events of one change share their time.
+    for event in events:
+        if (event.at, event.detail.get("outcome")) == (voided.at, "accepted") and (
+            deed := _CAUSES.get(str(event.detail["verb"]))
+        ):
+            return f"{event.by} {deed}"
+    return "the run has changed"
 
 
 def _with_surface(kind: str, event: Event) -> str:
-    if why := WITHDRAWALS.get(str(event.detail.get("why"))):
-        return f"Withdrawn, because {why}."
     by = f" by {event.by}" if event.by else ""
     return _ENDINGS[kind] + by + (f", from {messages.SURFACES[event.surface]}." if event.surface else ".")
 
@@ -45,6 +57,8 @@ def what_became_of(id_: str, kind: str | None, state: IssueState, events: Sequen
             # Timing out is how that kind begins, and not how it ends.
             if kind == "timed_out" and event.kind != "settled":
                 break
+            if event.kind == "approval_voided":
+                return f"{_ENDINGS[event.kind]}, because {why_withdrawn(event, events)}."
             needs_more = event.kind == "approved" and id_ in still_open
             return _with_surface(event.kind, event) + (" It needs someone else too." if needs_more else "")
     if state.run and (status := run_status(state, state.run)) != "active":

@@ -114,7 +114,7 @@ def _item(item: Card) -> str:
         parts.append(body.explanation or body.headline)
     if body.prose:
         parts.append(inline(gist(body.prose), 200))
-    parts += (f"`{remark.by}` wrote: {inline(remark.text, 200)}" for remark in body.remarks)
+    parts += (f"`{note.by}` wrote: {inline(note.text, 200)}" for note in body.notes)
     if item.command:
         parts.append(f"Comment `{item.command}`.")
     return " ".join(parts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from app.core.model.change import Event, Words
 from app.core.model.inputs import Source
 from app.core.model.state import IssueState
-from app.core.present.events import WITHDRAWALS
+from app.core.present.events import why_withdrawn
 from app.core.text.escape import inline
 from app.core.text.gist import gist
 from app.core.text.units import money
@@ -81,7 +81,7 @@ _DEEDS = {
 }
 # What these did has an event of its own, which says more.
 _TOLD_BY_THEIR_EFFECT = ("answer", "approve", "reject", "dismiss", "start")
-_OUTCOMES = {"refused": ", which was refused", "not_understood": ", which was not understood"}
+_OUTCOMES = {"refused": " (refused)", "not_understood": " (not understood)"}
 _APPROVALS = {"action": "{request}", "budget": "more budget", "step_approval": "a step of {phase}"}
 _OPENINGS = ("question_asked", "approval_requested", "escalation", "flag", "declared_wait")
 
@@ -99,7 +99,7 @@ def entries(shown: Sequence[Event], around: Iterable[Event], state: IssueState) 
     """`around` tells what the requests were that `shown` settles, and which comments have been deleted since."""
     subjects: dict[object, str] = {}
     deleted: set[object] = {position.id for position in state.withdrawn}
-    for event in (*around, *shown):
+    for event in (known := (*around, *shown)):
         if event.kind in _OPENINGS and event.words:
             subjects[event.detail["id"]] = event.words.text
         elif event.kind == "withdrawn":
@@ -108,7 +108,9 @@ def entries(shown: Sequence[Event], around: Iterable[Event], state: IssueState) 
         if event.detail.get("outcome") == "accepted" and event.detail["verb"] in _TOLD_BY_THEIR_EFFECT:
             continue
         words = event.words or Words()
-        sentence = _directive(event, words) if event.kind == "directive" else _sentence(event, subjects)
+        sentence = (
+            _directive(event, words) if event.kind == "directive" else _sentence(event, subjects, known)
+        )
         if words.source and words.source.id in deleted:
             yield Entry(event, f"{sentence}, in a comment that was deleted", "", None)
         else:
@@ -123,7 +125,7 @@ def _directive(event: Event, words: Words) -> str:
     return f"{event.by} gave {f'`/{verb}`' if verb else 'a comment'}{_OUTCOMES.get(outcome, '')}"
 
 
-def _sentence(event: Event, subjects: Mapping[object, str]) -> str:
+def _sentence(event: Event, subjects: Mapping[object, str], known: Sequence[Event]) -> str:
     detail, subject = event.detail, subjects.get(event.detail.get("id"))
     if event.kind == "approval_requested" and subject:
         return "The agent asked for permission"
@@ -135,7 +137,7 @@ def _sentence(event: Event, subjects: Mapping[object, str]) -> str:
     parts.update(
         by=event.by or "",
         approval=_APPROVALS.get(parts["kind"], "{phase}").format_map(parts),
-        why=WITHDRAWALS.get(parts["why"], "the run has changed"),
+        why=why_withdrawn(event, known) if event.kind == "approval_voided" else "",
     )
     cost = f", for {money(spent)}" if isinstance(spent := detail.get("cost"), int | float) else ""
     return _SENTENCES[event.kind].format_map(parts) + (" (redo)" if detail.get("redo") else "") + cost

@@ -79,7 +79,7 @@ class GateApproval(OpenApproval):
             headline=f"{name} has finished, and needs approval.",
             subject=f"Gate on {name.removesuffix(',')}",
             earlier=earlier,
-            remarks=tuple(note for note in self.state.notes if note.position in votes and note.text),
+            notes=tuple(note for note in self.state.notes if note.position in votes and note.text),
             evidence=self.run.finished.get(phase, Evidence()),
             pushed=self.run.heads.get(phase),
             votes=tuple(vote.by for vote in self.record.votes),

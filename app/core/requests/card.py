@@ -97,7 +97,7 @@ class Body:
     # The summary that the evidence's has replaced.
     earlier: Summary | None = None
     # What people wrote as they stopped the run or gave their vote.
-    remarks: tuple[Said, ...] = ()
+    notes: tuple[Said, ...] = ()
 
     @property
     def prose(self) -> str | None:

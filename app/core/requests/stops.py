@@ -29,7 +29,7 @@ class Paused(OpenRequest):
 
     def body(self, context: Context) -> Body:
         why = tuple(note for note in self.state.notes if note.position == self.mark.position and note.text)
-        return Body(headline=f"{self.title} by `{self.by}`.", remarks=why)
+        return Body(headline=f"{self.title} by `{self.by}`.", notes=why)
 
     def actions(self) -> tuple[Action, ...]:
         return (Action("resume", "/resume", "lets the run go on", OPTIONAL_NOTE),)

@@ -14,8 +14,8 @@ from app.notify.telegram.markup import MOST_UNITS, Button, Buttons, anchor, code
 from app.settings import Settings
 from app.store.chats import Memo
 
-_REASON, _OPTIONS, _URL, _REMARK = 600, 1500, 300, 200
-_REMARKS_SHOWN = 3
+_REASON, _OPTIONS, _URL, _NOTE = 600, 1500, 300, 200
+_NOTES_SHOWN = 3
 # Telegram ignores the tags after these.
 _MOST_TAGS = 100
 # For labels, line breaks, and saying that something was cut.
@@ -90,7 +90,7 @@ def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say
         above.append(prose.telegram_html(body.explanation or body.headline))
     if body.earlier and body.prose:
         above.append(f"What changed: {prose.changes_in_words(body.earlier.text, body.prose)}.")
-    below += [f"{code(each.by)} wrote: {code(each.text, _REMARK)}" for each in body.remarks[-_REMARKS_SHOWN:]]
+    below += [f"{code(each.by)} wrote: {code(each.text, _NOTE)}" for each in body.notes[-_NOTES_SHOWN:]]
     if body.evidence and (url := body.evidence.url):
         below.append(f"Evidence: {anchor(shortened(url, _URL), url)}")
     if "telegram" not in card.surfaces:

@@ -51,6 +51,8 @@ def item_as_text(item: QueueItem, *, heading: str, most_lines: int | None) -> It
         if most_lines and (more := len(lines) - most_lines) > 0:
             rest = f"{more:,} more {'lines' if more > 1 else 'line'}"
             yield f"    {rest}. Read it all first: steersman status {plain(item.issue)}"
+    for note in item.notes:
+        yield from labelled({"Note": f"{note.by} wrote: {note.text}"})
     yield from labelled(_details(item))
     if item.command:
         yield f"  {gh_line(item)}"
@@ -75,6 +77,7 @@ def as_markdown(waiting: Queue) -> Iterator[str]:
         for label, value in ({"Title": item.title, "What": item.what} | _details(item)).items():
             if value:
                 yield f"  - {label}: {code_span(value)}"
+        yield from (f"  - {code_span(note.by)} wrote: {code_span(note.text)}" for note in item.notes)
         if _has_more(item):
             yield "  - The agent's whole text is on the issue. Read it first."
         if item.command:
