@@ -132,10 +132,16 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
             path = f"{call.repository}/pulls/{effect.pull_request}/requested_reviewers"
             await call.write("POST", path, {"reviewers": [effect.login]})
         case WakeWorkflow():
-            inputs = {"issue": f"{repository.name}#{call.claim.issue.number}"}
-            ref = effect.ref or await lookups.default_branch(call.github, repository)
-            path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"
-            await call.write("POST", path, {"ref": ref, "inputs": inputs})
+            await _wake(call, effect)
+
+
+async def _wake(call: EffectCall, effect: WakeWorkflow) -> None:
+    repository, issue = call.claim.repository, call.claim.issue
+    # A run that was taken or stopped meanwhile earns another dispatch when it can move again.
+    if (await asyncio.to_thread(call.steering.load, issue)).state().can_move:
+        ref = effect.ref or await lookups.default_branch(call.github, repository)
+        path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"
+        await call.write("POST", path, {"ref": ref, "inputs": {"issue": f"{repository.name}#{issue.number}"}})
 
 
 async def _announce(call: EffectCall, effect: Announce, since: float) -> None:

@@ -17,26 +17,33 @@ def module_stack(tmp_path_factory):
 
 
 def park(issue):
-    """Returns how many dispatches there have been: a first step that had to wait for GitHub earns one."""
     issue.start_run(phases=["plan", "build"])
     decision(issue)
     issue.comment("/pause")
     decision(issue, finished=1)
     all_sent(issue)
-    return len(dispatched_on(issue))
 
 
 def dispatched_on(issue):
     return [each.ref for each in issue.github.dispatches() if each.repo == issue.repository]
 
 
+def test_a_first_step_that_waits_for_its_thread_to_be_read_dispatches_nothing(issue):
+    issue.start_run()
+    assert decision(issue) == ("run", "discover")
+
+    all_sent(issue)
+
+    assert dispatched_on(issue) == []
+
+
 def test_a_dispatch_goes_to_the_default_branch(github, issue):
-    earlier = park(issue)
+    park(issue)
     github.set_workflows(issue.repository, {"agent.yml": "active"}, branch="trunk")
 
     issue.comment("/resume")
 
-    assert eventually(lambda: dispatched_on(issue)[earlier:]) == ["trunk"]
+    assert eventually(lambda: dispatched_on(issue)) == ["trunk"]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_a_dispatch_goes_to_the_default_branch(github, issue):
     [({}, "404: Not Found"), ({"agent.yml": "disabled_manually"}, "422: Cannot trigger")],
 )
 def test_a_refused_dispatch_escalates_and_resuming_tries_again(github, issue, workflows, message):
-    earlier = park(issue)
+    park(issue)
     github.set_workflows(issue.repository, workflows)
 
     issue.comment("/resume")
@@ -57,20 +64,21 @@ def test_a_refused_dispatch_escalates_and_resuming_tries_again(github, issue, wo
     github.set_workflows(issue.repository, {"agent.yml": "active"})
     issue.stack.next_second()
     issue.comment(f"/resume {item['id']}")
-    assert eventually(lambda: dispatched_on(issue)[earlier:]) == ["main"]
+    assert eventually(lambda: dispatched_on(issue)) == ["main"]
 
 
-def test_a_run_that_was_taken_meanwhile_is_not_stopped_by_its_refused_dispatch(github, issue):
+def test_a_run_that_was_taken_meanwhile_is_not_dispatched_again(github, issue):
     park(issue)
     github.set_workflows(issue.repository, {})
     github.fail(502, path="/dispatches", times=1000)
     issue.comment("/resume")
+    github.wait_for_calls(1, "POST", f"{issue.repository}/.*/dispatches")
     assert decision(issue) == ("run", "build")
 
     github.heal()
 
     all_sent(issue)
-    assert github.calls("POST", f"{issue.repository}/.*/dispatches")[-1].status == 404
+    assert github.calls("POST", f"{issue.repository}/.*/dispatches")[-1].status == 502
     assert issue.queue == []
 
 

@@ -163,6 +163,8 @@ class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     ref: str
     key = "wake"
     priority = Priority.REQUEST
+    # A transition that is already waiting takes the run first, and then no job is needed.
+    delay = 1.0
 
 
 Effect = (
