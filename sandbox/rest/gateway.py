@@ -32,7 +32,7 @@ def _unknown(call: Call) -> Reply:
 
 def mount(w: World, router: web.UrlDispatcher) -> None:
     for route in ROUTES:
-        path = re.sub(r"\{(\w*id|number)\}", r"{\1:[0-9]{1,20}}", route.path)
+        path = re.sub(r"\{(\w*id|number)\}", r"{\1:[0-9]{1,20}}", route.path).replace("{ref}", "{ref:.+}")
         for each in {path, path.replace("/repos/{owner}/{repo}", "/repositories/{repo_id:[0-9]{1,20}}")}:
             router.add_route(route.method, PREFIX + each, _endpoint(w, route))
     router.add_post("/api" + graphql.ROUTE.path, _endpoint(w, graphql.ROUTE))

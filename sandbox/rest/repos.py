@@ -124,6 +124,22 @@ def get_workflow(call: Call) -> Reply:
     return 200, accounts.workflow(call.w, repo, call.part("workflow"), _workflow_state(call, repo))
 
 
+@route("GET", REPO + "/git/ref/{ref}", "installation")
+def get_ref(call: Call) -> Reply:
+    repo, ref = access.repo(call), call.part("ref")
+    access.need(call, repo, "contents")
+    if ref != f"heads/{repo.default_branch}":
+        raise not_found()
+    git, sha = f"{call.w.api_url}/repos/{repo.full_name}/git", "0" * 40
+    commit = {"type": "commit", "sha": sha, "url": f"{git}/commits/{sha}"}
+    return 200, {
+        "ref": f"refs/{ref}",
+        "node_id": f"REF_{repo.id}",
+        "url": f"{git}/refs/{ref}",
+        "object": commit,
+    }
+
+
 @route("POST", REPO + "/actions/workflows/{workflow}/dispatches", "installation")
 def dispatch_workflow(call: Call) -> Reply:
     repo = access.repo(call)

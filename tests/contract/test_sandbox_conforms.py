@@ -52,6 +52,7 @@ def test_every_route_answers_as_github_describes(github):
     api("DELETE", f"{REPO}/issues/1/labels/needs-human")
     api("POST", f"{REPO}/actions/workflows/agent.yml/dispatches", {"ref": "main"})
     api("GET", f"{REPO}/actions/workflows/agent.yml")
+    api("GET", f"{REPO}/git/ref/heads/main")
     api("GET", "/installation/repositories?per_page=100")
     for path in (
         "1",
@@ -73,6 +74,7 @@ def test_every_route_answers_as_github_describes(github):
     review = github.review(
         "acme/api#3", "No", by="maya", state="changes_requested", diff_comments=["Here"]
     ).id
+    api("GET", f"{REPO}/pulls/3/reviews/{review}")
     api("GET", f"{REPO}/pulls/3/reviews/{review}/comments?per_page=100")
     written = [each["node_id"] for each in api("GET", f"{REPO}/issues/comments").json]
     last_edits(github, api, *written, "IC_gone")

@@ -65,7 +65,11 @@ def _body(description, node, value, where):
 def _templates():
     """Paths with fewer variables come first, so /issues/comments wins over /issues/{issue_number}."""
     paths = sorted(_description(npm.rest_description())["paths"], key=lambda path: path.count("{"))
-    return [(path, re.compile(re.sub(r"\{([^}]+)\}", "([^/]+)", path))) for path in paths]
+    # A Git reference is the one variable that holds slashes.
+    patterns = (
+        re.sub(r"\{([^}]+)\}", "([^/]+)", path.replace("git/ref/{ref}", "git/ref/(.+)")) for path in paths
+    )
+    return list(zip(paths, map(re.compile, patterns), strict=True))
 
 
 def find_operation(method, path):

@@ -3,8 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
+from urllib.parse import quote
 
 from app.cli.doctor.finding import Finding, counted, fail, ok
+from app.core.model.policy import Wake
 from app.github.client import GitHub
 from app.github.errors import Refused
 from app.settings import Settings
@@ -18,13 +20,21 @@ _NAMES_SHOWN = 5
 async def workflow_findings(
     settings: Settings, github: GitHub, installation: int, repositories: list[str]
 ) -> AsyncIterator[Finding]:
-    wanted = [(name, wake.workflow) for name in repositories if (wake := settings.policy_for((name,)).wake)]
+    wanted = [(name, wake) for name in repositories if (wake := settings.policy_for((name,)).wake)]
     places = asyncio.Semaphore(_AT_ONCE)
     found: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
-    async def check(name: str, workflow: str) -> None:
+    unseen: list[str] = []
+
+    async def check(name: str, wake: Wake) -> None:
         async with places:
-            found[workflow, await _flaw(github, installation, name, workflow)].append(name)
+            flaw = await _flaw(github, installation, name, wake.workflow)
+            try:
+                if wake.ref and not flaw and not await _has_ref(github, installation, name, wake.ref):
+                    flaw = f"there is no branch or tag `{wake.ref}`"
+            except Refused:
+                unseen.append(name)
+            found[wake.workflow, flaw].append(name)
 
     await asyncio.gather(*(check(*each) for each in wanted[:_MOST_CHECKED]))
     for (workflow, flaw), names in sorted(found.items()):
@@ -36,6 +46,10 @@ async def workflow_findings(
             )
         else:
             yield ok(_TOPIC, f"{workflow} is active in {_listed(names)}.")
+    if unseen:
+        yield Finding(
+            "note", _TOPIC, f"`ref` is not checked in {_listed(unseen)}: the App may not read branches."
+        )
     if left_out := len(wanted[_MOST_CHECKED:]):
         yield Finding(
             "note", _TOPIC, f"Not checked in {counted(left_out, 'more repository', 'more repositories')}."
@@ -49,6 +63,19 @@ async def _flaw(github: GitHub, installation: int, repository: str, workflow: st
     except Refused as error:
         return str(error)
     return "" if state == "active" else f"it is {state.replace('_', ' ')}"
+
+
+async def _has_ref(github: GitHub, installation: int, repository: str, ref: str) -> bool:
+    """In a private repository GitHub says so only with the permission `contents`, and otherwise refuses."""
+    for name in [ref.removeprefix("refs/")] if ref.startswith("refs/") else [f"heads/{ref}", f"tags/{ref}"]:
+        try:
+            await github.read(f"/repos/{repository}/git/ref/{quote(name)}", installation=installation)
+        except Refused as error:
+            if error.status != 404:
+                raise
+        else:
+            return True
+    return False
 
 
 def _listed(names: list[str]) -> str:
