@@ -85,6 +85,7 @@ class Sandbox:
     set_clock_offset = _remote(conditions.set_clock_offset)
     set_retention = _remote(conditions.set_retention)
     set_log_lag = _remote(conditions.set_log_lag)
+    set_graphql_lag = _remote(conditions.set_graphql_lag)
     forget_deliveries = _remote(conditions.forget_deliveries)
     expire_tokens = _remote(conditions.expire_tokens)
     fail = _remote(conditions.fail)

@@ -86,7 +86,7 @@ class World:
         self.attempts: list[Attempt] = []
         self.attempted: set[str] = set()
         self.retention = 3 * 86_400.0
-        self.log_lag = 0.0
+        self.log_lag = self.graphql_lag = 0.0
         self.echo = True
         self.turns = itertools.count()
 

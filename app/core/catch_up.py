@@ -96,10 +96,21 @@ def may_have_misled(state: IssueState, comment_id: int, changed_at: float) -> bo
     return any(vote.position.at > changed_at for vote in votes)
 
 
+def _is_known_closed(state: IssueState) -> bool:
+    return max(state.closed_at, default=0) > max(state.reopened_at, default=0)
+
+
+def missed_disappearance(state: IssueState, *, is_deleted: bool) -> bool:
+    """Whether an issue that GitHub does not show counts as closed now, since no comment could stop its run.
+
+    One that was moved out of the App's sight looks like a number that never was, but for the title that we have seen.
+    """
+    return (is_deleted or bool(state.title)) and not _is_known_closed(state)
+
+
 def missed_closing(state: IssueState, closed_at: int | None, updated_at: int) -> Closed | None:
     """What GitHub's word on the issue adds to the closings and reopenings that we heard of."""
-    last_closing = max(state.closed_at, default=0)
-    known_closed = last_closing > max(state.reopened_at, default=0)
+    last_closing, known_closed = max(state.closed_at, default=0), _is_known_closed(state)
     if closed_at is None:
         return Closed(at=updated_at, reopened=True) if known_closed else None
     # A delivery gives the time of the issue's last change, which may be a second after its closing.

@@ -35,7 +35,7 @@ class LastEdit(Struct, rename={"at": "lastEditedAt"}):
 
 
 async def last_edits(github: GitHub, repository: Repository, node_ids: list[str]) -> list[LastEdit | None]:
-    """None for a comment that has been deleted since.
+    """None for a comment that has been deleted since, or is too new for GraphQL.
 
     `updated_at` proves nothing: it may differ from `created_at` from the start, and hiding a comment moves it.
     """

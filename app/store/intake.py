@@ -41,8 +41,9 @@ class Unseen(NamedTuple):
     """Where an arrival would go."""
 
     issue: IssueKey
-    # By GitHub's clock.
+    # Both by GitHub's clock. The second is 0 unless the issue was transferred here.
     unfinished_since: float | None
+    moved_at: float
 
 
 # Issues, each with its unread entries.
@@ -97,7 +98,8 @@ class Intake:
         """None for each that `add` would pass over."""
         named = [_argument(arrival) | {"entry": None} for arrival in arrivals]
         return [
-            found and Unseen(read_key(found[0].decode()), float(found[1]) if found[1] else None)
+            found
+            and Unseen(read_key(found[0].decode()), float(found[1]) if found[1] else None, float(found[2]))
             for found in (self._connection.run("look_up", arrivals=named) if named else ())
         ]
 

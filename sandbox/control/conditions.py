@@ -73,6 +73,11 @@ async def set_log_lag(w: World, seconds: float) -> None:
     w.log_lag = seconds
 
 
+async def set_graphql_lag(w: World, seconds: float) -> None:
+    """GraphQL finds no comment that is younger than this."""
+    w.graphql_lag = seconds
+
+
 async def forget_deliveries(w: World) -> None:
     """Empties the App's delivery log, as if the retention had passed."""
     w.attempts.clear()

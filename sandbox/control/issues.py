@@ -115,7 +115,7 @@ async def delete_issue(w: World, issue: str, *, by: str = "octocat", deliver: De
 
 
 async def transfer_issue(
-    w: World, issue: str, to: str, *, by: str = "octocat", deliver: Deliver = "now"
+    w: World, issue: str, to: str, *, by: str = "octocat", new_ids: bool = False, deliver: Deliver = "now"
 ) -> Event:
     """Moves an issue to the next number in another repository. `locate` gives its new name."""
     old, target = _plain_issue(w, issue), w.repo(to)
@@ -126,5 +126,9 @@ async def transfer_issue(
     target.issues[new.number], old.moved_to, old.comments = new, new, []
     for each in new.comments:
         each.issue = new
+        if new_ids:
+            del w.comments[each.id]
+            each.id = w.next_id(each.kind)
+            w.comments[each.id] = each
     changes = {"new_issue": issues.issue(w, new), "new_repository": accounts.repo(w, target)}
     return await _tell(w, "transferred", old, by, deliver, changes=changes)

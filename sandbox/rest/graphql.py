@@ -1,6 +1,7 @@
 """The one GraphQL query that Steersman makes: when comments were last edited, and by whom."""
 
 import re
+import time
 
 from sandbox.model import Comment, Json
 from sandbox.rest import access
@@ -16,6 +17,8 @@ def _find(call: Call, node_id: str) -> Comment | None:
     digits = re.search(r"\d+$", node_id)
     it = call.w.comments.get(int(digits[0])) if digits else None
     if it is None or it.deleted or it.issue.deleted or issues.node_id(it) != node_id:
+        return None
+    if it.arrived_at > time.time() - call.w.graphql_lag:
         return None
     return it if access.reaches(call, it.issue.repo) or not it.issue.repo.private else None
 

@@ -24,6 +24,7 @@ def running(**fields):
         pytest.param(Coverage(gap=4, repository_read=3, age=10), "gap", id="not read since"),
         pytest.param(Coverage(gap=2, repository_read=3, age=10), "gap", id="read for another store"),
         pytest.param(Coverage(gap=4, age=0), "gap", id="never read"),
+        pytest.param(Coverage(gap=3, repository_read=3, age=50, since_tick=40), "gap", id="just woken"),
         pytest.param(Coverage(gap=4), None, id="no unfinished run"),
         pytest.param(Coverage(gap=3, repository_read=3, age=360), None, id="late"),
         pytest.param(Coverage(gap=3, repository_read=3, age=361), "overdue", id="overdue"),

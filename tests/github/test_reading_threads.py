@@ -261,6 +261,47 @@ def test_a_reopening_that_was_never_delivered_is_found_after_a_gap(stack, github
     assert decision(issue) == ("run", "shape")
 
 
+@pytest.mark.parametrize("how", ["deleted", "moved out of sight"])
+def test_a_run_stops_when_its_issue_has_gone_unheard(stack, github, issue, how):
+    assert decision(issue) == ("run", "discover")
+    github.close(issue.name)
+    stack.next_second()
+    github.reopen(issue.name)
+    stack.drained()
+    if how == "deleted":
+        github.delete_issue(issue.name, deliver="never")
+    else:
+        github.add_repo(f"{owner(issue)}/secret", installed=False)
+        github.transfer_issue(issue.name, f"{owner(issue)}/secret", deliver="never")
+
+    catch_up_once(stack)
+
+    assert decision(issue, finished=1) == ("abort", "issue-closed")
+
+
+def test_a_directive_does_not_act_again_when_a_transfer_gives_it_a_new_id(stack, github, issue):
+    assert decision(issue) == ("run", "discover")
+    issue.comment("/redo discover")
+    assert [decision(issue, finished=step) for step in (1, 2)] == [("run", "discover"), ("run", "shape")]
+
+    github.transfer_issue(issue.name, stack.add_repository(f"{owner(issue)}/web"), new_ids=True)
+
+    assert decision(issue, finished=3) == ("run", "plan")
+    assert len(events(issue, "directive")) == 1
+
+
+def test_a_stop_that_github_lists_before_it_can_say_more_of_it_is_waited_for(stack, github, issue):
+    assert decision(issue) == ("run", "discover")
+    github.set_graphql_lag(3600)
+
+    issue.post("/abort", deliver="never")
+
+    eventually(lambda: any(each.failure for each in stack.stored.reads.all() if each.name == issue.name))
+    assert issue.checkpoint()["reason"] == "syncing"
+    github.set_graphql_lag(0)
+    assert decision(issue, finished=1) == STOPPED
+
+
 def test_a_stop_on_an_issue_that_was_transferred_unheard_is_obeyed(stack, github, issue):
     issue.transition()
     github.transfer_issue(issue.name, stack.add_repository(f"{owner(issue)}/web"), deliver="never")

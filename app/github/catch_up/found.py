@@ -78,7 +78,7 @@ class Finder:
         if kind == "comment":
             unheard += self._changed_requests([each for each in page if each.changed_at >= since])
         if not unheard:
-            return
+            return None
         # Who may steer depends on the repository's name, and on whether it is private.
         await self._reader.locate()
         try:
@@ -86,16 +86,19 @@ class Finder:
                 self._reader.github, self._reader.repository, [each.comment.node_id for each in unheard]
             )
         except GitHubError as error:
-            pressing = [each for each in unheard if not _is_talk(each.parsed) or each.comment.verdict]
-            if pressing and self._reader.record.subject.number:
-                raise Unavailable(f"it is unknown whether a comment was edited ({error})") from None
-            for each in pressing:
-                self._store.reads.owe(each.issue, each.comment.written_at.timestamp())
-            return
-        judged = [
-            (each, await self._judge(kind, each, edit)) for each, edit in zip(unheard, edits, strict=True)
-        ]
-        self._feed_in([(each.comment, parsed) for each, parsed in judged if parsed])
+            return self._put_off(unheard, str(error))
+        answers = list(zip(unheard, edits, strict=True))
+        # Deleted since, or too new for GraphQL. Another listing tells which.
+        self._put_off([each for each, edit in answers if edit is None], "GitHub lists it, but cannot find it")
+        judged = [(each, await self._judge(kind, each, edit)) for each, edit in answers if edit]
+        return self._feed_in([(each.comment, parsed) for each, parsed in judged if parsed])
+
+    def _put_off(self, unsure: list[_Unheard], why: str) -> None:
+        pressing = [each for each in unsure if not _is_talk(each.parsed) or each.comment.verdict]
+        if pressing and self._reader.record.subject.number:
+            raise Unavailable(f"it is unknown whether a comment was edited ({why})") from None
+        for each in pressing:
+            self._store.reads.owe(each.issue, each.comment.written_at.timestamp())
 
     async def _unheard(self, kind: CommentKind, comments: list[ListedComment], now: float) -> list[_Unheard]:
         parsed = ((each, comment_created(self.origin(each.number), kind, each)) for each in comments)
@@ -106,6 +109,10 @@ class Finder:
             if sighting is None:
                 continue
             at, followed_since = comment.written_at.timestamp(), sighting.unfinished_since
+            # A transfer may give a comment a new id. Its reaction shows that it was heard; a stop is safe to repeat.
+            was_heard = at <= sighting.moved_at and comment.reactions and comment.reactions.total_count
+            if was_heard and not await _shows_a_stop(each):
+                continue
             was_followed = followed_since is not None and at >= int(followed_since)
             if was_followed or (not _is_talk(each) and at >= await self._earliest(now)):
                 found.append(_Unheard(comment, sighting.issue, each))
@@ -125,12 +132,10 @@ class Finder:
                     found.append(_Unheard(each, snapshot.key))
         return found
 
-    async def _judge(
-        self, kind: CommentKind, found: _Unheard, edit: LastEdit | None
-    ) -> ParsedDelivery | None:
+    async def _judge(self, kind: CommentKind, found: _Unheard, edit: LastEdit) -> ParsedDelivery | None:
         comment, origin = found.comment, self.origin(found.comment.number)
-        if edit is None or edit.at is None:
-            return found.parsed if edit else None
+        if edit.at is None:
+            return found.parsed
         if found.parsed is None:
             if edit.editor and edit.editor.type == "Bot":
                 return None
@@ -138,9 +143,7 @@ class Finder:
             return origin.parsed(f"tampered.{comment.id}.{tampered.at}", tampered, needs_state=True)
         # Stored as an edit, which never acts, so that the delivery of what was first written still can.
         edited = comment_created(origin, kind, comment, edited=True, earlier="")
-        given = edited.arrival.entry.input if edited and edited.arrival else None
-        is_stop = isinstance(given, Commented) and await asyncio.to_thread(catch_up.shows_a_stop, given)
-        return edited if is_stop else None
+        return edited if await _shows_a_stop(edited) else None
 
     def _feed_in(self, found: list[tuple[ListedComment, ParsedDelivery]]) -> None:
         # A store that has gone back in time may have answered these already.
@@ -150,6 +153,11 @@ class Finder:
         fresh = self.store(parsed for _, parsed in found)
         if new := [comment.id for (comment, _), is_new in zip(found, fresh, strict=True) if is_new]:
             log.info("comments found on their threads", repository=self._reader.repository.name, comments=new)
+
+
+async def _shows_a_stop(parsed: ParsedDelivery | None) -> bool:
+    given = parsed.arrival.entry.input if parsed and parsed.arrival else None
+    return isinstance(given, Commented) and await asyncio.to_thread(catch_up.shows_a_stop, given)
 
 
 def _is_talk(parsed: ParsedDelivery | None) -> bool:

@@ -111,7 +111,7 @@ class _ThreadReader:
         if refusal.status not in (404, _DELETED):
             raise refusal
         await self._reader.locate()
-        if refusal.status == _DELETED and not self._state.closed_at:
+        if catch_up.missed_disappearance(self._state, is_deleted=refusal.status == _DELETED):
             self._finder.store([closing(self._origin, int(self._reader.record.github_now) + 1)])
 
     async def _transferred(self, issue: _Issue) -> None:

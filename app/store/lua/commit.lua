@@ -98,6 +98,7 @@ local function move(issue, to, arrival)
   flush()
   call('HSET', K.MOVED, issue, to)
   call('HDEL', K.MOVED, to)
+  call('HSET', K.ISSUE .. to, 'moved_at', score(now + (meta_field('clock_offset') or 0)))
   call('ZUNIONSTORE', K.SEEN .. to, 2, K.SEEN .. to, K.SEEN .. issue, 'AGGREGATE', 'MAX')
   while call('LMOVE', K.EVENTS .. issue, K.EVENTS .. to, 'RIGHT', 'LEFT') do end
   push_input(to, arrival)
