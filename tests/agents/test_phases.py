@@ -122,6 +122,13 @@ def test_its_final_message_cost_and_activity_are_reported(job, issue):
     assert issue.state["title"] and issue.state["title"] in prompt
 
 
+def test_the_runner_prints_its_words_in_whole_lines_that_name_the_issue(job, issue, capfd):
+    job.start("say('One.'); run('echo two', ask=False); say('Three\\nand four.')").ends()
+
+    printed = [line for line in capfd.readouterr().out.splitlines() if line]
+    assert printed == [f"{issue} | {line}" for line in ("One.", "> echo two", "two", "Three", "and four.")]
+
+
 def test_guidance_reaches_an_agent_that_is_thinking(job, issue):
     job.start("if len(prompts) == 1: run('touch began', ask=False); think(100)").makes("began")
     issue.comment("/steer use postgres")

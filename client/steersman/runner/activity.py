@@ -11,10 +11,12 @@ from steersman.calls import unique
 from steersman.errors import Conflict, Refused, Unreachable
 from steersman.masking import Secrets
 from steersman.runner.stream import MOST_KEPT, Stream, left_out
+from steersman.text import printable
 
 STDOUT, STDERR = 1, 2
 _INTERVAL = 0.5
 _TAIL = 16 * 1024
+_LONGEST_LINE = 4000
 
 
 class Activity:
@@ -145,6 +147,21 @@ class Tap:
             self._echoing = False
         os.close(self.reading)
         activity.end(self)
+
+
+class LabelledLines:
+    """Prints text in whole lines that say whose they are, since several jobs share the runner's output."""
+
+    def __init__(self, label: str) -> None:
+        self._label, self._unended, self._lock = label, "", threading.Lock()
+
+    def write(self, text: str, *, end: bool = False) -> None:
+        with self._lock:
+            *lines, self._unended = (self._unended + printable(text)).split("\n")
+            if self._unended and (end or len(self._unended) > _LONGEST_LINE):
+                lines, self._unended = [*lines, self._unended], ""
+            for line in lines:
+                echo(STDOUT, f"{self._label} | {line}\n".encode())
 
 
 def echo(output: int, chunk: bytes) -> None:

@@ -12,7 +12,7 @@ from steersman.agents import END_THE_ATTEMPT
 from steersman.client import Client
 from steersman.errors import BadInput, Refused
 from steersman.masking import Secrets
-from steersman.runner.activity import STDERR, STDOUT, Activity, Tap, echo
+from steersman.runner.activity import STDERR, STDOUT, Activity, LabelledLines, Tap
 from steersman.runner.child import Child
 from steersman.runner.credentials import without_credentials
 from steersman.runner.environment import environment
@@ -20,7 +20,6 @@ from steersman.runner.journal import Journal
 from steersman.runner.lease import Lease
 from steersman.runner.runner import Runner
 from steersman.runner.workspace.git import LOCATION
-from steersman.text import printable
 from steersman.values import Checkpoint, Evidence, Step
 
 if TYPE_CHECKING:
@@ -47,6 +46,7 @@ class Attempt:
         self._activity = Activity(
             self.secrets, partial(runner.prompt_client.post_activity, issue, step=step.step), self.tell
         )
+        self._printed = LabelledLines(issue)
         self._children: list[Child] = []
         self._told = ""
         self._linked: object = None
@@ -138,7 +138,7 @@ class Attempt:
         self._activity.add(self, text.encode(errors="replace"))
         if tool is not None:
             self._activity.name_tool(tool)
-        echo(STDOUT, printable(text).encode())
+        self._printed.write(text)
 
     def output(self) -> str:
         """The end of the activity so far, masked."""
@@ -159,6 +159,7 @@ class Attempt:
 
     def wind_up(self) -> None:
         """Raises Conflict if the step is no longer ours."""
+        self._printed.write("", end=True)
         self.heartbeat()
         self._activity.finish()
         self.link(self.client)
