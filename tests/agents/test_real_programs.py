@@ -17,6 +17,7 @@ from tests.support import npm
     [
         *(("cases", agent) for agent in ("claude", "codex")),
         *(("phases", agent) for agent in ("claude", "codex", "gemini", "opencode")),
+        ("story", "claude"),
     ],
 )
 def test_the_real_program_is_steered(file, agent, tmp_path_factory):
