@@ -48,7 +48,7 @@ def test_the_installed_server_runs_the_demo_and_the_doctor(tmp_path, source, new
     (home / "app/__init__.py").write_text("raise SystemExit('the user\\'s own app was imported')")
     run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
     # As the docs install it: with no constraints file, so with the newest libraries that pyproject.toml allows.
-    wanted = f"steersman-server[channels] @ {source(tmp_path)}"
+    wanted = f"steersman-server[channels,acp] @ {source(tmp_path)}"
     run(*UV, "pip", "install", "--python", programs / "python", wanted, cwd=tmp_path)
     store = Path(find_program())
     (programs / store.name).symlink_to(store)
@@ -56,7 +56,7 @@ def test_the_installed_server_runs_the_demo_and_the_doctor(tmp_path, source, new
 
     demo = run(programs / "steersman-server", "demo", **user)
 
-    assert "step 3: plan, again" in demo and "step 6: ship" in demo
+    assert "step 2: plan" in demo and "opens pull request" in demo
     assert "queue" in run(programs / "steersman", "--help", **user)
     # Listing the commands imports each of them, with only the declared dependencies at hand.
     assert "restore" in run(programs / "steersman-server", "--help", **user)

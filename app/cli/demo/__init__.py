@@ -1,1 +1,1 @@
-"""`steersman-server demo`: the real server and client library, against a stand-in for GitHub."""
+"""`steersman-server demo`: the real server and `steersman work`, with stand-ins for GitHub and the agent."""

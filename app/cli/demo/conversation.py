@@ -1,48 +1,48 @@
-"""The scripted part. Only the people's comments are scripted: each cue waits for the real server."""
+"""The scripted part. Only the people are scripted here: each cue waits for the real server and worker."""
 
-import queue
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from app.cli.demo.pipeline import Pipeline
+from app.cli.demo.project import TASKS
 from app.cli.demo.screen import Screen
+from app.cli.demo.stage import Stage
 from app.cli.demo.thread import IssueThread
-from sandbox import Sandbox
 
-_TIMEOUT = 60
+LABEL = "steersman"
+# The status comment may offer the command first, and is passed over.
+_OFFERED = re.compile(r"`(/approve (\w-\w+)).*<!-- steersman:\2\.", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Conversation:
-    github: Sandbox
-    issue: str
-    pipeline: Pipeline
+    stage: Stage
     thread: IssueThread
     screen: Screen
     # Seconds between lines, so that a person can follow.
     beat: float
+    _seen: set[str] = field(default_factory=set)
 
     def play(self) -> None:
-        self.pipeline.start()
-        self._expect("plan")
-        self._go_on_to("implement")
+        issue = self.thread.issue
+        title = TASKS[int(issue.rpartition("#")[2])].title
+        self.screen.say("maya", f"gives the label **{LABEL}** to {issue}, “{title}”")
+        self.stage.github.label(issue, LABEL, by="maya")
+        self._await_request("a plan")
 
         self._narrate("Maya does not like the plan, and says so on the issue.")
-        redo = self._comment("maya", "/redo plan keep the v1 API working")
-        self._go_on_to("plan")
-        self._await_rocket(redo)
-        self._go_on_to("implement")
-        self._go_on_to("review")
+        self._comment("maya", "/redo plan keep the v1 API working")
+        self._comment("maya", self._await_request("a second plan"))
 
-        self._narrate("The agent can stop to ask, and a gate holds the run until a person approves.")
-        self.pipeline.finish_step()
-        self._await_request("/answer")
-        self._await_rocket(self._comment("sam", "/answer 1"))
-        approval = self._comment("maya", self._await_request("/approve"))
-        self._expect("ship")
-        self._await_rocket(approval)
-        self._go_on_to("done")
+        command = self._await_request("the agent's request")
+        self._narrate("The pipeline does not allow that command, so any teammate decides, for this once.")
+        self._comment("sam", command)
+        self.stage.wait_for("a pull request", self._is_done)
+        self._pause(2)
+
+    def _is_done(self) -> bool:
+        run = self.stage.client().state(self.thread.issue).run
+        return run is not None and run.status == "done"
 
     def _pause(self, beats: float = 1) -> None:
         self.thread.show_news()
@@ -52,37 +52,19 @@ class Conversation:
         self.screen.narrate(text)
         self._pause(1.5)
 
-    def _expect(self, phase: str) -> None:
-        try:
-            reached = self.pipeline.reached.get(timeout=_TIMEOUT)
-        except queue.Empty:
-            reached = "nothing"
-        if reached != phase:
-            raise TimeoutError(f"the pipeline should have reached {phase}, and reached {reached}")
+    def _comment(self, login: str, body: str) -> None:
+        github = self.stage.github
+        comment = github.comment(self.thread.issue, body, by=login)
+        self.stage.wait_for(f"a 👍 on `{body}`", lambda: "+1" in github.get_comment(comment.id).reactions)
         self._pause()
 
-    def _go_on_to(self, phase: str) -> None:
-        self.pipeline.finish_step()
-        self._expect(phase)
+    def _await_request(self, what: str) -> str:
+        """The command that the App's next request offers."""
 
-    def _comment(self, login: str, body: str) -> int:
-        comment = self.github.comment(self.issue, body, by=login)
-        self.github.wait_for_reaction(comment.id, content="+1", timeout=_TIMEOUT)
-        self._pause()
-        return comment.id
+        def offered() -> str | None:
+            found = (_OFFERED.search(reply.body) for reply in self.stage.github.replies(self.thread.issue))
+            return next((each[1] for each in found if each and each[1] not in self._seen), None)
 
-    def _await_rocket(self, comment: int) -> None:
-        self.github.wait_for_reaction(comment, content="rocket", timeout=_TIMEOUT)
-        self.thread.show_news()
-
-    def _await_request(self, verb: str) -> str:
-        """The command that the App's comment offers. The status comment may offer it first, so it is passed over."""
-        offered = re.compile(rf"`({verb} (\w-\w+)).*<!-- steersman:\2\.", re.DOTALL)
-        deadline = time.monotonic() + _TIMEOUT
-        while time.monotonic() < deadline:
-            for reply in self.github.replies(self.issue):
-                if found := offered.search(reply.body):
-                    self._pause(3.5)
-                    return found[1]
-            time.sleep(0.02)
-        raise TimeoutError(f"no comment asked for {verb}")
+        self._seen.add(command := self.stage.wait_for(what, offered))
+        self._pause(4)
+        return command

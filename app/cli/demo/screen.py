@@ -12,7 +12,7 @@ from steersman.text import plain
 
 _MARGIN = 13
 _WIDEST = 100
-_COLOURS = {"pipeline": "cyan", "steersman": "magenta"}
+_COLOURS = {"worker": "cyan", "steersman": "magenta"}
 _MARKUP = re.compile(r"\*\*(.+?)\*\*|(`+) ?(.+?) ?\2")
 # Stand-ins for escapes while lines are wrapped. `plain` has already disarmed any in the text itself.
 _ON, _OFF = "\x01", "\x02"
