@@ -7,17 +7,19 @@ comments, attributes, alt text, link titles and definitions, and surplus table c
 import re
 from html import unescape
 from itertools import islice
+from typing import Any
+from urllib.parse import quote
 
 from pyromark import Markdown, Options
 
 from app.core.text.escape import is_web_url, without_unprintable
 
-_PARSER = Markdown(
-    options=Options.ENABLE_TABLES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_MATH
-)
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
+_PARSER, _WITHOUT_FORMULAS = Markdown(options=_OPTIONS | Options.ENABLE_MATH), Markdown(options=_OPTIONS)
+# No text has this character. It stands for a dollar sign that neither opens nor ends a formula.
+_DOLLAR = "\ufdd0"
+# TeX has comments, and commands that draw nothing. Tags, pictures and links hide text in a formula too.
+_MAY_HIDE = re.compile(r"[\\%]|\A[^<]*+<[^>]*+>|\][(\[]|!\[")
 _TOKEN = re.compile(
     r"<!(?=--).*?(?:--!?>|\Z)"
     r"""|<(?P<closing>/?)(?P<name>[a-zA-Z][^\s/>]*+)(?P<attributes>(?>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*))>?"""
@@ -29,10 +31,10 @@ _DEEPEST = 10
 _LONGEST_ADDRESS = 300
 _CUT = "\n\n[The rest has too much formatting to be read.]"
 
-_LANGUAGE = re.compile(r'class="language-([\w+#-]{1,12})"')
+_LANGUAGE = re.compile(
+    r"""(?:class="language-|\blang\s*=\s*["']?)([\w+#-]{1,12})(?![^"'\s])""", re.IGNORECASE
+)
 _ADDRESS = re.compile(r'href="([^"]*)"')
-_FOOTNOTE = re.compile(r'class="footnote-definition" id="([^"]*)"')
-_FOOTNOTE_USE = re.compile(r'<sup class="footnote-reference"><a href="#([^"]*)"')
 # GitHub shows these tags as text, and drops the contents of the next.
 _SHOWN_AS_TEXT = frozenset(
     {"title", "textarea", "style", "xmp", "iframe", "noembed", "noframes", "script", "plaintext"}
@@ -45,8 +47,8 @@ _PARAGRAPHS = frozenset({"p", "div", "details", "summary", "table", "dl", "h1", 
 
 
 def visible(markdown: str) -> str:
-    html = _PARSER.html(markdown.encode(errors="replace").decode())
-    page, tokens = _Page(set(_FOOTNOTE_USE.findall(html))), _TOKEN.finditer(html)
+    html = _PARSER.html(_as_github_reads(markdown.encode(errors="replace")))
+    page, tokens = _Page(), _TOKEN.finditer(html.replace(_DOLLAR, "$").replace(quote(_DOLLAR), "$"))
     for token in islice(tokens, _MOST_TOKENS):
         if token["words"]:
             page.words(without_unprintable(unescape(token["words"])))
@@ -57,9 +59,38 @@ def visible(markdown: str) -> str:
     return page.text() + (_CUT if next(tokens, None) else "")
 
 
+def _as_github_reads(source: bytes) -> str:
+    """It shows only the first definition of a footnote that is used, and finds tags and links before formulas."""
+    if b"$" not in source and b"[^" not in source:
+        return source.decode()
+    events: list[tuple[Any, Any]] = list(_WITHOUT_FORMULAS.events_with_range(source.decode()))
+    used = {
+        event["FootnoteReference"].casefold()
+        for event, _ in events
+        if isinstance(event, dict) and "FootnoteReference" in event
+    }
+    parts, done = [], 0
+    for event, place in events:
+        start, end = place["start"], place["end"]
+        if start < done:
+            continue
+        match event:
+            case {"Start": {"FootnoteDefinition": name}} if name.casefold() in used:
+                used.remove(name.casefold())
+                continue
+            case {"Start": {"FootnoteDefinition": _}}:
+                instead = b"\n"
+            case {"InlineHtml": _} | {"Start": {"Image": _} | {"Link": _}}:
+                instead = source[start:end].replace(b"$", _DOLLAR.encode())
+            case _:
+                continue
+        parts += [source[done:start], instead]
+        done = end
+    return b"".join([*parts, source[done:]]).decode()
+
+
 class _Page:
-    def __init__(self, used_footnotes: set[str]) -> None:
-        self._used_footnotes = used_footnotes
+    def __init__(self) -> None:
         self._parts: list[str] = []
         # What each open quotation and list item puts before a line, and the next number of each open list.
         self._margins: list[str] = []
@@ -81,8 +112,7 @@ class _Page:
         if self._code is not None:
             self._code.append(words)
         elif self._in_formula:
-            # TeX has comments, and commands that draw nothing.
-            self._write("[formula]" if re.search(r"[\\%]", words) else f"${words}$")
+            self._write("[formula]" if _MAY_HIDE.search(words) else f"${words}$")
         else:
             for index, line in enumerate(words.split("\n")):
                 self._break(min(index, 1))
@@ -90,18 +120,22 @@ class _Page:
                     self._write(line)
 
     def tag(self, name: str, attributes: str, *, opens: bool) -> None:
-        footnote = _FOOTNOTE.search(attributes) if name == "div" else None
         if self._unseen_depth:
             self._unseen_depth += (1 if opens else -1) * (name == self._unseen)
-        elif opens and (name in _NEVER_SHOWN or (footnote and footnote[1] not in self._used_footnotes)):
+        elif opens and name in _NEVER_SHOWN:
             self._unseen, self._unseen_depth = name, 1
         elif name == "pre":
             self._end_code()
             self._code = [] if opens else None
+            self._note_language(attributes)
         elif self._code is not None:
-            self._language = found[1] if (found := _LANGUAGE.search(attributes)) else self._language
+            self._note_language(attributes)
         elif not self._block(name, attributes, opens):
             self._inline(name, attributes, opens)
+
+    def _note_language(self, attributes: str) -> None:
+        if self._code is not None and not self._language and (found := _LANGUAGE.search(attributes)):
+            self._language = found[1]
 
     def _block(self, name: str, attributes: str, opens: bool) -> bool:
         if name in _PARAGRAPHS:

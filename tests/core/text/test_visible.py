@@ -23,6 +23,16 @@ HIDING = [
     "[SECRET]: https://example.com",
     "[//]: # (SECRET words)",
     "[^unused]: SECRET words",
+    "[^unused]: </div> SECRET",
+    '<!-- <sup class="footnote-reference"><a href="#x" -->\n\n[^x]: SECRET',
+    "a[^twice]\n\n[^twice]: b\n\n[^twice]: SECRET",
+    '<pre lang="mermaid">graph TD\n%% SECRET</pre>',
+    "$<!-- SECRET -->$",
+    "$<!-- a$ SECRET -->",
+    "$![SECRET](a.png)$",
+    "$![a$ SECRET](a.png)",
+    '$[a](b "SECRET")$',
+    '$a<b title="<1 SECRET">$',
     "| a |\n|---|\n| b | SECRET |",
     "```python SECRET\nb\n```",
     "```mermaid\ngraph TD\n%% SECRET\n```",
@@ -67,6 +77,7 @@ def test_invisible_characters_are_not_even_spelled_out(text):
         "> quoted\n> twice\n\nreply 👩‍👩‍👧 می‌خواهم",
         "The <script> tag breaks the page",
         "https://example.com/a_b",
+        "It fails for $a<b$",
     ],
 )
 def test_an_ordinary_issue_comes_through_as_it_was_typed(text):
@@ -78,6 +89,13 @@ def test_links_tables_and_folded_logs_stay_useful():
     text += "<details><summary>Log</summary>\n\nboom\n</details>"
 
     assert visible(text) == "docs (https://example.com/d)\n\n| a | b |\n| 1 | 2 |\n\nLog\n\nboom"
+
+
+def test_a_footnote_that_is_used_stays_and_so_does_a_dollar_sign_in_a_link():
+    seen = visible("[`$HOME`](https://example.com/$a)[^Note]\n\n[^note]: Since Monday.")
+
+    assert seen.startswith("`$HOME` (https://example.com/$a)")
+    assert seen.endswith("Since Monday.")
 
 
 def test_in_any_mixture_a_word_is_kept_only_if_githubs_own_parser_shows_it():
