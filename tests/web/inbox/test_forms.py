@@ -149,7 +149,7 @@ def test_malformed_and_oversized_forms_change_nothing(visitor, issue):
 
 
 def test_the_audit_trail_pages_back_to_its_start(visitor, issue):
-    issue.start_run(phases=["work"])
+    issue.start_run(phases=["work"], max_loops=12)
     issue.transition()
     for step in range(1, 13):
         issue.transition(finished=step, next="work")
