@@ -28,13 +28,15 @@ def dispatched_on(issue):
     return [each.ref for each in issue.github.dispatches() if each.repo == issue.repository]
 
 
-def test_a_first_step_that_waits_for_its_thread_to_be_read_dispatches_nothing(issue):
-    issue.start_run()
-    assert decision(issue) == ("run", "discover")
+def test_a_first_step_that_waits_for_its_thread_to_be_read_dispatches_nothing(new_issue):
+    # It is a race between the waiting transition and the worker that applies what was read.
+    issues = [new_issue() for _ in range(8)]
+    assert [decision(each) for each in issues] == [("run", "discover")] * 8
 
-    all_sent(issue)
+    for each in issues:
+        all_sent(each)
 
-    assert dispatched_on(issue) == []
+    assert [ref for each in issues for ref in dispatched_on(each)] == []
 
 
 def test_a_dispatch_goes_to_the_default_branch(github, issue):
