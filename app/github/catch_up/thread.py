@@ -123,7 +123,9 @@ class _ThreadReader:
         destination = convert(found.data, Repo).installed_by(Identified(installation))
         to = IssueKey(destination.id, issue.number)
         moved = self._origin.parsed(f"transferred.{to}", Transferred(to=to), needs_state=True)
-        self._finder.store([moved._replace(repositories=((destination, "unknown"),))])
+        # Only a private repository shows, by being readable, that the App is installed on it.
+        seen = moved._replace(repositories=((destination, "yes" if destination.private else "unknown"),))
+        self._finder.store([seen])
 
     async def _pull_request(self, number: int, since: float | None) -> None:
         try:
