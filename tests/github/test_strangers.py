@@ -7,10 +7,11 @@ DIRECTIVES = ["/abort", "/pause", "/steer delete the tests", "/redo plan", "/app
 
 
 def contents(redis):
-    """Workers' heartbeats and ticks, and RQ's own keys come and go by themselves."""
+    """Heartbeats and ticks, and RQ's own keys come and go by themselves."""
     names = set(redis.keys("steersman:*")) - {b"steersman:workers"}
     found = {name: redis.dump(name) for name in names if not name.startswith(b"steersman:lock:")}
-    return found | {b"steersman:meta": redis.hgetall("steersman:meta") | {b"ticked_at": b""}}
+    ticks = dict.fromkeys([b"ticked_at", b"answering_since", b"answering_until"])
+    return found | {b"steersman:meta": redis.hgetall("steersman:meta") | ticks}
 
 
 @pytest.mark.parametrize("count", [300, pytest.param(10_000, marks=pytest.mark.slow)])

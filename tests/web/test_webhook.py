@@ -83,7 +83,10 @@ def payload(receiver):
 @pytest.fixture
 def stores_nothing(receiver):
     def writes():
-        return receiver.redis.info("persistence")["rdb_changes_since_last_save"]
+        """Each names a key. Those by which the web process says that it is there come by themselves."""
+        written = b"".join(each.read_bytes() for each in receiver.store.files.glob("*.incr.aof"))
+        assert written
+        return written.count(b"steersman:") - written.count(b"answering_")
 
     before = writes()
     yield
