@@ -342,6 +342,12 @@ def test_an_agent_that_cannot_start_is_named_by_the_check_and_by_an_escalation(
     assert cause in job.start(agent=agent).escalates()
 
 
+def test_the_check_too_starts_an_agent_without_github_credentials(job, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "secret")
+    with pytest.raises(SteersmanError, match="token=none"):
+        job.pipeline(agent=["sh", "-c", "echo token=${GH_TOKEN-none} >&2; exit 1"]).ways["build"].check()
+
+
 def test_a_line_of_logging_between_messages_does_no_harm(job):
     job.start("print('debug: hello', flush=True); say('Done.')").ends()
 

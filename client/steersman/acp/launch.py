@@ -25,6 +25,7 @@ from steersman.acp.way import Agent
 from steersman.agents import ASK_BEFORE, IN_AGENT_PHASE, park_after
 from steersman.errors import Conflict, Refused, SteersmanError
 from steersman.runner.attempt import Attempt
+from steersman.runner.credentials import without_credentials
 from steersman.runner.way import Ending, Failed, Finished, Unfinished
 from steersman.text import code_span
 
@@ -156,7 +157,7 @@ def check(profile: Profile) -> None:
 
 async def _check(profile: Profile, log: Path, statuses: list[int | None]) -> None:
     given = {name: value for name, value in os.environ.items() if not name.startswith("STEERSMAN_")}
-    arguments, env = _command(profile, given, log.parent)
+    arguments, env = _command(profile, without_credentials(given, Path.cwd(), log.parent), log.parent)
 
     @contextlib.contextmanager
     def spawn(stdin: int, stdout: int) -> Iterator[None]:
