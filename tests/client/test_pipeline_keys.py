@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from steersman.agents import patterns
 from steersman.cli import main
 from steersman.errors import BadInput
 from steersman.runner.pipeline import load
@@ -139,6 +140,16 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     subprocess.run("git init -q; git remote add origin git@github.com:acme/api.git", shell=True, check=True)
     return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("file", "test"), [("Makefile", "make test"), ("pom.xml", "mvn test"), ("gradlew", "./gradlew test")]
+)
+def test_init_allows_the_tests_and_no_further_task(checkout, file, test):
+    (checkout / file).write_text("test:\n")
+    assert main(["init", "claude"]) == 0
+    allow = load(checkout / "steersman.toml").ways["implement"].allow
+    assert (patterns.allows(allow, test), patterns.allows(allow, f"{test} deploy")) == (True, False)
 
 
 def test_init_writes_the_manuals_file_and_never_over_another(checkout, capsys):

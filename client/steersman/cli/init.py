@@ -19,7 +19,7 @@ from steersman.runner.workspace import checkout
 class Project:
     setup: str | None
     test: str | None
-    # The test command, without its options.
+    # A pattern for the test command. It has no star where a further word would be another task, as `deploy` is.
     allow: str | None = None
 
 
@@ -50,9 +50,9 @@ def init(arguments: list[str]) -> int:
 
 def _project() -> Project:
     if _has("uv.lock"):
-        return Project("uv sync", "uv run pytest -q", "uv run pytest")
+        return Project("uv sync", "uv run pytest -q", "uv run pytest*")
     if _has("poetry.lock"):
-        return Project("poetry install", "poetry run pytest -q", "poetry run pytest")
+        return Project("poetry install", "poetry run pytest -q", "poetry run pytest*")
     if _has("pyproject.toml", "setup.py", "requirements.txt"):
         # Its own environment, or the tests would import the checkout's code instead of the workspace's.
         wanted = [f"-r {name}" for name in ("requirements.txt", "requirements-dev.txt") if _has(name)]
@@ -61,7 +61,7 @@ def _project() -> Project:
         ):
             wanted.append("-e .")
         setup = f"python3 -m venv .venv && .venv/bin/pip install -q {' '.join([*wanted, 'pytest'])}"
-        return Project(setup, ".venv/bin/python -m pytest -q", ".venv/bin/python -m pytest")
+        return Project(setup, ".venv/bin/python -m pytest -q", ".venv/bin/python -m pytest*")
     if _has("package.json"):
         locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
         tool = next((tool for lock, tool in locks.items() if _has(lock)), None)
@@ -69,15 +69,15 @@ def _project() -> Project:
         # `npm init` writes a test script that only fails.
         tested = re.search(r'"test"\s*:\s*"(?!echo \\"Error: no test)', _text("package.json"))
         test = {"bun": "bun run test"}.get(tool or "", f"{tool or 'npm'} test") if tested else None
-        return Project(f"{tool} install" if tool else npm, test, test)
-    for name, test in (
-        ("Cargo.toml", "cargo test"),
-        ("go.mod", "go test ./..."),
-        ("gradlew", "./gradlew test"),
-        ("pom.xml", "mvn test"),
+        return Project(f"{tool} install" if tool else npm, test, test and f"{test}*")
+    for name, test, allow in (
+        ("Cargo.toml", "cargo test", "cargo test*"),
+        ("go.mod", "go test ./...", "go test*"),
+        ("gradlew", "./gradlew test", "./gradlew test"),
+        ("pom.xml", "mvn test", "mvn test"),
     ):
         if _has(name):
-            return Project(None, test, test.removesuffix(" ./..."))
+            return Project(None, test, allow)
     test = "make test" if re.search(r"^test\s*:", _text("Makefile"), re.MULTILINE) else None
     return Project(None, test, test)
 
@@ -91,7 +91,7 @@ def _text(name: str) -> str:
 
 
 def _pipeline(agent: str, repository: str | None, project: Project) -> str:
-    allow = [f"{command}*" for command in (project.allow, "git status", "git diff") if command]
+    allow = [pattern for pattern in (project.allow, "git status*", "git diff*") if pattern]
     test = f"""\
 [[phases]]
 name = "test"
