@@ -64,7 +64,9 @@ class Attempt:
         """Ours without its secrets, and the step's `STEERSMAN_` variables."""
         variables = environment(self.client, self.issue, self.step, self.journal)
         if self.workspace:
-            variables = {name: value for name, value in variables.items() if name not in LOCATION}
+            # Poetry would install every workspace into the one environment that is active here.
+            elsewhere = (*LOCATION, "VIRTUAL_ENV")
+            variables = {name: value for name, value in variables.items() if name not in elsewhere}
             variables["PWD"] = str(self.cwd)
         return variables if self.has_credentials else without_credentials(variables, self.cwd, self.folder)
 

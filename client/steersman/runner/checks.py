@@ -24,7 +24,11 @@ def before_work(runner: Runner, pipeline: Pipeline) -> None:
 def _check_origin(checkout: Checkout) -> None:
     git = Git(checkout.root)
     try:
-        list_origin(git, _PROBE)
+        if list_origin(git, "steersman").branch:
+            raise SteersmanError(
+                "The origin has a branch `steersman`, beside which git allows no `steersman/42`. "
+                "Rename or delete it, and run `git fetch --prune` here."
+            )
         # Deleting what is not there needs no commit, and a dry run sends nothing. Both need leave to write.
         git.transfer("push", "--quiet", "--dry-run", "origin", f":refs/heads/{_PROBE}")
     except GitFailed as error:

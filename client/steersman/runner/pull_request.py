@@ -30,7 +30,10 @@ class PullRequest(Way):
             return self._nothing_to_show(attempt)
         try:
             opened = attempt.client.open_pull_request(
-                attempt.issue, workspace.branch, body=_body(attempt, workspace) or None
+                attempt.issue,
+                workspace.branch,
+                body=_body(attempt, workspace) or None,
+                commit=workspace.tree.tip,
             )
         except Refused as refusal:
             match refusal.code:
@@ -64,8 +67,11 @@ class PullRequest(Way):
 
 def _body(attempt: Attempt, workspace: Workspace) -> str:
     """What the steps said of the work that stands. The server adds what was approved."""
-    approved = {each["summary"] for each in attempt.step.approved.values()}
-    said = (message.summary_of(commit.message) for commit, _ in reversed(workspace.standing_work()))
+    approved = {(each["summary"] or "").strip() for each in attempt.step.approved.values()}
+    # Their earlier versions are the ones that people turned down.
+    plans = {phase for phase, each in attempt.step.approved.items() if not each["commit"]}
+    work = (commit for commit, author in reversed(workspace.standing_work()) if author.phase not in plans)
+    said = (message.summary_of(commit.message) for commit in work)
     return cut(
         "\n\n".join(text for text in dict.fromkeys(said) if text and text not in approved), _LONGEST_BODY
     )

@@ -218,3 +218,31 @@ def test_a_parked_steps_files_reach_another_machine(project):
     project.settle("question", "/answer", " yes")
     project.run(**project.elsewhere("b"))
     assert project.read("work") == "x\nx"
+
+
+@pytest.mark.parametrize("way_out", ["by hand", "/redo build", "/redo plan"])
+def test_a_file_that_the_origin_refuses_can_be_taken_out(project, way_out):
+    project.hook("read old new ref; ! git rev-list --objects $new | grep -q secret")
+    project.pipeline(plan="echo $STEERSMAN_STEP > plan", build="echo a > work; echo b > secret")
+    project.run(10)
+    project.does("build", "echo a > work; rm -f secret")
+    if way_out == "by hand":
+        (project.workspaces[0] / "secret").unlink()
+        project.resume()
+    else:
+        project.issue.next_reply()
+        assert project.issue.comment(way_out).reaction == "+1"
+    project.run()
+    assert project.files() == {"code", "doomed", "plan", "work"}
+    kept = project.git("for-each-ref", "--format=%(refname)", "refs/steersman/kept", cwd=project.checkout)
+    assert project.git("log", kept, "--", "secret", cwd=project.checkout)
+
+
+def test_a_branch_called_steersman_is_no_obstacle_here_and_is_named_if_on_the_origin(project):
+    project.git("branch", "steersman", cwd=project.checkout)
+    project.pipeline(build="touch work")
+    project.git("branch", "steersman", "trunk")
+    assert "has a branch `steersman`" in project.start("work", "--once").ends(1).err
+    project.git("branch", "-D", "steersman")
+    project.run()
+    assert "work" in project.files()

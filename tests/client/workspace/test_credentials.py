@@ -115,3 +115,12 @@ def test_an_agents_words_in_a_commit_do_nothing(summary):
 @pytest.mark.parametrize("summary", ["# Plan\n\n- Fixes #7\n\n      code\n- Ask @maya", ""])
 def test_a_summary_comes_back_from_its_commit(summary):
     assert message.summary_of(message.of_work(message.Author("run", 1, "build"), summary)) == summary
+
+
+def test_what_setup_made_is_not_pushed_even_if_the_agent_commits_it(project, shell):
+    build = "touch work; git add -A; git commit -qm All; echo ${VIRTUAL_ENV-none} > ~/active"
+    project.pipeline(
+        "setup = 'echo secret > .env; mkdir deps; touch deps/a'", build=build, check="test -e .env"
+    )
+    project.run(VIRTUAL_ENV="/the/checkouts/venv")
+    assert (project.files(), shell.read("active")) == ({"code", "doomed", "work"}, "none\n")

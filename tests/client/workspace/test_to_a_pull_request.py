@@ -56,6 +56,30 @@ def test_a_label_becomes_a_merged_pull_request_through_a_failing_test_and_a_revi
     eventually(lambda: not project.workspaces)
 
 
+def test_the_pull_request_has_the_approved_plan_once_and_no_earlier_version(project, stack, issue):
+    plan = ("echo Version $STEERSMAN_STEP > PLAN.md", "gate = true\nshow = 'PLAN.md'")
+    project.pipeline("", PUBLISH, plan=plan, build="touch work")
+    project.run(10)
+    issue.comment("/redo plan")
+    project.run(10)
+    project.approve()
+    project.run()
+    (pull,) = stack.github.pull_requests(issue.repository)
+    assert (pull.body.count("Version 1"), pull.body.count("Version 2")) == (0, 1)
+
+
+def test_a_step_whose_files_were_all_pushed_as_it_parked_still_describes_them(project, stack, issue):
+    asks = (
+        "touch work; steersman ask Sure? --type boolean --wait 0; steersman report --summary 'Adds retries.'"
+    )
+    project.pipeline("", PUBLISH, build=asks)
+    project.run(10)
+    project.settle("question", "/answer", " yes")
+    project.run()
+    assert project.subjects == ["build: step 1 (unfinished)", "build: Adds retries"]
+    assert "Adds retries." in stack.github.pull_requests(issue.repository)[0].body
+
+
 def test_with_no_change_to_show_the_run_ends_and_says_so(project, stack, issue):
     project.pipeline("", PUBLISH, build="touch work", tidy="rm work")
     project.run()

@@ -81,6 +81,17 @@ class History:
             onto = self.commit(tree, [onto, *commit.parents[1:]], commit.message)
         return onto
 
+    def condensed(self, commits: list[Commit]) -> str:
+        """The same files, without the commits whose work a later one of these has revised or undone."""
+        kept = commits[:1]
+        for commit in commits[1:]:
+            if not _replaces(kept[-1], commit):
+                kept.append(commit)
+        tip = commits[-1].parents[0]
+        for commit in reversed(kept) if kept != commits else ():
+            tip = self.commit(self.tree(commit.id), [tip, *commit.parents[1:]], commit.message)
+        return commits[0].id if kept == commits else tip
+
     def merge(self, tip: str, other: str, *, name: str, resolved: str) -> str:
         """Apart from the step's own commit, so that undoing the step does not undo other people's work."""
         tree, conflicts = self._merge(tip, other)
@@ -120,3 +131,10 @@ class History:
         tree, *files = filter(None, said.split("\0"))
         # A conflict between renamed folders is in no one file.
         return tree, [] if clean else files or ["."]
+
+
+def _replaces(later: Commit, commit: Commit) -> bool:
+    if not (author := commit.author):
+        return False
+    undone = str(author.step) in message.trailer(later.message, "Undoes").split()
+    return undone or message.trailer(later.message, "Phase") == author.phase

@@ -89,7 +89,9 @@ class Workspace:
                 if finished:
                     self.tree.note(finished=reported.outcome())
                 text = message.of_work(self.author, summary if finished else "", finished=finished)
-                self.tree.save(text, self.origin.default_name)
+                # A step that had done all its work before it parked has yet to say what that is.
+                untold = finished and summary.strip() and self._last_message() not in (None, text.strip())
+                self.tree.save(text, self.origin.default_name, even_if_empty=bool(untold))
             self.push(may_ask=finished)
         except Interrupted as interrupted:
             if finished:
@@ -112,16 +114,33 @@ class Workspace:
                 try:
                     self._retrying(self._send)
                     return
-                except GitFailed:
+                except GitFailed as error:
                     self._look()
-                    if self.origin.branch == seen or not tries_left:
+                    if not tries_left or (self.origin.branch == seen and not self._condense(error)):
                         raise
+
+    def _condense(self, refusal: GitFailed) -> bool:
+        """The origin refuses a secret or a huge file in any commit, even if a later one takes it out."""
+        if "[remote rejected]" not in refusal.words:
+            return False
+        self._save_the_rest()
+        if not (unpushed := self._unpushed()) or (tip := self.history.condensed(unpushed)) == self.tree.tip:
+            return False
+        self._say(f"The refused commits are set aside as {self.tree.set_aside()}. The files are the same.")
+        self.tree.move_to(tip)
+        return True
 
     def standing_work(self) -> list[tuple[Commit, Author]]:
         return self.history.standing_work(self.author.run, self.tree.tip, self.origin.default)
 
+    def _own_commits(self) -> list[Commit]:
+        return [commit for commit, author in self.standing_work() if author == self.author]
+
+    def _last_message(self) -> str | None:
+        return next((commit.message.strip() for commit in self._own_commits()), None)
+
     def changed_by_this_step(self) -> set[str]:
-        own = (commit for commit, author in self.standing_work() if author == self.author)
+        own = self._own_commits()
         return {path for commit in own for path in self.history.changed(commit.parents[0], commit.id)}
 
     def has_changes(self) -> bool:

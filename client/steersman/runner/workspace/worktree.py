@@ -89,7 +89,9 @@ class Worktree:
         if not (self.tip and self.record.pushed):
             self.note(pushed=start, working=None, finished=None)
             self._set_tip(start)
-        free = not self._shared.ask("show-ref", "--quiet", "--verify", f"refs/heads/{self.branch}")[0]
+        # Git cannot have both `steersman` and `steersman/42`.
+        taken = self._shared("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/steersman")
+        free = {"steersman", self.branch}.isdisjoint(taken.split("\n"))
         self.note(issue=issue, git_folder="", set_up=False, owns_branch=self.record.owns_branch or free)
         self._discard_folder()
         self._ignore_file.write_text("")
@@ -105,9 +107,10 @@ class Worktree:
         with self._ignore_file.open("ab") as file:
             file.write(os.fsencode("".join(f"/{pattern}\n" for pattern in patterns)))
 
-    def save(self, message: str, default_name: str) -> None:
+    def save(self, message: str, default_name: str, *, even_if_empty: bool = False) -> None:
         """Commit the files as they are. An agent's own commits become part of this one."""
         git, tip = self.git, self.tip
+        self._unstage_ignored()
         git("add", "--update")
         if new := self._untracked():
             git("update-index", "--add", "--replace", "-z", "--stdin", input="\0".join(new) + "\0")
@@ -121,12 +124,20 @@ class Worktree:
             if merged and not self.history.contains(tip, merged):
                 tip = self.history.merge(tip, merged, name=f"origin/{name}", resolved=tree)
                 saved = self.history.tree(tip)
-        if tree != saved:
+        if tree != saved or even_if_empty:
             tip = self.history.commit(tree, [tip], message)
         if tip != self.tip or heads:
             self._set_tip(tip)
             Path(self.record.git_folder, "MERGE_HEAD").unlink(missing_ok=True)
             self._point_head()
+
+    def _unstage_ignored(self) -> None:
+        """An agent's `git add -A` knows nothing of what `setup` made, such as a `.env`."""
+        listed = self.git("ls-files", "-z", "--cached", "--ignored", f"--exclude-from={self._ignore_file}")
+        if staged := set(listed.split("\0")[:-1]):
+            added = self.git("diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", self.tip, "--")
+            made = "".join(f"{path}\0" for path in added.split("\0") if path in staged)
+            self.git("update-index", "--force-remove", "-z", "--stdin", input=made)
 
     def move_to(self, commit: str) -> None:
         """Only after `save`. Git writes just the files that differ."""
