@@ -13,6 +13,7 @@ from urllib.request import urlopen
 import pytest
 
 from app.cli.private_store import find_program
+from sandbox import Sandbox
 from tests.support.stack import SERVER, free_port
 from tests.support.waiting import eventually
 
@@ -167,6 +168,12 @@ def test_in_a_terminal_whatever_is_typed_shows_its_effect_until_ctrl_c(user):
         terminal.type("/start count them too", "As maya asks: count them too")
         terminal.type("/abort", "The run is aborted")
         terminal.type("/cancel", "The run is cancelled")
+
+        # Meanwhile, another run has been waiting for an answer.
+        github, other = Sandbox.connect(page.partition("/acme")[0]), "acme/api#40"
+        github.comment(other, "/answer SQLite", by="sam")
+        [plan] = github.wait_for_replies(other, containing="1. Use SQLite.", timeout=90)
+        assert "option 2" not in plan.body
 
         with urlopen(page) as response:
             assert b"mind the cache" in response.read()

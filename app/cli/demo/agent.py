@@ -14,7 +14,9 @@ from app.cli.demo.agent import take_turn
 
 take_turn(SimpleNamespace(**globals()), pace={pace})
 """
-_FROM_A_PERSON = re.compile(r"\[BEGIN (\S+): [^\n]*, from operator @(\S+)\]\n(.*?)\n\[END \1\]", re.DOTALL)
+_FROM_A_PERSON = re.compile(
+    r"\[BEGIN (\S+): (?!answer to )[^\n]*, from operator @(\S+)\]\n(.*?)\n\[END \1\]", re.DOTALL
+)
 
 
 def script(pace: float) -> str:
