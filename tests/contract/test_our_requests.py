@@ -26,6 +26,11 @@ EXPECTED = {
     "GET /repos/acme/api/pulls/N",
     "GET /repos/acme/api/pulls/N/reviews",
     "GET /repos/acme/api/pulls/N/comments",
+    "GET /repos/acme/api/pulls",
+    "POST /repos/acme/api/pulls",
+    "PATCH /repos/acme/api/pulls/N",
+    "POST /repos/acme/api/pulls/N/requested_reviewers",
+    "GET /repos/acme/api/pulls/N/reviews/N/comments",
     "GET /repos/acme/api/issues/N",
     "GET /repos/acme/api/issues/N/comments",
     "POST /repos/acme/api/issues/N/comments",
@@ -56,7 +61,23 @@ def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
     github.diff_comment(pull.name, "/pause", by="maya")
     pull.transition()
     issue.comment("/steer a change for the status comment")
+    published = stack.add_issue("acme/api")
+    github.label(published.name, "steersman", by="maya")
+    stack.drained()
+    published.start_run(phases=["build"], on_changes_requested="build")
+    published.transition()
+    for body in ("Mends it.", "Mends it, and tests it."):
+        eventually(
+            lambda body=body: (
+                published.call("POST", "pull-request", {"branch": "fix", "body": body}).status == 200
+            )
+        )
+    stack.next_second()
+    github.review(github.pull_requests("acme/api")[-1].name, "No", by="maya", state="changes_requested")
+    github.wait_for_calls(1, "GET", r".*/reviews/\d+/comments")
+    stack.drained()
     github.suspend("acme")
+    github.wait_for_calls(1, "GET", r".*/app/installations/\d+$")
     github.unsuspend("acme")
 
     def made():
