@@ -46,6 +46,12 @@ def code_block(text: str) -> str:
     return "````\n" + re.sub("`{4,}", "```", text) + "\n````"
 
 
+def exact_block(text: str, language: str = "") -> str:
+    """Unlike `code_block`, this keeps every backtick, since the text is what gets approved."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
 def code_span(text: object) -> str:
     """One line in which Markdown finds no markup, and GitHub no mention or reference."""
     line = plain(text)

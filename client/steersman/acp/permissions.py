@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from acp import schema
 from steersman.acp.transcript import ToolCall
 from steersman.acp.way import Agent
 from steersman.agents import PHASE_TOOLS, patterns
-from steersman.text import code_span, plain
+from steersman.text import code_span, exact_block, plain
 
 LONGEST_SHOWN = 8000
 # An edit to one of these would let the agent run commands, or change what it is allowed, without asking.
@@ -54,7 +53,9 @@ class Permissions:
         if line := self._command(call):
             where = f" in {code_span(folder)}" if (folder := self._elsewhere(call)) else ""
             short = len(line) <= 200 and plain(line) == line
-            whole = f"Run {code_span(line)}{where}" if short else f"Run this{where}:\n\n{_block(line, 'sh')}"
+            whole = (
+                f"Run {code_span(line)}{where}" if short else f"Run this{where}:\n\n{exact_block(line, 'sh')}"
+            )
             summary = whole if len(whole) <= LONGEST_SHOWN else None
         else:
             detail = _detail(call)
@@ -65,7 +66,7 @@ class Permissions:
             parts = (
                 heading,
                 f"And {len(call.paths) - 10} more paths." if len(call.paths) > 10 else "",
-                _block(detail[: LONGEST_SHOWN // 2]) if detail else "",
+                exact_block(detail[: LONGEST_SHOWN // 2]) if detail else "",
                 f"{rest:,} more characters are not shown." if rest > 0 else "",
             )
             summary = "\n\n".join(filter(None, parts))
@@ -105,9 +106,3 @@ def _detail(call: ToolCall) -> str:
         return "\n".join(each.new_text for each in diffs)
     given = {name: value for name, value in call.input.items() if name != "description"}
     return json.dumps(given, indent=2, ensure_ascii=False, sort_keys=True) if given else call.text
-
-
-def _block(text: str, language: str = "") -> str:
-    """Unlike `code_block`, this keeps every backtick, since the text is what gets approved."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"

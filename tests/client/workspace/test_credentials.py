@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from steersman.runner.workspace import message
 
-WORKFLOW = "mkdir -p .github/workflows; echo 'run: env' > .github/workflows/ci.yml; touch work"
+WORKFLOW = "mkdir -p .github/workflows; echo 'run: env `````' > .github/workflows/ci.yml; touch work"
 SECRETS = {
     "GH_TOKEN": "one-secret",
     "HOMEBREW_GITHUB_API_TOKEN": "two-secret",
@@ -54,7 +54,7 @@ def test_a_change_to_ci_is_pushed_only_with_leave_and_once_given_is_not_asked_ag
     project.pipeline(build=f"{WORKFLOW}; echo '* binary' > .gitattributes", docs="touch page")
     project.run(10)
     assert project.branches == ["trunk"]
-    assert "+run: env" in project.issue.next_reply()
+    assert "+run: env `````" in project.issue.next_reply()
     project.settle("action", "/approve")
     project.run()
     assert shell.ran == ["build", "docs"]

@@ -7,7 +7,7 @@ import re
 from steersman.runner.attempt import Attempt
 from steersman.runner.workspace.checkout import Origin
 from steersman.runner.workspace.history import History
-from steersman.text import code_block
+from steersman.text import exact_block
 from steersman.values import Approval
 
 FOLDER = ".github"
@@ -36,7 +36,7 @@ def ask(attempt: Attempt, patch: str, *, key: str, branch: str, place: str) -> A
     parts = [
         f"Push a change to `{FOLDER}/` to `{branch}`. CI may run it at once, with the repository's secrets.",
         *([f"**Only its beginning fits here.** Read the rest first, in {place}."] if shown != whole else []),
-        code_block(shown),
+        exact_block(shown),
     ]
     digest = hashlib.sha256(os.fsencode(key + patch)).hexdigest()
     asked = attempt.client.confirm(attempt.issue, "\n\n".join(parts), key=f"push-{digest}", wait=0)
