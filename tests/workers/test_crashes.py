@@ -171,7 +171,7 @@ def test_killed_workers_leave_nothing_of_rqs_behind_for_ever(stack):
     redis.delete(*redis.keys("rq:worker:*"))
     for started in redis.keys("rq:wip:*"):
         redis.zadd(started, dict.fromkeys(redis.zrange(started, 0, -1), 1))
-    for name in ("directives", "jobs", "catch-up"):
+    for name in ("directives", "jobs", "catch-up", "reads"):
         queue = Queue(f"steersman-{name}", connection=redis, serializer=JSONSerializer)
         queue.empty()
         queue.release_maintenance_lock()

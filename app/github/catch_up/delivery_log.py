@@ -149,8 +149,14 @@ class DeliveryLog:
         return parsed._replace(added_at=delivery.at - self._began.clock_offset) if parsed.added_at else parsed
 
     def _feed_in(self, fetched: dict[Missed, ParsedDelivery]) -> list[bool]:
-        answered = [each.at for each in fetched if each.is_replay and PAYLOADS[each.event] is CommentEvent]
-        if answered:
+        replayed = [
+            (each.at, parsed.arrival)
+            for each, parsed in fetched.items()
+            if each.is_replay and PAYLOADS[each.event] is CommentEvent and parsed.arrival
+        ]
+        # Only what this store has lost can be answered twice, and looking for each reply first costs a call.
+        lost = self._store.intake.look_up([arrival for _, arrival in replayed])
+        if answered := [at for (at, _), sighting in zip(replayed, lost, strict=True) if sighting]:
             self._store.outbox.note_replay(min(answered))
         fresh = self._receiver.store(list(fetched.values()))
         if recovered := [each.guid for each, is_new in zip(fetched, fresh, strict=True) if is_new]:

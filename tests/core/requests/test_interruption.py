@@ -1,7 +1,5 @@
 """A redo of the running phase, or of an earlier one, takes effect at once."""
 
-import itertools
-
 import pytest
 
 from app.core.requests.obstacles import REDO
@@ -123,7 +121,7 @@ def test_a_rejection_is_not_held_up_by_a_question_either():
     assert (world.say("/reject wrong table"), world.again()) == ("+1", "plan")
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(2)))
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_an_answer_written_after_the_redo_counts_in_no_order_of_delivery(order):
     world = building()
     id_ = world.ask("Which?")
