@@ -135,7 +135,7 @@ def test_any_text_is_one_code_span_in_markdown(text):
 
 def test_a_shell_gives_gh_the_comment_unchanged():
     command = '/answer q-7k2m <it\'s "$HOME" `id` $(id); \\n 5% *>'
-    fields = dict.fromkeys(QueueItem.__annotations__, "")
+    fields = dict.fromkeys(QueueItem.__annotations__, "") | {"notes": []}
     item = QueueItem(fields | {"url": "https://github.com/acme/api/issues/42", "command": command})
     script = f'gh() {{ printf "%s\\n" "$@"; cat; }}; {gh_line(item)}'
     words = subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout.splitlines()
