@@ -14,7 +14,7 @@ from sandbox.records import Deliver, Event, Signed
 from sandbox.views import accounts, issues
 from sandbox.world import World
 
-PATIENCE = ClientTimeout(total=10)
+TIMEOUT = ClientTimeout(total=10)
 
 
 def is_loopback(url: str) -> bool:
@@ -119,7 +119,7 @@ async def send(w: World, delivery: Delivery) -> int:
         signed = sign(w, delivery)
         try:
             async with w.http.post(
-                url, data=signed.body, headers=signed.headers, timeout=PATIENCE, allow_redirects=False
+                url, data=signed.body, headers=signed.headers, timeout=TIMEOUT, allow_redirects=False
             ) as response:
                 await response.read()
                 status = response.status

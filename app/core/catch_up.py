@@ -114,8 +114,8 @@ def missed_closing(state: IssueState, closed_at: int | None, updated_at: int) ->
     if closed_at is None:
         return Closed(at=updated_at, reopened=True) if known_closed else None
     # A delivery gives the time of the issue's last change, which may be a second after its closing.
-    is_news = closed_at > last_closing or (not known_closed and closed_at >= last_closing)
-    return Closed(at=closed_at) if is_news and state.run and closed_at >= state.run.began.at else None
+    is_new = closed_at > last_closing or (not known_closed and closed_at >= last_closing)
+    return Closed(at=closed_at) if is_new and state.run and closed_at >= state.run.began.at else None
 
 
 def missed_pushes(state: IssueState, head: str) -> list[Pushed]:

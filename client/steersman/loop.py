@@ -13,7 +13,7 @@ from steersman.values import Decision, Fresh, Phase, Step
 
 C = TypeVar("C", bound=Api)
 # `syncing` normally passes in milliseconds, and nobody would wake a caller that exited for it.
-SYNC_PATIENCE = 10
+SYNC_WAIT = 10
 
 
 class Loop(Generic[C]):
@@ -90,7 +90,7 @@ class Loop(Generic[C]):
         elif step and step.cost:
             report = {"attempt": self._attempt, "cost": step.cost}
         decision = yield from calls.transition(
-            client, self.issue, sync_wait=SYNC_PATIENCE, **report, **self._claim
+            client, self.issue, sync_wait=SYNC_WAIT, **report, **self._claim
         )
         client.open_step, self._attempt = None, calls.unique()
 

@@ -7,7 +7,7 @@ from sandbox.model import Comment
 from sandbox.records import ApiCall, Dispatch, Exchange, SeenAttempt, SeenComment
 from sandbox.world import World
 
-PATIENCE = 20.0
+TIMEOUT = 20.0
 
 
 def _seen(it: Comment) -> SeenComment:
@@ -106,7 +106,7 @@ async def reaction_count(w: World, content: str | None = None) -> int:
 
 
 async def wait_for_reaction(
-    w: World, comment_id: int, content: str | None = None, *, timeout: float = PATIENCE
+    w: World, comment_id: int, content: str | None = None, *, timeout: float = TIMEOUT
 ) -> list[str]:
     """Waits until the comment has that reaction, or any, and returns all that it has."""
     it = w.comment(comment_id)
@@ -119,7 +119,7 @@ async def wait_for_reaction(
 
 
 async def wait_for_reactions(
-    w: World, count: int, content: str | None = None, *, timeout: float = PATIENCE
+    w: World, count: int, content: str | None = None, *, timeout: float = TIMEOUT
 ) -> int:
     """Waits until this many reactions exist in all."""
 
@@ -131,7 +131,7 @@ async def wait_for_reactions(
 
 
 async def wait_for_replies(
-    w: World, issue: str, count: int = 1, *, containing: str = "", timeout: float = PATIENCE
+    w: World, issue: str, count: int = 1, *, containing: str = "", timeout: float = TIMEOUT
 ) -> list[SeenComment]:
     """Waits until this many of the App's comments hold the text, and returns those."""
     await w.until(
@@ -145,7 +145,7 @@ async def wait_for_replies(
 
 
 async def wait_for_label(
-    w: World, issue: str, name: str, present: bool = True, *, timeout: float = PATIENCE
+    w: World, issue: str, name: str, present: bool = True, *, timeout: float = TIMEOUT
 ) -> None:
     await w.until(
         lambda: (name in w.issue(issue).labels) == present,
@@ -154,13 +154,13 @@ async def wait_for_label(
     )
 
 
-async def wait_for_dispatches(w: World, count: int = 1, *, timeout: float = PATIENCE) -> list[Dispatch]:
+async def wait_for_dispatches(w: World, count: int = 1, *, timeout: float = TIMEOUT) -> list[Dispatch]:
     await w.until(lambda: len(w.dispatches) >= count, timeout, lambda: f"{count} dispatches: {w.dispatches}")
     return w.dispatches
 
 
 async def wait_for_calls(
-    w: World, count: int = 1, method: str | None = None, path: str = "", *, timeout: float = PATIENCE
+    w: World, count: int = 1, method: str | None = None, path: str = "", *, timeout: float = TIMEOUT
 ) -> list[ApiCall]:
     await w.until(
         lambda: len(_calls(w, method, path)) >= count,
@@ -170,7 +170,7 @@ async def wait_for_calls(
     return _calls(w, method, path)
 
 
-async def wait_for_attempts(w: World, count: int, *, timeout: float = PATIENCE) -> list[SeenAttempt]:
+async def wait_for_attempts(w: World, count: int, *, timeout: float = TIMEOUT) -> list[SeenAttempt]:
     await w.until(
         lambda: len(w.attempts) >= count, timeout, lambda: f"{count} attempts; there are {len(w.attempts)}"
     )

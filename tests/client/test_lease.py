@@ -39,9 +39,9 @@ def test_a_runner_that_slept_goes_on_with_the_same_command(shell, issue):
     assert shell.ran == ["plan"]
 
 
-def held(beat, patience):
+def held(beat, timeout):
     quiet = {"first_beat": lambda: None, "renewed": lambda: None, "tell": lambda _: None}
-    return lease.Lease(0.3, 0.01, patience, beat=beat, **quiet)
+    return lease.Lease(0.3, 0.01, timeout, beat=beat, **quiet)
 
 
 def test_a_laptop_that_wakes_before_its_network_keeps_its_step_however_long_it_slept(monkeypatch):
@@ -53,7 +53,7 @@ def test_a_laptop_that_wakes_before_its_network_keeps_its_step_however_long_it_s
         if len(beats) <= 3:
             raise Unreachable("No network yet.")
 
-    with held(beat, patience=900) as kept:
+    with held(beat, timeout=900) as kept:
         eventually(lambda: kept.lost or len(beats) > 4)
 
     assert kept.lost is None
@@ -63,7 +63,7 @@ def test_a_runner_gives_its_step_up_when_its_patience_is_over():
     def beat():
         raise Unreachable("No network.")
 
-    with held(beat, patience=0.1) as kept:
+    with held(beat, timeout=0.1) as kept:
         assert isinstance(eventually(lambda: kept.lost), Unreachable)
 
 

@@ -29,7 +29,7 @@ class Conversation:
     # The id and the summary of each approval that was asked for and not yet used, by its action's digest.
     approvals: dict[str, list[str]] = field(default_factory=dict)
     # What the agent has yet to be told.
-    news: list[str] = field(default_factory=list)
+    unsent: list[str] = field(default_factory=list)
 
     def save(self) -> None:
         self.path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -65,7 +65,7 @@ class People:
             elif (self.hold, self.guidance) == (None, answer.guidance):
                 return answer.guidance
             else:
-                # Until `follow` agrees, or its older news would interrupt what starts now.
+                # Until `follow` agrees, or what it heard earlier would interrupt what starts now.
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._heard.wait(), 1)
 

@@ -105,7 +105,7 @@ class Pilot:
             interrupted = self._cancelled_at is not None
             # An agent that was cancelled in mid-thought may have forgotten the whole turn.
             whole = interrupted and not self._stops_before_tools
-            preface = "" if self.conversation.news or not interrupted else words.GO_ON
+            preface = "" if self.conversation.unsent or not interrupted else words.GO_ON
             if interrupted:
                 continue
             if reason != "end_turn":
@@ -131,14 +131,14 @@ class Pilot:
     def _prompt(self, preface: str, guidance: str, *, whole: bool) -> str:
         step, told = self.attempt.step, self._told()
         task = (self.agent.prompt, step.task, words.setting(step.phase, self.agent.allow)) if whole else ()
-        is_news = guidance != told.text or (whole and guidance)
-        steering = told.tell(guidance, capped=False) if is_news else ""
-        parts = (preface, *task, *self.conversation.news, steering)
+        is_new = guidance != told.text or (whole and guidance)
+        steering = told.tell(guidance, capped=False) if is_new else ""
+        parts = (preface, *task, *self.conversation.unsent, steering)
         return "\n\n".join(filter(None, (part.strip() for part in parts)))
 
     async def _take_turn(self, prompt: str) -> str:
         self.transcript.begin_turn()
-        self.conversation.news, self.conversation.in_mid_step, self._cancelled_at = [], True, None
+        self.conversation.unsent, self.conversation.in_mid_step, self._cancelled_at = [], True, None
         # Claude reads in any file that a prompt's last block names after an @, so that block is our own.
         self._turn = asyncio.create_task(self.connection.turn(f"{prompt}\n\n", words.FINAL_MESSAGE))
         # Shielded, so that a stop can still hear the turn out.
@@ -195,10 +195,10 @@ class Pilot:
         if self.people.hold not in (None, "syncing") or self.has_missed(self.people.guidance):
             self._start(self._cancel())
 
-    async def interrupt(self, news: str) -> None:
-        """End the turn, once no tool that we allowed is running, and open the next with `news`."""
-        if news not in self.conversation.news:
-            self.conversation.news.append(news)
+    async def interrupt(self, message: str) -> None:
+        """End the turn, once no tool that we allowed is running, and open the next with `message`."""
+        if message not in self.conversation.unsent:
+            self.conversation.unsent.append(message)
             self.conversation.save()
         give_up = time.monotonic() + LONGEST_GRACE
         while self.transcript.allowed_tool_runs and time.monotonic() < give_up:

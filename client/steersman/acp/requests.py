@@ -103,15 +103,15 @@ class Requests:
         return None if decided.state == "approved" else words.rejected(action.summary)
 
     async def recall_decisions(self) -> None:
-        """What people decided while the agent was parked becomes its news."""
+        """What people decided while the agent was parked is told in its next prompt."""
         conversation = self._conversation
         for digest, (id_, summary) in list(conversation.approvals.items()):
             state = (await self._people.decision(id_)).state
             if state != "approved":
                 del conversation.approvals[digest]
             told = {"approved": words.approved, "rejected": words.rejected}.get(state)
-            if told and told(summary) not in conversation.news:
-                conversation.news.append(told(summary))
+            if told and told(summary) not in conversation.unsent:
+                conversation.unsent.append(told(summary))
 
     async def create_elicitation(self, message: str, mode: object, **_: object) -> object:
         if not isinstance(mode, schema.ElicitationFormSessionMode):

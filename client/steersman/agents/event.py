@@ -15,7 +15,7 @@ from steersman.values import Checkpoint
 Output = dict[str, Any] | None
 
 # Long enough for the server to restart.
-PATIENCE = 30
+TIMEOUT = 30
 
 
 class Halt(Exception):
@@ -47,7 +47,7 @@ class Event:
         return max(self.began + hold - time.monotonic(), 0)
 
     def client(self, hold: float) -> Client:
-        return Client(retry_for=min(self.left(hold), PATIENCE), on_retry=lambda error: None)
+        return Client(retry_for=min(self.left(hold), TIMEOUT), on_retry=lambda error: None)
 
     def clearance(self, hold: float) -> str:
         """Wait out a hold, then return all the fenced text that stands. Raises Halt otherwise.

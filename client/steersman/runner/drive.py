@@ -5,7 +5,7 @@ import errno
 from typing import Any
 
 from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
-from steersman.loop import SYNC_PATIENCE, stop_of
+from steersman.loop import SYNC_WAIT, stop_of
 from steersman.runner.attempt import Attempt
 from steersman.runner.failure import explain
 from steersman.runner.journal import Journal
@@ -80,7 +80,7 @@ class _Drive:
 
     def transition(self, **fields: Any) -> Decision:
         return self.client.transition(
-            self.issue, runner=self.runner.name, lease=self.runner.lease, sync_wait=SYNC_PATIENCE, **fields
+            self.issue, runner=self.runner.name, lease=self.runner.lease, sync_wait=SYNC_WAIT, **fields
         )
 
     def next_step(self, decision: Decision) -> Step | None:

@@ -21,14 +21,14 @@ class Lease:
         self,
         seconds: float,
         interval: float,
-        patience: float,
+        timeout: float,
         *,
         first_beat: Callable[[], Checkpoint],
         beat: Callable[[], Checkpoint],
         renewed: Callable[[], None],
         tell: Callable[[str], None],
     ) -> None:
-        self.seconds, self._interval, self._patience = seconds, interval, patience
+        self.seconds, self._interval, self._timeout = seconds, interval, timeout
         self._first_beat, self._beat, self._renewed, self._tell = first_beat, beat, renewed, tell
         # Why the step is no longer ours.
         self.lost: Exception | None = None
@@ -63,7 +63,7 @@ class Lease:
                 self._renewed()
             except Unreachable as error:
                 # Only time awake counts: a laptop wakes some seconds before its network does.
-                give_up = give_up or time.monotonic() + self.seconds + self._patience
+                give_up = give_up or time.monotonic() + self.seconds + self._timeout
                 if time.monotonic() > give_up:
                     self.lost = error
                     return

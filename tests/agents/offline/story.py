@@ -14,7 +14,7 @@ from tests.support.waiting import eventually
 
 programs.raise_loopback()
 
-PATIENCE = 180
+TIMEOUT = 180
 TITLES = ("Orders come back twice", "Totals are off by one", "Reports are never sent")
 PROJECT = {
     "Makefile": "test:\n\t@! grep -H BROKEN *.txt\n",
@@ -59,7 +59,7 @@ class Machine(Phase):
                 self._unanswered.append(self.model.requests.get())
             return next((each for each in self._unanswered if title in each.text), None)
 
-        self._unanswered.remove(found := eventually(find, PATIENCE, self.describe))
+        self._unanswered.remove(found := eventually(find, TIMEOUT, self.describe))
         return found
 
 
@@ -70,7 +70,7 @@ class Work:
         self.machine, self.issue, self.title, self.branch = machine, issue, title, f"steersman/{issue.number}"
 
     def until(self, look):
-        return eventually(look, PATIENCE, lambda: f"{self.machine.describe()}\n{self.issue.queue}")
+        return eventually(look, TIMEOUT, lambda: f"{self.machine.describe()}\n{self.issue.queue}")
 
     def asks(self):
         request = self.machine.request_for(self.title)
@@ -92,7 +92,7 @@ class Work:
         """Returns the comment that asked."""
         [item] = self.until(lambda: [each for each in self.issue.queue if each["kind"] == kind])
         [asked] = self.issue.github.wait_for_replies(
-            self.issue.name, containing=f"<!-- steersman:{item['id']}.", timeout=PATIENCE
+            self.issue.name, containing=f"<!-- steersman:{item['id']}.", timeout=TIMEOUT
         )
         assert showing in asked.body
         assert self.issue.comment(f"/approve {item['id']}", by).reaction == "+1"
@@ -196,7 +196,7 @@ def test_claude_takes_three_issues_at_once_from_init_to_merge(stack, works):
     request = reports.asks()
     assert "Nearly." in request.text and "Say when" in request.text
     reports.writes(request, "reports.txt", "sent daily").say("They go out daily.")
-    [answer] = github.wait_for_replies(reviewed.name, containing="addressed the review", timeout=PATIENCE)
+    [answer] = github.wait_for_replies(reviewed.name, containing="addressed the review", timeout=TIMEOUT)
 
     pulls = [each.published() for each in works]
     assert pulls[2].head_sha in answer.body

@@ -4,7 +4,7 @@ import { announce } from "./toast.js";
 import { update } from "./update.js";
 
 const POLL_EVERY = 3000;
-const PATIENCE = 30000;
+const TIMEOUT = 30000;
 const connection = document.getElementById("connection");
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "always", style: "narrow" });
 let etag, timer, newest = 0;
@@ -27,7 +27,7 @@ function showTimes(root) {
 }
 
 function ask(url, { headers, ...options }) {
-  return fetch(url, { ...options, headers: { ...headers, "Steersman-Script": "1" }, signal: AbortSignal.timeout(PATIENCE) });
+  return fetch(url, { ...options, headers: { ...headers, "Steersman-Script": "1" }, signal: AbortSignal.timeout(TIMEOUT) });
 }
 
 // The server's message is HTML, in which it has escaped everyone's text.

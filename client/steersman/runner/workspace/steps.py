@@ -322,8 +322,8 @@ class Workspace:
             folder = "~" / folder.relative_to(Path.home())
         return f"{code_span(folder)} on {code_span(socket.gethostname())}"
 
-    def _say(self, news: str) -> None:
-        self.attempt.activity(f"{news}\n")
+    def _say(self, line: str) -> None:
+        self.attempt.activity(f"{line}\n")
 
     @contextlib.contextmanager
     def _explained(self, what: str) -> Iterator[None]:
