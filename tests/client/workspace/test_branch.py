@@ -1,5 +1,7 @@
 """The branch only moves forward: real git, a real bare origin, and the real stack."""
 
+import shutil
+
 import pytest
 
 GATE = "gate = true"
@@ -246,3 +248,13 @@ def test_a_branch_called_steersman_is_no_obstacle_here_and_is_named_if_on_the_or
     project.git("branch", "-D", "steersman")
     project.run()
     assert "work" in project.files()
+
+
+def test_files_in_a_repository_of_their_own_are_not_silently_left_out(project, shell):
+    project.pipeline(build="touch work; git init -q web; touch web/page")
+    project.run(10)
+    assert "`web/` has a `.git` of its own" in project.escalation()
+    shutil.rmtree(project.workspaces[0] / "web/.git")
+    project.resume()
+    project.run()
+    assert (project.files(), shell.ran) == ({"code", "doomed", "work", "web/page"}, ["build"])

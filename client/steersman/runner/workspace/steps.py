@@ -92,6 +92,13 @@ class Workspace:
                 # A step that had done all its work before it parked has yet to say what that is.
                 untold = finished and summary.strip() and self._last_message() not in (None, text.strip())
                 self.tree.save(text, self.origin.default_name, even_if_empty=bool(untold))
+                if finished and (inner := self.tree.inner_repositories()):
+                    raise Interrupted(
+                        Failed(
+                            f"left files that cannot be committed, as {_listed(inner)} has a `.git` of its "
+                            f"own. In {self._place}, remove that `.git` or the folder, or have git ignore it"
+                        )
+                    )
             self.push(may_ask=finished)
         except Interrupted as interrupted:
             if finished:

@@ -162,6 +162,13 @@ class Worktree:
         self._shared("update-ref", name, self.tip)
         return name
 
+    def inner_repositories(self) -> list[str]:
+        """Git commits none of the files in a folder that has a `.git` of its own."""
+        folders = (path for path in self._untracked() if path.endswith("/"))
+        return [
+            path for path in folders if any(each.name != ".git" for each in (self.folder / path).iterdir())
+        ]
+
     def holds_unpushed_work(self) -> bool:
         if self.tip and self.tip != self.record.pushed:
             return True
