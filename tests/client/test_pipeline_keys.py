@@ -179,3 +179,12 @@ def test_init_finds_the_projects_tests(checkout, files, test):
     pipeline = load(checkout / "steersman.toml")
     assert (pipeline.ways["test"].arguments[-1] if "test" in pipeline.ways else None) == test
     assert pipeline.budget is None
+
+
+@pytest.mark.parametrize(
+    "example",
+    sorted((Path(__file__).parents[2] / "examples").glob("*/steersman.toml")),
+    ids=lambda path: path.parent.name,
+)
+def test_every_example_loads_with_all_its_phases(example):
+    assert len(load(example).phases) == example.read_text().count("[[phases]]")
