@@ -125,9 +125,11 @@ def _wake_workflow(change: Change) -> None:
     turned_away = change.attended and change.offer_again
     became_able = not could_move and not change.attended
     state.owes_wake = bool(wake) and state.can_move and (state.owes_wake or became_able or turned_away)
-    if wake and state.owes_wake and find_obstacle(state, context) is None:
-        state.owes_wake = False
-        change.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref))
+    if not state.can_move:
+        state.woken_at = 0
+    elif wake and state.owes_wake and find_obstacle(state, context) is None:
+        state.owes_wake, state.woken_at = False, state.events
+        change.effects.append(WakeWorkflow(workflow=wake.workflow, ref=wake.ref, at=state.woken_at))
 
 
 def _timers(state: IssueState, context: Context) -> list[float | None]:

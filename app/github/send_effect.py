@@ -138,7 +138,8 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
 async def _wake(call: EffectCall, effect: WakeWorkflow) -> None:
     repository, issue = call.claim.repository, call.claim.issue
     # A run that was taken or stopped meanwhile earns another dispatch when it can move again.
-    if (await asyncio.to_thread(call.steering.load, issue)).state().can_move:
+    state = (await asyncio.to_thread(call.steering.load, issue)).state()
+    if state.can_move and state.woken_at == effect.at:
         ref = effect.ref or await lookups.default_branch(call.github, repository)
         path = f"{call.repository}/actions/workflows/{effect.workflow}/dispatches"
         await call.write("POST", path, {"ref": ref, "inputs": {"issue": f"{repository.name}#{issue.number}"}})

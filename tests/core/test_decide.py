@@ -37,7 +37,7 @@ def test_a_workflow_is_woken_for_a_released_step_but_not_while_its_own_job_is_ca
     world.next(runner="one")
     assert world.effects_of(WakeWorkflow) == []
     world.heartbeat(1, "one", release=True)
-    assert world.effects_of(WakeWorkflow) == [WakeWorkflow(**WAKE)]
+    assert world.effects_of(WakeWorkflow) == [WakeWorkflow(**WAKE, at=world.state.woken_at)]
 
     flagging = World(wake=WAKE)
     flagging.flag()
@@ -205,3 +205,18 @@ def test_no_two_parts_of_the_state_or_its_views_share_anything_mutable():
     world.next()
     world.say("/approve")
     assert world.state.run.last_decided is not world.state.run.approved["plan"]
+
+
+def test_a_dispatch_that_still_waits_is_void_once_the_run_has_been_taken():
+    world = running(wake=WAKE)
+    world.say("/pause")
+    world.next()
+    world.say("/resume")
+    (waiting,) = world.effects_of(WakeWorkflow)
+    assert world.state.woken_at == waiting.at != 0
+
+    while world.next() != "done":
+        pass
+    world.start(fresh=True)
+
+    assert world.state.can_move and world.state.woken_at != waiting.at

@@ -161,6 +161,8 @@ class WakeWorkflow(_Effect, kw_only=True, frozen=True, tag="wake"):
     workflow: str
     # Empty for the default branch.
     ref: str
+    # It is void once the state's `woken_at` differs.
+    at: int = 0
     key = "wake"
     priority = Priority.REQUEST
     # A transition that is already waiting takes the run first, and then no job is needed.

@@ -380,6 +380,8 @@ class IssueState(Stored, kw_only=True):
     offered_at: float | None = None
     no_worker: bool = False
     owes_wake: bool = False
+    # The count of events when a dispatch was asked for, until the run is taken or stopped.
+    woken_at: int = 0
     labelled: bool = False
     told_unlisted: bool = False
     replies_hour: int = 0
