@@ -66,7 +66,7 @@ class Seeder:
 
     def _directive(self, key: IssueKey, body: str) -> Directive:
         self._last_comment += 1
-        (reading,) = read_comment(body, VERBS)
+        reading, *_ = read_comment(body, VERBS)
         position = Position(_WRITTEN_AT, self._last_comment)
         source = Source("comment", self._last_comment, key)
         return Directive(reading=reading, author=self._person, position=position, private=True, source=source)

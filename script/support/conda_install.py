@@ -1,6 +1,7 @@
 """Install a conda-forge package into a folder: conda_install.py PACKAGE FOLDER"""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -12,3 +13,5 @@ async def main(package: str, folder: str) -> None:
 
 
 asyncio.run(main(*sys.argv[1:]))
+# rattler's threads can crash an interpreter that is shutting down, after the work is done.
+os._exit(0)

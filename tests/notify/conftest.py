@@ -5,8 +5,9 @@ from tests.notify.chat import UNPACED, Chat, settled
 from tests.support.stack import PEOPLE, Stack
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def bot_stack(tmp_path_factory):
+    """For one module, since all of them together would spend the calls that lists may make in a minute."""
     with serving() as telegram:
         shared = Stack(tmp_path_factory.mktemp("bot"), **telegram.environment(), **UNPACED)
         shared.configure(STEERSMAN_PUBLIC_URL=shared.url)
