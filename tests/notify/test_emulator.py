@@ -84,7 +84,7 @@ def test_a_person_links_answers_approves_and_aborts(new_stack, emulator):
     emulator.press(emulator.hears("Which store?"), "2. postgres")
     emulator.send("Zoë", reply_to_message={"message_id": emulator.hears("Which name?")["messageId"]})
     assert [issue.question(id_, wait=30)["value"] for id_ in (choice, text)] == ["postgres", "Zoë"]
-    retired = emulator.hears("Which store?</pre>\nAnswered by maya, from Telegram.")
+    retired = emulator.hears("Which store?\nAnswered by maya, from Telegram.")
     assert retired["message"]["reply_markup"] == {"inline_keyboard": []}
 
     issue.transition(finished=1)
@@ -95,6 +95,6 @@ def test_a_person_links_answers_approves_and_aborts(new_stack, emulator):
 
     emulator.send(f"/abort {issue}")
     emulator.press(emulator.hears("The agent stops"), "Abort")
-    emulator.hears("Aborted by maya")
+    emulator.hears("Aborted by <code>maya</code>")
     assert issue.transition()["action"] == "abort"
     assert TOKEN not in stack.log

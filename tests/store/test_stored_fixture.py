@@ -37,6 +37,11 @@ class Opened:
         self.web, self.steering = app.test_client(), app.extensions["steersman"].steering
         self.stored = app.extensions["steersman"].store
         assert self.stored.server.progress().hold is None
+        self.catch_up()
+
+    def catch_up(self):
+        """As a worker does on its return. Until then every run waits, however old the backup is."""
+        self.stored.server.tick()
         read_empty_threads(self)
 
     def call(self, method, path, token="token", **body):
@@ -52,7 +57,7 @@ class Opened:
         decision = self.call("POST", f"{self.path(name)}/transition", **body)
         if decision.get("reason") != "syncing":
             return decision
-        read_empty_threads(self)
+        self.catch_up()
         return self.call("POST", f"{self.path(name)}/transition", **body)
 
     def say(self, name, text, by="maya"):
