@@ -101,4 +101,9 @@ def test_they_follow_a_transfer_and_go_with_their_run(issue):
     assert [moved.question(id_)["question"] for id_ in ids] == list(map(question, range(2)))
     moved.comment("/cancel")
     eventually(lambda: moved.call("PUT", "run", {"fresh": True}).status == 200)
-    assert set(stack.redis.hkeys(keys.ISSUE + key_of(moved))) <= {b"version", b"state", b"status", b"moved_at"}
+    assert set(stack.redis.hkeys(keys.ISSUE + key_of(moved))) <= {
+        b"version",
+        b"state",
+        b"status",
+        b"moved_at",
+    }
