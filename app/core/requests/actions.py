@@ -11,7 +11,7 @@ from app.core.model.state import ActionApproval, IssueState, Run, Said
 from app.core.requests.card import Action, Body
 from app.core.requests.request import RecordedRequest
 from app.core.runs.lifecycle import active_run
-from app.core.runs.status import gates_of, is_over, is_syncing, rewinding_redo
+from app.core.runs.status import gate_on, is_over, is_syncing, rewinding_redo
 
 MOST_OPEN = 10
 MOST_IN_A_STEP = 200
@@ -31,7 +31,7 @@ class OpenAction(RecordedRequest[ActionApproval]):
         self.deadline = record.deadline
 
     def _gate(self, context: Context) -> Gate:
-        return gates_of(self.run, context).get(self.record.phase, Gate())
+        return gate_on(self.run, context, self.record.phase)
 
     def eligible(self, context: Context) -> frozenset[str]:
         return self._gate(context).eligible(context.policy.authorized_users)

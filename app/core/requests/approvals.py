@@ -12,7 +12,7 @@ from app.core.model.state import Approval, IssueState, Push, Run
 from app.core.requests.card import Action, Body
 from app.core.requests.request import RecordedRequest
 from app.core.runs import summaries
-from app.core.runs.status import approval_needed, gates_of, is_over
+from app.core.runs.status import approval_needed, gate_on, is_over
 from app.core.text.gist import gist
 from app.core.text.units import money
 
@@ -58,7 +58,7 @@ class GateApproval(OpenApproval):
     title = "Gate"
 
     def gate(self, context: Context) -> Gate:
-        return gates_of(self.run, context).get(self.record.phase, Gate())
+        return gate_on(self.run, context, self.record.phase)
 
     def grant(self) -> None:
         self.run.approved[self.record.phase] = self.record

@@ -68,6 +68,11 @@ def gates_of(run: Run, context: Context) -> dict[str, Gate]:
     return {name: found[name] for name in run.declaration.names if name in found}
 
 
+def gate_on(run: Run, context: Context, phase: str) -> Gate:
+    """Who may approve in that phase, and where. Without a gate, the defaults hold."""
+    return gates_of(run, context).get(phase, Gate())
+
+
 def unapproved_gate_before(run: Run, context: Context, phase: str | None) -> str | None:
     names = run.declaration.names
     limit = names.index(phase) if phase else len(names)
