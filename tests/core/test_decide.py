@@ -2,20 +2,16 @@
 
 import pytest
 
-from app.core import link_pull_request
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.effects import React, Reply, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey, Source
 from app.core.present import api_models
 from app.core.requests import no_worker
 from app.core.steps import checkpoints
+from tests.support.scenes import link
 from tests.support.world import World, gated, replace
 
 WAKE = {"workflow": "agent.yml", "ref": "trunk"}
-
-
-def link(world, number):
-    world.apply(lambda change: link_pull_request(change, change.context.key._replace(number=number)))
 
 
 @pytest.fixture

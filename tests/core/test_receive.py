@@ -6,6 +6,7 @@ from app.core import receive
 from app.core.model.effects import Announce, CheckPermission
 from app.core.model.inputs import Arrived, Author, Closed, IssueKey, Labelled, Pushed, Tampered, Transferred
 from app.core.model.state import encode
+from tests.support.scenes import running
 from tests.support.world import PEOPLE, World, gated, postings
 
 
@@ -20,12 +21,6 @@ def github_says(world, check, can_write):
 
 def arrival(moved):
     return Arrived(state=encode(moved.state).decode())
-
-
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
-    world.next()
-    return world
 
 
 def test_a_start_label_puts_the_issue_in_the_feed():

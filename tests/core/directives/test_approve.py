@@ -1,34 +1,10 @@
 import pytest
 
 from app.core.model.inputs import Pushed, Tampered
-from tests.support.world import World, gated, replace
-
-
-def parked(evidence=None, **gate):
-    world = World().start(gated("plan", **gate), "build", gated("review"))
-    world.next()
-    assert world.next(evidence=evidence) == "gate"
-    return world
-
+from tests.support.scenes import at_first_gate, parked, running, skewed
+from tests.support.world import World, gated
 
 A, B, C = ("a" * 40, "b" * 40, "c" * 40)
-
-
-def at_first_gate(*, announces=True, **evidence):
-    world = World(announces=announces).start(gated("plan"), "build")
-    world.next()
-    assert world.next(evidence=evidence) == "gate"
-    return world
-
-
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
-    world.next()
-    return world
-
-
-def skewed(comment, seconds):
-    return replace(comment, position=comment.position._replace(at=comment.position.at + seconds))
 
 
 def test_an_approval_written_before_the_request_does_not_count():

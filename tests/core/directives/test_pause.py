@@ -3,6 +3,7 @@ import pytest
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.change import Conflict
 from app.core.model.inputs import Closed
+from tests.support.scenes import running, skewed
 from tests.support.world import World, gated, replace
 
 
@@ -11,16 +12,6 @@ def world():
     world = World().start("plan", "build", "review")
     assert world.next() == "plan"
     return world
-
-
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
-    world.next()
-    return world
-
-
-def skewed(comment, seconds):
-    return replace(comment, position=comment.position._replace(at=comment.position.at + seconds))
 
 
 def test_the_cancel_that_ended_a_run_does_not_end_the_next_when_it_is_delivered_again():

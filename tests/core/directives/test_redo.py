@@ -2,14 +2,8 @@ import pytest
 
 from app.core.directives.redo import MOST_PENDING
 from app.core.model.change import Conflict
+from tests.support.scenes import at
 from tests.support.world import World
-
-
-def at(phase):
-    world = World().start("plan", {"name": "build", "aliases": ["implement"]}, "review")
-    while world.next() != phase:
-        pass
-    return world
 
 
 def rest(world):

@@ -3,24 +3,10 @@ import pytest
 from app.core.model.change import Conflict, Invalid
 from app.core.model.inputs import Pushed, Tampered
 from app.core.requests import queue
+from tests.support.scenes import at_first_gate, parked
 from tests.support.world import World, gated
 
-
-def parked(evidence=None, **gate):
-    world = World().start(gated("plan", **gate), "build", gated("review"))
-    world.next()
-    assert world.next(evidence=evidence) == "gate"
-    return world
-
-
 A, B, C = ("a" * 40, "b" * 40, "c" * 40)
-
-
-def at_first_gate(*, announces=True, **evidence):
-    world = World(announces=announces).start(gated("plan"), "build")
-    world.next()
-    assert world.next(evidence=evidence) == "gate"
-    return world
 
 
 def test_a_gate_parks_the_run_until_it_is_approved():

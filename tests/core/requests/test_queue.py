@@ -4,6 +4,7 @@ import pytest
 
 from app.core.model.inputs import Closed
 from app.core.requests import queue
+from tests.support.scenes import running
 from tests.support.world import EPOCH, PEOPLE, World, gated, postings
 
 ANYONE, PLAN, NOTHING = set(PEOPLE), "the plan phase", "nothing: the run goes on"
@@ -17,12 +18,6 @@ def time_out(world):
 def lose_runner(world):
     world.next(runner="one", lease=5)
     world.wait(5)
-
-
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
-    world.next()
-    return world
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,10 @@
 import pytest
 
-from app.core import link_pull_request
 from app.core.model.change import Conflict
 from app.core.model.inputs import Author, Labelled
 from app.core.requests import escalations, questions
+from tests.support.scenes import at, link
 from tests.support.world import World, gated
-
-
-def link(world, number):
-    world.apply(lambda change: link_pull_request(change, change.context.key._replace(number=number)))
 
 
 def start_past_an_unread_comment(world):
@@ -20,13 +16,6 @@ def start_past_an_unread_comment(world):
 def ask_in_rounds(world):
     for n in range(questions.MOST_IN_A_RUN + 1):
         world.say(f"/answer {world.ask(f'Question {n}?')} yes")
-
-
-def at(phase):
-    world = World().start("plan", {"name": "build", "aliases": ["implement"]}, "review")
-    while world.next() != phase:
-        pass
-    return world
 
 
 def rest(world):

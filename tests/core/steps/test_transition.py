@@ -2,24 +2,12 @@ import pytest
 
 from app.core.model.change import Conflict, Invalid
 from app.core.model.pipeline import DEFAULT_PHASES
+from tests.support.scenes import at, running
 from tests.support.world import World
 
 
 def rest(world):
     return list(iter(world.next, "done"))
-
-
-def at(phase):
-    world = World().start("plan", {"name": "build", "aliases": ["implement"]}, "review")
-    while world.next() != phase:
-        pass
-    return world
-
-
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
-    world.next()
-    return world
 
 
 def stop_the_step(world):
