@@ -12,6 +12,7 @@ from pydantic import BeforeValidator as Read
 from app.core.model.policy import Policy
 from app.settings import values
 from app.settings.files import store_url
+from app.settings.owners import Owners, owner_pairs
 from app.settings.rulebook import Rulebook
 
 AppId = Annotated[str, Read(values.shaped(r"[0-9]+", "is not a number. Copy the App ID from the App's page"))]
@@ -43,6 +44,7 @@ class Site(BaseModel):
     public_url: Annotated[str, Read(values.public_url)] | None = None
     github_api_url: Annotated[str, Read(values.github_api_url)] = "https://api.github.com"
     authorized_users: Annotated[frozenset[str], Read(values.logins)] = frozenset()
+    stated_owners: Annotated[Owners, Read(owner_pairs)] | None = Field(None, alias="STEERSMAN_OWNERS")
     api_token: Token | None = None
 
     @property
@@ -128,6 +130,14 @@ class Settings(Site):
     def policy_for(self, names: tuple[str, ...]) -> Policy:
         """`names` are a repository's lower-case full names: the current one, then the former ones."""
         return self.rulebook.policy_for(names)
+
+    @property
+    def owners(self) -> dict[str, int] | None:
+        """The logins and ids of the accounts whose installations are served. None means all."""
+        return self.rulebook.owners or self.stated_owners
+
+    def serves(self, account_id: int | None) -> bool:
+        return (owners := self.owners) is None or account_id in owners.values()
 
     @property
     def everyone_listed(self) -> frozenset[str]:

@@ -12,6 +12,7 @@ from app.core.model.policy import Gate, Policy, Strict, Wake
 from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
+from app.settings.owners import Owners
 
 REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
 
@@ -20,13 +21,18 @@ class SettingsFile(Strict):
     defaults: Policy = Policy()
     repositories: dict[str, Policy] = {}  # noqa: RUF012 (pydantic copies defaults)
     channels: dict[ChannelName, Channel] = {}  # noqa: RUF012
+    owners: Owners | None = None
 
 
 class Rulebook:
     def __init__(
-        self, defaults: Policy, repositories: dict[str, Policy], channels: dict[str, Channel] | None = None
+        self,
+        defaults: Policy,
+        repositories: dict[str, Policy],
+        channels: dict[str, Channel] | None = None,
+        owners: dict[str, int] | None = None,
     ) -> None:
-        self.channels = channels or {}
+        self.channels, self.owners = channels or {}, owners
         self._defaults = defaults
         self._repositories = repositories
         self.has_sections = bool(repositories)
@@ -60,7 +66,7 @@ class Rulebook:
             if name in repositories:
                 raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
             repositories[name] = rules
-        return cls(_overlay(base, file.defaults), repositories, file.channels)
+        return cls(_overlay(base, file.defaults), repositories, file.channels, file.owners)
 
     def _combine(self, names: tuple[str, ...]) -> Policy:
         current_last = names[::-1]
@@ -91,6 +97,8 @@ def _explain(error: ValidationError) -> str:
     match first["type"]:
         case "extra_forbidden" if len(keys) == 1 and keys[0] in Policy.model_fields:
             return f"{where} is outside any section. Put it under [defaults]."
+        case "extra_forbidden" if keys[-1] == "owners":
+            return f"{where} is inside another section. Give [owners] a section of its own."
         case "extra_forbidden":
             known = list(_table_at(keys[:-1]).model_fields)
             guess = closest(keys[-1].lower(), known)
@@ -98,10 +106,12 @@ def _explain(error: ValidationError) -> str:
             return f"{where} is not a setting. {fix}"
         case "string_pattern_mismatch":
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
-        case "value_error" if keys[0] == "channels":
+        case "value_error" if keys[0] in ("channels", "owners"):
             return f"{where} {first['ctx']['error']}."
         case "frozen_set_type" | "tuple_type":
             return f'{where} is not a list. Write it like ["one", "two"].'
+        case "dict_type" if keys == ["owners"]:
+            return "owners is not a table. Write [owners], then a line like acme = 1234 for each account and its id."
         case "model_type" | "dict_type":
             return f"{where} is not a table. Write it like {{ key = value }}, or remove it."
         case _:
