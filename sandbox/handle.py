@@ -97,6 +97,7 @@ class Sandbox:
 
     add_user = _remote(repos.add_user)
     rename_user = _remote(repos.rename_user)
+    set_members = _remote(repos.set_members)
     add_repo = _remote(repos.add_repo)
     repository = _remote(repos.repository)
     set_role = _remote(repos.set_role)

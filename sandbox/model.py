@@ -28,6 +28,12 @@ class Account:
     id: int
     login: str
     type: str
+    members: "set[Account] | None" = None  # of an organisation; None stands for everyone
+
+    def includes(self, user: "Account") -> bool:
+        if self.type != "Organization":
+            return user is self
+        return self.members is None or user in self.members
 
 
 @dataclass(eq=False)
@@ -46,6 +52,14 @@ class App:
     hook_urls: list[str] = field(default_factory=list)
     callback_urls: list[str] = field(default_factory=list)
     setup_url: str | None = None
+    public: bool = False
+
+    def admits(self, user: Account) -> bool:
+        """Who may sign in."""
+        return self.public or self.owner.includes(user)
+
+    def installs_on(self, account: Account) -> bool:
+        return self.public or account is self.owner
 
 
 @dataclass(eq=False)

@@ -43,6 +43,8 @@ async def configure_app(
     webhook_secret: str | None = None,
     callback_urls: list[str] | None = None,
     echo: bool | None = None,
+    public: bool | None = None,
+    owner: str | None = None,
 ) -> None:
     """Replaces what is given. Permissions reach new tokens, if installations `accepted` them."""
     if permissions is not None:
@@ -52,6 +54,8 @@ async def configure_app(
     w.app.events = w.app.events if events is None else events
     w.app.webhook_secret = webhook_secret or w.app.webhook_secret
     w.app.callback_urls = w.app.callback_urls if callback_urls is None else callback_urls
+    w.app.public = w.app.public if public is None else public
+    w.app.owner = w.account(owner) if owner else w.app.owner
     w.echo = w.echo if echo is None else echo
 
 

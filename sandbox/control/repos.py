@@ -25,6 +25,11 @@ async def rename_user(w: World, login: str, to: str) -> int:
     return account.id
 
 
+async def set_members(w: World, org: str, logins: list[str]) -> None:
+    """Until this is called, everyone is a member."""
+    w.account(org, "Organization").members = {w.account(login) for login in logins}
+
+
 def _claim(w: World, full_name: str, repo: Repo) -> None:
     holder = w.repo_names.get(full_name.lower())
     if holder and holder is not repo and not holder.deleted and holder.full_name.lower() == full_name.lower():

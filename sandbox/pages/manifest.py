@@ -1,6 +1,7 @@
 """Creating an App from a manifest, and installing it."""
 
 import secrets
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
@@ -20,6 +21,7 @@ class Hook(BaseModel):
 class Manifest(BaseModel):
     url: str
     name: str = Field(default="Steersman", min_length=1, max_length=34)
+    public: bool = False
     hook_attributes: Hook | None = None
     redirect_url: str | None = None
     callback_urls: list[str] = Field(default=[], max_length=10)
@@ -30,9 +32,13 @@ class Manifest(BaseModel):
 
 def _manifest(form: dict[str, str]) -> Manifest:
     try:
-        return Manifest.model_validate_json(form.get("manifest", ""))
+        manifest = Manifest.model_validate_json(form.get("manifest", ""))
     except ValidationError as error:
         raise Refusal(422, f"Invalid GitHub App configuration: {error}") from None
+    # GitHub refuses 127.0.0.1 too, but the sandbox can deliver nowhere else.
+    if manifest.hook_attributes and urlsplit(manifest.hook_attributes.url).hostname == "localhost":
+        raise Refusal(422, "The hook's URL cannot be reached over the public internet (localhost).")
+    return manifest
 
 
 async def offer(w: World, request: web.Request) -> web.Response:
@@ -44,11 +50,11 @@ async def offer(w: World, request: web.Request) -> web.Response:
 async def create(w: World, request: web.Request) -> web.Response:
     form = await fields(request)
     manifest, code = _manifest(form), secrets.token_hex(20)
-    org, login = form.get("org"), form.get("login") or people(w)[0]
-    owner = w.account(org, "Organization") if org else w.account(login)
+    org, login = form.get("org"), form.get("login")
+    owner = w.account(org, "Organization") if org and not login else w.account(login or people(w)[0])
     app = w.new_app(manifest.name, owner, new_private_key())
     app.permissions = {"metadata": "read", **manifest.default_permissions}
-    app.events = manifest.default_events
+    app.events, app.public = manifest.default_events, manifest.public
     app.callback_urls, app.setup_url = manifest.callback_urls, manifest.setup_url
     if manifest.hook_attributes and manifest.hook_attributes.active:
         app.hook_urls = [manifest.hook_attributes.url]
@@ -63,12 +69,15 @@ def _check_slug(w: World, request: web.Request) -> None:
 
 async def offer_install(w: World, request: web.Request) -> web.Response:
     _check_slug(w, request)
-    return render("install.html", app=w.app, repos=[each for each in w.repos.values() if not each.deleted])
+    offered = [each for each in w.repos.values() if not each.deleted and w.app.installs_on(each.owner)]
+    return render("install.html", app=w.app, repos=offered)
 
 
 async def install(w: World, request: web.Request) -> web.Response:
     _check_slug(w, request)
     chosen = (await request.post()).getall("repo", [])
+    if not all(w.app.installs_on(w.repo(str(name)).owner) for name in chosen):
+        raise Refusal(403, f"{w.app.name} is private, so it can be installed only on {w.app.owner.login}.")
     events = [await repos.install(w, str(name)) for name in chosen]
     if events and w.app.setup_url and hooks.is_loopback(w.app.setup_url):
         return redirect(w.app.setup_url, installation_id=events[0].id, setup_action="install")

@@ -39,7 +39,10 @@ async def authorize(w: World, request: web.Request) -> web.Response:
     url = _callback(w, form)
     if not form.get("user"):
         return redirect(url, error="access_denied", state=form.get("state"))
-    w.sign_in_codes[code] = (w.now() + 600, w.account(form["user"]), {**form, "redirect_uri": url})
+    user = w.account(form["user"])
+    if not w.app.admits(user):
+        raise Refusal(404, f"{w.app.name} is private to {w.app.owner.login}, so {user.login} cannot sign in.")
+    w.sign_in_codes[code] = (w.now() + 600, user, {**form, "redirect_uri": url})
     return redirect(url, code=code, state=form.get("state"))
 
 

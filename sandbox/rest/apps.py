@@ -33,6 +33,28 @@ def get_app(call: Call) -> Reply:
     return 200, {**view.app(call.w, call.w.app), "installations_count": len(call.w.installations)}
 
 
+@route("GET", "/apps/{slug}", "anyone")
+def get_app_by_slug(call: Call) -> Reply:
+    app = call.w.app
+    if call.part("slug") != app.slug or not (app.public or call.token):
+        raise not_found()
+    return 200, view.app(call.w, app)
+
+
+@route("GET", "/orgs/{org}/members", "installation")
+def list_members(call: Call) -> Reply:
+    """Without the permission only public members show, and here nobody's membership is public."""
+    assert call.token and isinstance(call.token.holder, Installation)
+    org = call.w.accounts.get(call.part("org").lower())
+    if org is None or org.type != "Organization":
+        raise not_found()
+    may_see = call.token.holder.account is org and "members" in call.token.permissions
+    members = [
+        each for each in call.w.accounts.values() if may_see and each.type == "User" and org.includes(each)
+    ]
+    return 200, [view.user(call.w, each) for each in call.page(members)]
+
+
 @route("GET", "/app/hook/config", "app")
 def get_hook_config(call: Call) -> Reply:
     url = next(iter(call.w.app.hook_urls), "")

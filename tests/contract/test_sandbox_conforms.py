@@ -19,7 +19,7 @@ REPO = "/repos/acme/api"
 @pytest.fixture
 def github():
     with Sandbox.start() as github:
-        github.configure_app(permissions={**PERMISSIONS, "actions": "write"})
+        github.configure_app(permissions={**PERMISSIONS, "members": "read", "actions": "write"})
         github.add_repo("acme/api", collaborators={"maya": "write"})
         github.add_issue("acme/api")
         github.add_pull_request("acme/api")
@@ -40,6 +40,8 @@ def test_every_route_answers_as_github_describes(github):
     for path in ("", "/hook/config", "/installations", f"/installations/{installation}", "/hook/deliveries"):
         app("GET", f"/app{path}")
     app("GET", f"{REPO}/installation")
+    api("GET", "/apps/steersman")
+    api("GET", "/orgs/acme/members")
     app("GET", delivery)
     app("POST", f"{delivery}/attempts")
     for path in ("", "/installations", f"/installations/{installation}/repositories"):

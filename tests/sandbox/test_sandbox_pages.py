@@ -1,5 +1,10 @@
+import json
+
+import pytest
+
 from tests.sandbox.clients import (
     as_app,
+    as_installation,
     as_user,
     authorize,
     create_app,
@@ -55,6 +60,42 @@ def test_a_sign_in_code_needs_the_secret_and_the_verifier_and_works_once(github)
 def test_sign_in_returns_only_to_a_registered_callback(github):
     github.configure_app(callback_urls=[f"{github.url}/elsewhere"])
     assert authorize(github, "maya").status == 400
+
+
+def test_a_private_app_admits_only_its_owner_or_the_owners_members(github):
+    def admitted():
+        return [login for login in ("maya", "sam", "noor") if authorize(github, login).status == 302]
+
+    github.set_members("acme", ["maya", "sam"])
+    assert admitted() == ["maya", "sam"]
+    github.configure_app(owner="maya")
+    assert admitted() == ["maya"]
+    github.configure_app(public=True)
+    assert admitted() == ["maya", "sam", "noor"]
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_only_a_public_app_shows_to_strangers_and_installs_on_their_accounts(github, public):
+    github.add_repo("other/site", installed=False)
+    code = create_app(github, {"public": public}, "/organizations/acme/settings/apps/new")["code"]
+    page = fetch("POST", f"{github.api_url}/app-manifests/{code}/conversions").json["html_url"]
+
+    assert fetch("GET", f"{github.api_url}/apps/steersman").status == (200 if public else 404)
+    assert ("other/site" in fetch("GET", page).text) == public
+    assert submit(f"{page}/installations/new", repo="other/site").status == (302 if public else 403)
+    assert submit(f"{page}/installations/new", repo="acme/api").status == 302
+
+
+def test_members_are_listed_only_with_the_permission(github):
+    github.set_members("acme", ["sam"])
+    assert as_installation(github)("GET", "/orgs/acme/members").json == []
+    github.configure_app(permissions={"members": "read"})
+    assert [each["login"] for each in as_installation(github)("GET", "/orgs/acme/members").json] == ["sam"]
+
+
+def test_a_hook_on_localhost_is_refused(github):
+    manifest = json.dumps({"url": github.url, "hook_attributes": {"url": "http://localhost:1/webhook"}})
+    assert submit(f"{github.url}/settings/apps/new", manifest=manifest).status == 422
 
 
 def test_a_user_sees_only_what_they_were_given(github):
