@@ -31,7 +31,8 @@ def _transitions(side: Steersman, issue: str, calls: int) -> Callable[[], float]
         finished = list(itertools.islice(steps, calls))
         # The same phase each time, which the default limit on loops would soon escalate.
         again = {"next": "plan", "max_loops": 1_000_000}
-        requests = [call("POST", issue, "transition", finished=step, **again) for step in finished]
+        # It waits, as the client library does: the first one after a restart has the issue read again.
+        requests = [call("POST", issue, "transition", finished=step, wait=50, **again) for step in finished]
         elapsed = wire.round_trip(side.ports[0], requests, holding=b'"action":"run"')
         require(side.state(issue)["run"]["step"] == finished[-1] + 1, "A transition started no step.")
         return elapsed

@@ -1,5 +1,6 @@
 """Steering goes through RQ: its own tools show the work, and more workers share it."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -48,8 +49,14 @@ def test_each_repositorys_backlog_is_read_by_a_job_that_rq_shows_and_workers_sha
     busy = eventually(lambda: len(found := running(stack, queue.name)) == 4 and found)
     waiting = eventually(queue.get_jobs)
     rq = [Path(sys.executable).with_name("rq"), "info", "--raw", "--url", stack.store.url]
-    assert "queue steersman-jobs 1" in subprocess.check_output(rq, text=True)
+    # Frozen, or on a busy machine they would get to the fifth job before `rq` has started.
+    for worker in stack.workers:
+        worker.popen.send_signal(signal.SIGSTOP)
+    shown = subprocess.run(rq, text=True, capture_output=True, check=False).stdout
     stack.github.set_latency(0)
+    for worker in stack.workers:
+        worker.popen.send_signal(signal.SIGCONT)
+    assert "queue steersman-jobs 1" in shown
     assert {pid for pid, _ in busy} == {worker.popen.pid for worker in stack.workers}
     jobs = [job for _, job in busy] + waiting
     assert {(job.func_name, job.timeout) for job in jobs} == {
