@@ -33,6 +33,8 @@ def rsa_key(pem: str) -> RSAPrivateKey:
         key = load_pem_private_key(pem.replace("\\r", "").replace("\\n", "\n").encode(), password=None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
+    if key is None and re.fullmatch(r"[/~.].*|.*\.(pem|key)", pem):
+        raise ValueError("holds a path, not the key itself. Put the path in STEERSMAN_PRIVATE_KEY_PATH")
     if not isinstance(key, RSAPrivateKey):
         raise ValueError(
             "does not hold an unencrypted RSA private key. "
