@@ -214,3 +214,14 @@ def test_what_waits_on_others_has_no_form_and_is_not_counted(visitor, issue):
     run = visitor.get(path_of(issue))
     assert "Waiting on sam." in run.text
     assert 'value="approve"' not in queue.html + run.html
+
+
+@pytest.mark.parametrize("path", ["/", "/runs"])
+def test_an_empty_page_names_single_sign_on_whether_or_not_anything_is_hidden(stack, visitor, path):
+    before = visitor.get(path).text
+    hidden = stack.add_issue()
+    at_gate(hidden)
+    after = visitor.get(path).text
+
+    assert "SAML single sign-on" in before and "SAML single sign-on" in after
+    assert hidden.repository not in after
