@@ -9,7 +9,7 @@ import structlog
 from app.settings import Settings
 from app.store.connection import FORMAT
 from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable, is_full
-from app.store.fitness import Fitness, examine
+from app.store.fitness import Fitness, examine, unsupported
 from app.store.migration import migrate
 from app.store.store import Store
 
@@ -46,8 +46,6 @@ def prepare(settings: Settings) -> None:
 
 def _check(settings: Settings) -> Fitness:
     fitness = examine(settings.redis_url)
-    if fitness.version < (7, 0):
-        raise StoreUnfit("The store at REDIS_URL is older than Redis 7.0. Upgrade it, or use Valkey.")
     if fitness.evicts:
         raise StoreUnfit(
             f"The store may evict a pause (maxmemory-policy {fitness.eviction_policy}). Set it to noeviction."
@@ -71,7 +69,7 @@ def _prepare(settings: Settings) -> None:
     except StoreError as error:
         if is_full(error):
             raise StoreUnreachable(f"The store is out of memory or disk space: {error}") from None
-        raise StoreUnfit(f"The store refuses our scripts or writes: {error}. Check REDIS_URL.") from None
+        raise unsupported(f"refuses our scripts or writes: {error}") from None
     finally:
         store.connection.close()
     if not fitness.durable:

@@ -78,6 +78,7 @@ class Settings(Site):
     outside_store_url: Annotated[str, Read(values.redis_url)] | None = Field(
         None, alias="REDIS_URL", repr=False
     )
+    redis_verify_certificate: bool = True
     settings_file: FilePath | None = None
 
     telegram_token: BotToken | None = None
@@ -113,7 +114,11 @@ class Settings(Site):
 
     @property
     def redis_url(self) -> str:
-        return self.outside_store_url or store_url(self.data_dir)
+        """With every option in it, so that all clients connect alike."""
+        url = self.outside_store_url or store_url(self.data_dir)
+        if self.redis_verify_certificate or (parts := urlsplit(url)).scheme != "rediss":
+            return url
+        return parts._replace(query=f"ssl_cert_reqs=none&{parts.query}".removesuffix("&")).geturl()
 
     @property
     def rulebook_path(self) -> Path:

@@ -18,7 +18,8 @@ FORMAT = 2
 
 # To Redis, a wait that rounds to nothing is a wait for ever.
 _SHORTEST_WAIT = 0.002
-_FOR_ANY_FORMAT = ("greet", "progress", "backup", "restore", "begin_migration", "migrate")
+_FOR_ANY_FORMAT = ("probe", "greet", "progress", "backup", "restore", "begin_migration", "migrate")
+_FOR_A_FULL_STORE = ("probe", "backup")
 _LUA = files("app.store") / "lua"
 # Redis's MessagePack has no type for bytes, so texts go as `str`. None arrives as nil.
 _pack = msgspec.msgpack.Encoder().encode
@@ -41,7 +42,7 @@ def _script(name: str) -> tuple[str, str]:
     prelude, check, body = ((_LUA / f"{each}.lua").read_text() for each in ("prelude", "check_format", name))
     check = "" if name in _FOR_ANY_FORMAT else f"local FORMAT = {FORMAT}\n{check}"
     # The first line makes Redis refuse a script outright when it is out of memory, rather than halfway.
-    flags = " flags=no-writes" if name == "backup" else ""
+    flags = " flags=no-writes" if name in _FOR_A_FULL_STORE else ""
     source = (
         f"#!lua{flags}\n{prelude}\n{check}\nlocal reply = (function()\n{body}\nend)()\nflush()\nreturn reply"
     )
