@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from sandbox import hooks, launch
 from sandbox.control import comments as writing
-from sandbox.control import conditions, issues, pulls, repos, watch
+from sandbox.control import conditions, issues, pulls, repos, teams, watch
 from sandbox.world import World
 
 P = ParamSpec("P")
@@ -113,6 +113,12 @@ class Sandbox:
     suspend = _remote(repos.suspend)
     unsuspend = _remote(repos.unsuspend)
     remove_installation = _remote(repos.remove_installation)
+
+    allow_teams = _remote(teams.allow_teams)
+    add_team = _remote(teams.add_team)
+    join_team = _remote(teams.join_team)
+    leave_team = _remote(teams.leave_team)
+    delete_team = _remote(teams.delete_team)
 
     add_issue = _remote(issues.add_issue)
     add_issues = _remote(issues.add_issues)

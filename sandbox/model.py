@@ -37,6 +37,19 @@ class Account:
 
 
 @dataclass(eq=False)
+class Team:
+    id: int
+    organisation: Account
+    slug: str
+    members: set[Account] = field(default_factory=set)
+    invited: set[Account] = field(default_factory=set)
+    parent: "Team | None" = None
+
+    def is_within(self, other: "Team") -> bool:
+        return self is other or (self.parent is not None and self.parent.is_within(other))
+
+
+@dataclass(eq=False)
 class App:
     id: int
     slug: str

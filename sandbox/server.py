@@ -14,14 +14,14 @@ from aiohttp.typedefs import Handler
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from sandbox import pages
-from sandbox.control import comments, conditions, issues, pulls, repos, watch
+from sandbox.control import comments, conditions, issues, pulls, repos, teams, watch
 from sandbox.model import Refusal
 from sandbox.rest import gateway
 from sandbox.world import World
 
 OPERATIONS: dict[str, Callable[..., Awaitable[Any]]] = {
     name: function
-    for module in (comments, conditions, issues, pulls, repos, watch)
+    for module in (comments, conditions, issues, pulls, repos, teams, watch)
     for name, function in inspect.getmembers(module, inspect.iscoroutinefunction)
     if not name.startswith("_")
 }

@@ -27,6 +27,7 @@ from sandbox.model import (
     Json,
     Refusal,
     Repo,
+    Team,
     Token,
 )
 from sandbox.records import ApiCall, Dispatch, Exchange
@@ -45,6 +46,7 @@ MAX_BODY = 65_536
 FIRST_IDS = {
     "account": 1001,
     "app": 4242,
+    "team": 8_000_001,
     "installation": 70_000_001,
     "repo": 900_000_001,
     "issue": 1_500_000_001,
@@ -74,6 +76,7 @@ class World:
         self.clock_offset = 0.0
         self.accounts: dict[str, Account] = {}
         self.installations: dict[int, Installation] = {}
+        self.teams: dict[tuple[int, str], Team] = {}  # by organisation and slug
         self.repos: dict[int, Repo] = {}
         self.repo_names: dict[str, Repo] = {}  # former names too
         self.comments: dict[int, Comment] = {}

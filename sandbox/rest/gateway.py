@@ -15,12 +15,12 @@ from sandbox import limits
 from sandbox.faults import Fault
 from sandbox.model import Installation, Refusal
 from sandbox.records import ApiCall, Exchange
-from sandbox.rest import apps, auth, deliveries, graphql, pulls, repos, threads
+from sandbox.rest import apps, auth, deliveries, graphql, pulls, repos, teams, threads
 from sandbox.rest.routing import Call, Reply, Route, not_found
 from sandbox.world import World
 
 PREFIX = "/api/v3"
-ROUTES = [*repos.route, *threads.route, *pulls.route, *apps.route, *deliveries.route]
+ROUTES = [*repos.route, *threads.route, *pulls.route, *apps.route, *teams.route, *deliveries.route]
 VERSIONS = ("2022-11-28", "2026-03-10")
 NO_ANSWER: Reply = (0, None)
 http_date = lru_cache(maxsize=4)(lambda seconds: formatdate(seconds, usegmt=True))

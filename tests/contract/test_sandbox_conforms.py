@@ -42,6 +42,9 @@ def test_every_route_answers_as_github_describes(github):
     app("GET", f"{REPO}/installation")
     api("GET", "/apps/steersman")
     api("GET", "/orgs/acme/members")
+    github.add_team("acme/backend", ["maya"])
+    app("GET", "/orgs/acme/installation")
+    api("GET", "/orgs/acme/teams/backend/members?per_page=100&page=1")
     app("GET", delivery)
     app("POST", f"{delivery}/attempts")
     for path in ("", "/installations", f"/installations/{installation}/repositories"):
@@ -130,6 +133,11 @@ def test_every_payload_is_as_github_describes(github):
         github.unlabel(thread, "bug")
         github.lock(thread)
         github.lock(thread, False)
+    github.allow_teams()
+    github.add_team("acme/backend", [])
+    github.join_team("acme/backend", "maya")
+    github.leave_team("acme/backend", "maya")
+    github.delete_team("acme/backend")
     github.install("acme/web")
     github.transfer_issue(issue, "acme/web")
     github.delete_issue(issue)
@@ -149,7 +157,7 @@ def test_every_payload_is_as_github_describes(github):
     attempts = github.attempts()
     payloads = [(each.event, json.loads(github.signed(each.guid).body)) for each in attempts]
     assert [problem for each in payloads for problem in openapi.webhook_problems(*each)] == []
-    assert len({(each.event, each.action) for each in attempts}) == 38
+    assert len({(each.event, each.action) for each in attempts}) == 41
 
 
 @pytest.mark.parametrize(
