@@ -72,6 +72,49 @@ def test_a_star_after_a_name_adds_arguments_and_makes_no_other_name(pattern, lin
     assert patterns.allows([pattern], line) == allowed
 
 
+@pytest.mark.parametrize(
+    ("pattern", "rest"),
+    [
+        *(("git diff*", rest) for rest in ("--output=x", "HEAD --output x", "'--output'=x", "--out\\put=x")),
+        *(("git diff*", rest) for rest in ("--outp=x", "--ext-diff", "*", "?-output=x", "--out[p]ut=x")),
+        ("git log *", "--output=.git/config"),
+        ("git grep*", "-nO'touch x' a"),
+        ("git fetch*", "--upload-pack='touch x'"),
+        *(("uv run pytest*", rest) for rest in ("--basetemp=..", "--junitxml ../x", "-qp plugin", "@words")),
+        *((".venv/bin/python -m pytest*", rest) for rest in ("-o addopts=x", "--cov-report xml:../x")),
+        *(("go test*", rest) for rest in ("-exec 'touch x'", "--toolexec=x", "-o ../x", "-coverprofile=x")),
+        ("cargo test*", "--config 'target.x.runner=\"x\"'"),
+        *(("npm test*", rest) for rest in ("--script-shell=x", "--node-options=x", "-- --outputFile=../x")),
+        *(("find *", rest) for rest in (". -delete", ". -exec touch x \\;", ". -fprint x")),
+        ("rg *", "--pre=x a"),
+        ("sort *", "-uo x"),
+        ("unheard-of *", "--output-file x"),
+    ],
+)
+def test_a_star_admits_no_option_that_writes_a_file_or_runs_a_program(pattern, rest):
+    assert not patterns.allows([pattern], f"{pattern.rstrip(' *')} {rest}")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("git diff*", "git diff --stat --color -U5 --no-ext-diff HEAD~ -- src/*.py '*.md'"),
+        ("git log*", "git log --oneline -p --output-indicator-new=+"),
+        (
+            "python -m pytest*",
+            "python -m pytest -xq -rfp --co -p no:cacheprovider -k output --ignore=tests/*",
+        ),
+        ("pytest*", "pytest --cov app --cov-report=term-missing:skip-covered"),
+        ("go test*", "go test -count=1 -cover -run TestA ./..."),
+        ("ls *", "ls -o *.py"),
+        ("git diff --output=* *", "git diff --output=a.patch HEAD"),
+        ("pytest -p xdist*", "pytest -p xdist -n 2"),
+    ],
+)
+def test_other_options_run_and_so_do_those_that_the_pattern_spells(pattern, line):
+    assert patterns.allows([pattern], line)
+
+
 def test_a_lone_star_allows_everything():
     assert patterns.allows(["*"], "echo $(date) > x")
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from steersman.agents import options
+
 LONGEST_LINE = 100_000
 # Only what every shell reads alike, and what can start no program and write no file. So no substitution,
 # variable, subshell, redirection, comment or continued line.
@@ -42,7 +44,19 @@ def allows(patterns: Iterable[str], line: str) -> bool:
     if ["*"] in wanted:
         return True
     found = commands(line) if len(line) <= LONGEST_LINE else None
-    return bool(found) and all(any(_matches(each, words) for each in wanted) for words in found or ())
+    return bool(found) and all(
+        any(_matches(each, words) and _spells(each, options.acting(words)) for each in wanted)
+        for words in found or ()
+    )
+
+
+def _spells(pattern: list[str], words: list[str]) -> bool:
+    """Each by its name: `-*` spells no option."""
+    named = [each for each in pattern if re.match(r"-*[\w@]", each)]
+    return all(
+        any(word == each.rstrip("*") or ("=" in each and fnmatchcase(word, each)) for each in named)
+        for word in words
+    )
 
 
 def _matches(pattern: list[str], words: list[str]) -> bool:
