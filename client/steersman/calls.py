@@ -231,6 +231,10 @@ def confirm(
     """
     if wait is None and not api.waits and not key:
         raise BadInput("A run that does not wait needs a `key`, by which it finds the decision later.")
+    if api.masks and isinstance(summary, str):
+        from steersman.masking import check_approvable
+
+        check_approvable(summary)
     fields, until = (
         {"summary": summary, "key": key or unique()},
         _deadline(api.waits if wait is None else wait),

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Mapping
 
+from steersman.errors import BadInput
+
 MASK = "***"
 # Anything shorter is more likely a setting, such as TOKENIZERS_PARALLELISM=false.
 SHORTEST_VALUE = 6
 _NAMES = re.compile("TOKEN|SECRET|PASSWORD|KEY", re.IGNORECASE)
 _BREAK = r"(?:(?:\r?\n|\\n)[ \t]*+)++"
-# Where a shape has a group, only that is secret. None can hide a sentence or a command from an approver.
+# Not a port, and not what only stands for a password: $DB_PASSWORD, ${password}, $(pass).
+_IN_A_URL = r"""://[^\s/:"]{0,200}+:(?!\d{1,5}[?']|\$(?:[A-Z_]++|\{\w++\}|\([^\s()]*+\))@)([^\s/"]{3,500})@"""
+_SHELL_SIGN = re.compile(r"[$&;|()<>`'\\{}]")
+# Where a shape has a group, only that is secret. None can hide a sentence, and see `check_approvable`.
 _SHAPES = [
     re.compile(shape, re.ASCII)
     for shape in (
@@ -30,13 +35,22 @@ _SHAPES = [
         r"[Bb]earer (?=[\w.~+/-]{0,200}\d)([\w.~+/-]{16,}=*)",
         r": (?<=(?i:authorization): )(?i:basic|token) ([\w+/-]{8,}=*)",
         r"hooks\.slack\.com/services/([\w/]{20,})",
-        r"://[\w.%+-]{0,200}+:([\w.%+~!*=^#,-]{3,500}+)@",
+        _IN_A_URL,
         # In YAML a key is indented, and an encrypted one or PGP's opens with headers.
         rf"PRIVATE KEY(?: BLOCK)?-----{_BREAK}"
         rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,200}}+{_BREAK}){{0,6}}+"
         rf"((?:[A-Za-z0-9+/=]++(?:{_BREAK}|\Z))+)",
     )
 ]
+
+
+def check_approvable(text: str) -> None:
+    """In `curl https://a:x&reboot&@b`, the mask would hide a command from the person who approves it."""
+    if any(_SHELL_SIGN.search(found[1]) for found in re.finditer(_IN_A_URL, text, re.ASCII)):
+        raise BadInput(
+            "A URL's password holds signs that a shell acts on, so it can be neither shown nor masked. "
+            "Percent-encode it, or use a variable, as in ${PASSWORD}."
+        )
 
 
 class Secrets:

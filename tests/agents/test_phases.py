@@ -254,6 +254,7 @@ def test_what_is_not_routine_asks(job, issue, call, shown):
     ("call", "told"),
     [
         ("run('touch made ' + 'x ' * 5000)", "too long to show"),
+        ("run('touch made https://a:x&reboot&@b')", "neither shown nor masked"),
         ("tool(str, options=[{'optionId': 'a', 'name': 'Yes', 'kind': 'allow_always'}])", "for only once"),
     ],
 )

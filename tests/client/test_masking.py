@@ -42,6 +42,18 @@ SAMPLES = {
     f"PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{RANDOM}\n-----END": (
         "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n***-----END"
     ),
+    **{
+        f"redis://{user}:{password}@db:6379/a@b": f"redis://{user}:***@db:6379/a@b"
+        for user, password in (
+            ("app", "pa$$w0rd"),
+            ("app", "$ecret"),
+            ("", "rock&roll"),
+            ("app", "(a)b;c'd"),
+            ("app", "$(a)b"),
+            ("me@corp", "p@ss:w?rd"),
+            ("a$b", "[ü]{x}|<`>\\"),
+        )
+    },
     "postgres://app:hunter2@db/app": "postgres://app:***@db/app",
     f"PRIVATE KEY-----\n{RANDOM}+/\n{RANDOM}\nAb==\n-----END": "PRIVATE KEY-----\n***-----END",
 }
@@ -61,6 +73,8 @@ def test_a_secret_is_masked(secret, left):
         "http://localhost:8080/@maya at 3f786850e387550fdab836ed7e6dc881de23001b",
         "echo -----BEGIN PRIVATE KEY-----\nrm -rf /",
         "curl https://a:$(reboot)@example.com",
+        "postgres://app:$DB_PASSWORD@db or postgres://app:${password}@db",
+        "http://localhost:8080?to=maya@example.com",
     ],
 )
 def test_plain_words_and_commands_are_left_to_be_read(text):

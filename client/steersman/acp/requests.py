@@ -11,7 +11,7 @@ from steersman.acp.people import Stop
 from steersman.acp.permissions import Action, Permissions
 from steersman.acp.pilot import Pilot
 from steersman.calls import unique
-from steersman.errors import Refused
+from steersman.errors import BadInput, Refused
 
 
 class Requests:
@@ -85,6 +85,8 @@ class Requests:
             if action.digest not in approvals:
                 try:
                     id_ = (await self._people.request(action.summary)).id
+                except BadInput as error:
+                    return words.not_asked(str(error))
                 except Refused as refusal:
                     if refusal.status != 422:
                         raise

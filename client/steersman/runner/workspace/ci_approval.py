@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 
+from steersman.masking import check_approvable
 from steersman.runner.attempt import Attempt
 from steersman.runner.workspace.checkout import Origin
 from steersman.runner.workspace.history import History
@@ -30,6 +31,7 @@ def changes(history: History, origin: Origin, tip: str) -> str:
 
 def ask(attempt: Attempt, patch: str, *, key: str, branch: str, place: str) -> Approval:
     """The same key and patch find the same request."""
+    check_approvable(patch)
     # Spelled out, so that nothing in it is invisible.
     whole = attempt.secrets.mask(re.sub(r"[^\n\t -~]", lambda odd: ascii(odd[0])[1:-1], patch))
     shown = "\n".join(whole.split("\n")[:_MOST_LINES])[:_LONGEST_DIFF]

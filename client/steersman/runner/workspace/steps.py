@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from steersman.calls import unique
-from steersman.errors import Refused
+from steersman.errors import BadInput, Refused
 from steersman.runner.attempt import Attempt
 from steersman.runner.journal import run_of
 from steersman.runner.way import Ending, Failed, Finished, Unfinished
@@ -270,6 +270,8 @@ class Workspace:
             asked = ci_approval.ask(
                 self.attempt, patch, key=tree.record.asking, branch=self.branch, place=self._place
             )
+        except BadInput as error:
+            raise Interrupted(Failed(f"changed `.github/`, and cannot ask to push that: {error}")) from None
         except Refused as refusal:
             if refusal.code in ("run-stopped", "no-step"):
                 raise Interrupted(Unfinished(refusal.code)) from None
