@@ -62,8 +62,6 @@ def test_a_command_reports_by_file_or_by_command(shell, issue, stack):
     [
         ("false; true", "status 1"),
         ("kill -9 $$", "signal 9"),
-        ('echo oops >> "$STEERSMAN_REPORT_FILE"', "cannot be read"),
-        ("steersman report --next paln", "no phase 'paln'"),
         ("steersman escalate 'Need a key'", "Need a key"),
     ],
 )
@@ -74,6 +72,38 @@ def test_a_failed_or_escalated_step_runs_again_on_resume(shell, issue, failure, 
     assert said in resume(issue)["what"]
     shell("run", issue)
     assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "plan", "build"], 2)
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ("oops", "cannot be read"),
+        ('{"evidence": {"summary": "cut', "cannot be read"),
+        ('{"cots": 1}', "`cots` is not"),
+        ('{"next": "paln"}', "no phase 'paln'"),
+        ('{"evidence": {"commit": 7}}', "commit"),
+    ],
+)
+def test_a_step_with_a_bad_report_stands_with_the_rest_of_it_and_a_person_is_asked(shell, issue, entry, said):
+    bad = f"echo '{entry}' >> $STEERSMAN_REPORT_FILE"
+    shell.pipeline(
+        plan=f"steersman report --cost 1; {bad}; steersman report --cost 2 --summary Done", build=""
+    )
+    shell("run", issue, "--no-wait", code=10)
+    assert (shell.ran, issue.state["run"]["spent"]) == (["plan"], 3)
+    asked = resume(issue)["text"]
+    assert all(words in asked for words in (said, "`/redo plan`", "Done"))
+    shell("run", issue, XDG_STATE_HOME="another machine")
+    assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "build"], 3)
+
+
+def test_a_last_step_with_a_bad_report_holds_the_run_and_can_be_redone(shell, issue):
+    shell.pipeline(plan="if [ ! -e go ]; then echo oops >> $STEERSMAN_REPORT_FILE; fi")
+    shell("run", issue, "--no-wait", code=10)
+    shell.touch("go")
+    issue.comment("/redo plan")
+    shell("run", issue, "--no-wait")
+    assert shell.ran == ["plan", "plan"]
 
 
 def test_a_step_that_keeps_failing_uses_up_the_budget_on_whichever_machine(shell, issue):

@@ -7,7 +7,7 @@ from typing import Any
 from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
 from steersman.loop import SYNC_WAIT, stop_of
 from steersman.runner.attempt import Attempt
-from steersman.runner.failure import explain
+from steersman.runner.failure import describe, explain
 from steersman.runner.journal import Journal
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
@@ -147,44 +147,56 @@ class _Drive:
             self.restarts = 0 if ending.why == "redo" else self.restarts + 1
             if self.restarts > MOST_RESTARTS:
                 return Failed(f"keeps ending unfinished ({ending.why})")
-        if ending == Finished() and reported.problem:
-            return Failed(f"left a report that cannot be read: {reported.problem}")
         return ending
 
     def finish(self, way: Way, attempt: Attempt) -> Decision:
+        """Work that is done stands even if its report is bad. A person then decides how the run goes on."""
         reported, cost = self.journal.report(), self.journal.cost()
-        try:
-            decision = self.transition(finished=attempt.step.step, cost=cost or None, **reported.outcome())
-        except Refused as refusal:
-            if refusal.code in ("stale-step", "lease-lost"):
-                attempt.tell(f"is no longer ours: {refusal}")
-                return self.transition()
-            if refusal.status in (401, 403, 404):
-                raise
-            return self.escalate(
-                way, attempt, f"left a report that was refused: {refusal.detail.rstrip('.')}"
-            )
+        fault, asked = reported.problem and f"cannot be read: {reported.problem}", False
+        for outcome in reported.less_and_less():
+            if fault and not asked and not (asked := self.ask_about_report(way, attempt, fault)):
+                return self.try_again()
+            try:
+                decision = self.transition(finished=attempt.step.step, cost=cost or None, **outcome)
+                break
+            except Refused as refusal:
+                if refusal.code in ("stale-step", "lease-lost"):
+                    attempt.tell(f"is no longer ours: {refusal}")
+                    return self.transition()
+                if refusal.status in (401, 403, 404) or not outcome:
+                    raise
+                fault = f"was refused: {refusal.detail.rstrip('.')}"
         self.journal.clear()
         self.restarts = 0
         attempt.tell(f"finished, at a cost of {money(cost)}" if cost else "finished")
         return decision
 
+    def ask_about_report(self, way: Way, attempt: Attempt, fault: str) -> bool:
+        attempt.tell(what := f"left a report that {fault}")
+        phase = attempt.step.phase
+        choice = f"Its work stands. `/resume` goes on without what is at fault, and `/redo {phase}` runs it again. "
+        cause = f"The {way.noun} for phase {phase} {what}"
+        return self.ask(way, attempt, describe(attempt, cause, choice, post_output=self.pipeline.post_output))
+
     def escalate(self, way: Way, attempt: Attempt, what: str) -> Decision:
         attempt.tell(what)
-        phase = attempt.step.phase
-        reason = explain(
-            attempt, f"The {way.noun} for phase {phase} {what}", post_output=self.pipeline.post_output
-        )
+        cause = f"The {way.noun} for phase {attempt.step.phase} {what}"
+        self.ask(way, attempt, explain(attempt, cause, post_output=self.pipeline.post_output))
+        return self.try_again()
+
+    def ask(self, way: Way, attempt: Attempt, reason: str) -> bool:
+        """False if the run has been stopped meanwhile."""
         try:
             # With the attempt as its key, a crash just here cannot ask twice.
             self.client.escalate(self.issue, reason, key=self.journal.notes["id"])
         except Conflict as conflict:
-            if conflict.code != "run-stopped":
-                raise SteersmanError(
-                    f"{self.issue} cannot escalate: {conflict} "
-                    f"To run the {way.noun} again, comment: /redo {phase}"
-                ) from conflict
-        return self.try_again()
+            if conflict.code == "run-stopped":
+                return False
+            raise SteersmanError(
+                f"{self.issue} cannot escalate: {conflict} "
+                f"To run the {way.noun} again, comment: /redo {attempt.step.phase}"
+            ) from conflict
+        return True
 
     def try_again(self) -> Decision:
         """The attempt did not finish its step, but what it spent counts against the budget."""

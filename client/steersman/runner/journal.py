@@ -19,6 +19,7 @@ from steersman.runner.guard import STATUS_FILE
 from steersman.values import Step, checked_cost
 
 LARGEST_REPORT = 32 * 2**20
+_MOST_PROBLEMS = 100
 _VALUE = re.compile(r"\S")
 
 
@@ -38,6 +39,12 @@ class Report:
         """What finishes the step, its cost aside."""
         fields = {"evidence": self.evidence, "next": self.next, "feedback": self.feedback}
         return {name: value or None for name, value in fields.items()} | {"max_loops": self.max_loops}
+
+    def less_and_less(self) -> list[dict[str, Any]]:
+        """The outcome, and then what to try when that is refused. The last is empty."""
+        parts = (self.evidence.keys(), {"summary", "commit"}, {"summary"})
+        evidence = ({key: self.evidence[key] for key in self.evidence.keys() & part} for part in parts)
+        return [self.outcome(), *({"evidence": each} for each in evidence if each), {}]
 
     def add(self, entry: object) -> None:
         if not isinstance(entry, dict):
@@ -188,20 +195,34 @@ class Journal:
 
 
 def _read(path: Path) -> Report:
-    found = Report()
+    """All that can be read. One bad entry must not hide a later cost, or that the step is unfinished."""
+    found, problems, text, end = Report(), list[object](), "", 0
     try:
-        if path.stat().st_size > LARGEST_REPORT:
-            raise BadInput("it is over 32 MB")
-        text, end = path.read_bytes().decode("utf-8-sig", errors="replace"), 0
-        # Not strict, so that a summary may hold line breaks and tabs as they are.
-        decoder = json.JSONDecoder(strict=False)
-        while begins := _VALUE.search(text, end):
-            entry, end = decoder.raw_decode(text, begins.start())
-            found.add(entry)
+        with path.open("rb") as file:
+            if (excess := os.fstat(file.fileno()).st_size - LARGEST_REPORT) > 0:
+                problems.append("it is over 32 MB")
+                file.seek(excess)
+            text = file.read(LARGEST_REPORT).decode("utf-8-sig", errors="replace")
     except FileNotFoundError:
         pass
-    except (OSError, ValueError, RecursionError) as error:
-        found.problem = f"{report.VARIABLE} must hold JSON objects in UTF-8: {str(error).rstrip('.')}"
+    except OSError as error:
+        problems.append(error)
+    # Not strict, so that a summary may hold line breaks and tabs as they are.
+    decoder = json.JSONDecoder(strict=False)
+    while len(problems) < _MOST_PROBLEMS and (begins := _VALUE.search(text, end)):
+        try:
+            entry, end = decoder.raw_decode(text, begins.start())
+        except (ValueError, RecursionError) as error:
+            problems.append(error)
+            end = text.find("\n{", begins.start()) + 1 or len(text)
+            continue
+        for part in [{key: value} for key, value in entry.items()] if isinstance(entry, dict) else [entry]:
+            try:
+                found.add(part)
+            except BadInput as error:
+                problems.append(error)
+    if problems:
+        found.problem = f"{report.VARIABLE} must hold JSON objects in UTF-8: {str(problems[0]).rstrip('.')}"
     return found
 
 
