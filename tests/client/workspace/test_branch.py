@@ -73,19 +73,21 @@ def test_a_redo_puts_the_files_back_and_keeps_its_own_phases_work_and_peoples(pr
     )
 
 
-def test_a_redo_in_mid_step_undoes_what_was_never_committed(project, shell):
-    project.pipeline(
-        plan="ls > ~/seen", build="touch half; echo > ~/began; until [ -e ~/go ]; do sleep 0.02; done"
-    )
+@pytest.mark.parametrize(("phase", "found"), [("plan", []), ("build", ["half"])])
+def test_work_that_a_redo_stopped_is_never_pushed_and_only_its_own_phase_finds_it(
+    project, shell, phase, found
+):
+    project.pipeline(plan="", build="touch half; echo > ~/began; until [ -e ~/go ]; do sleep 0.02; done")
     running = project.start()
     shell.waits_for("began")
-    project.does("build", "touch whole")
-    project.issue.comment("/redo plan")
+    project.does("build", "ls > ~/seen; rm -f half; touch whole")
+    project.issue.comment(f"/redo {phase}")
     shell.touch("go")
     running.ends(0)
-    assert shell.read("seen").split() == ["code", "doomed"]
-    assert project.files() == {"code", "doomed", "whole"}
-    assert "half" in project.files(f"{project.branch}~2")
+    assert shell.read("seen").split() == ["code", "doomed", *found]
+    assert project.git("log", "--name-only", "--format=", f"trunk..{project.branch}") == "whole"
+    kept = project.git("for-each-ref", "--format=%(refname)", "refs/steersman/kept", cwd=project.checkout)
+    assert project.git("show", "--name-only", "--format=", kept, cwd=project.checkout) == "half"
 
 
 def test_an_undo_that_would_lose_a_persons_change_waits_for_their_revert(project, shell):

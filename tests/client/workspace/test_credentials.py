@@ -124,3 +124,44 @@ def test_what_setup_made_is_not_pushed_even_if_the_agent_commits_it(project, she
     )
     project.run(VIRTUAL_ENV="/the/checkouts/venv")
     assert (project.files(), shell.read("active")) == ({"code", "doomed", "work"}, "none\n")
+
+
+SETUP = "setup = 'sed -i 1s/.*/local/ code; rm doomed'"
+
+
+def test_what_setup_changed_stays_in_the_files_and_out_of_every_commit(project, shell):
+    project.pipeline(
+        SETUP,
+        plan=("", "gate = true"),
+        build="sed -i 10s/.*/ours/ code; git commit -qam All",
+        check="cp code ~/code; test ! -e doomed",
+    )
+    project.run(10)
+    assert project.branches == ["trunk"]
+    project.pushes("git reset -q --hard origin/trunk; sed -i 20s/.*/theirs/ code")
+    project.approve()
+    project.run()
+    assert shell.read("code").split("\n")[:20:9] == ["local", "ours", "line 19"]
+    assert shell.read("code").endswith("theirs\n")
+    assert project.read("code") == shell.read("code").replace("local", "line 1").strip()
+    assert (project.files(), project.workspaces) == ({"code", "doomed"}, [])
+
+
+@pytest.mark.parametrize(
+    ("pushed", "build", "first"),
+    [
+        ("touch a", "sed -i 1s/.*/ours/ code", "ours"),
+        ("sed -i 1s/.*/local/ code", "touch b", "local"),
+        ("sed -i 1s/.*/theirs/ code", "touch b", "theirs"),
+    ],
+)
+def test_a_line_that_setup_changed_is_still_a_steps_or_a_persons_to_change(
+    project, shell, pushed, build, first
+):
+    project.pipeline(SETUP, plan=("touch plan", "gate = true"), build=build, check="cp code ~/code")
+    project.run(10)
+    project.pushes(pushed)
+    project.approve()
+    project.run()
+    assert project.read("code") == shell.read("code").strip()
+    assert project.read("code").startswith(f"{first}\nline 2\n") and "doomed" in project.files()

@@ -111,13 +111,17 @@ class History:
             tip = self.commit(tree, [tip, *commit.parents[1:]], commit.message)
         return tip
 
-    def _apply(self, commit: Commit, old: str, new: str, *, onto: str) -> str:
+    def patched(self, tree: str, old: str, new: str) -> tuple[str, list[str]]:
+        """The tree with the changes from `old` to `new`, and the files in which they conflict."""
         old, new = self.tree(old), self.tree(new)
-        if old == onto:
-            return new
+        if old == tree:
+            return new, []
         # Three throwaway commits stand in for --merge-base, which git has only from 2.40.
         base = self.commit(old, [], "base")
-        tree, conflicts = self._merge(self.commit(onto, [base], "ours"), self.commit(new, [base], "theirs"))
+        return self._merge(self.commit(tree, [base], "ours"), self.commit(new, [base], "theirs"))
+
+    def _apply(self, commit: Commit, old: str, new: str, *, onto: str) -> str:
+        tree, conflicts = self.patched(onto, old, new)
         if conflicts:
             raise Clash(commit, conflicts)
         return tree

@@ -5,6 +5,7 @@ import socket
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import astuple
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -67,22 +68,33 @@ class Workspace:
             if tree.record.working and not tree.record.settled:
                 self._take_up(Author(*tree.record.working))
             self._follow_origin()
-            self._undo(later_phases)
+            later = {phase.casefold() for phase in later_phases}
+            if stopped := self._stopped_work(later):
+                self._save_the_rest()
+                self._say(f"The stopped step's work is not pushed. It is set aside as {tree.set_aside()}.")
+                tree.move_to(stopped[-1].parents[0])
+            self._undo(later)
             if not (goes_on := self.holds_this_step):
                 tree.note(working=list(astuple(self.author)), finished=None, asking="")
             tree.note(settled=False)
+            if stopped := self._stopped_work({self.author.phase.casefold()}):
+                # The phase keeps its own files. What this step takes out of them never reaches the origin.
+                self._say(
+                    f"This step has the stopped one's files. Its commits are set aside as {tree.set_aside()}."
+                )
+                tree.uncommit(stopped[-1].parents[0])
             self.cwd.mkdir(parents=True, exist_ok=True)
         return goes_on
 
     def note_set_up(self, *, succeeded: bool) -> None:
         with self._explained("could not start, as its workspace could not be made ready"):
-            self.tree.ignore_new_files()
+            self.tree.leave_out_changes()
             self.tree.note(set_up=succeeded)
 
     def keep(self, ending: Ending) -> None:
         """Commit and push. Unfinished work is pushed too where it can be, so that any worker can go on."""
         reported = self.attempt.journal.report()
-        finished = ending == Finished() and not (reported.unfinished or reported.problem)
+        finished = ending == Finished() and not reported.unfinished
         summary = self.attempt.secrets.mask(str(reported.evidence.get("summary") or ""))
         try:
             with self._explained("ended, but its work could not be committed"):
@@ -208,8 +220,20 @@ class Workspace:
                 ) from None
         tree.note(pushed=theirs)
 
-    def _undo(self, later_phases: list[str]) -> None:
-        later = {phase.casefold() for phase in later_phases}
+    def _stopped_work(self, phases: set[str]) -> list[Commit]:
+        """The latest commits, if they are of steps that a redo replaced before they were pushed."""
+
+        def is_stopped(commit: Commit) -> bool:
+            by = commit.author
+            return bool(
+                by and by != self.author and by.run == self.author.run and by.phase.casefold() in phases
+            )
+
+        if not phases or self.tree.tip == self.tree.record.pushed:
+            return []
+        return list(takewhile(is_stopped, self._unpushed()))
+
+    def _undo(self, later: set[str]) -> None:
         if not later or not (
             work := [each for each in self.standing_work() if each[1].phase.casefold() in later]
         ):

@@ -43,8 +43,11 @@ class Worktree:
         self.history = History(git)
         self._shared = git
         self._ref = f"refs/steersman/{checkout.home.name}/{name}"
+        # A commit on top of the tip that is never pushed: what `setup` changed in tracked files.
+        self._local_ref = f"{self._ref}-setup"
         self._record_file, self._ignore_file = (checkout.home / f"{name}.{end}" for end in ("json", "ignore"))
         self.tip = git.ask("rev-parse", "--quiet", "--verify", self._ref)[1]
+        self._local = git.ask("rev-parse", "--quiet", "--verify", self._local_ref)[1]
         try:
             self.record = Record(**json.loads(self._record_file.read_bytes()))
         except (FileNotFoundError, ValueError):
@@ -72,7 +75,11 @@ class Worktree:
 
     def recover(self) -> None:
         """We hold the issue's lock, so git's own locks here are those of a command that was killed."""
-        refs = [self._ref, *([f"refs/heads/{self.branch}"] if self.record.owns_branch else [])]
+        refs = [
+            self._ref,
+            self._local_ref,
+            *([f"refs/heads/{self.branch}"] if self.record.owns_branch else []),
+        ]
         for ref in refs:
             (self.checkout.git_folder / f"{ref}.lock").unlink(missing_ok=True)
         if self.exists:
@@ -95,13 +102,17 @@ class Worktree:
         self.note(issue=issue, git_folder="", set_up=False, owns_branch=self.record.owns_branch or free)
         self._discard_folder()
         self._ignore_file.write_text("")
+        self._note_local(None)
         with self.checkout.exclusive():
             self._shared("worktree", "add", "--detach", "--no-checkout", str(self.folder), self.tip)
         self.note(git_folder=Git(self.folder)("rev-parse", "--absolute-git-dir"), moving=True)
         self.move_to(self.tip)
 
-    def ignore_new_files(self) -> None:
-        """What `setup` made is no part of the change, even where the project does not ignore it."""
+    def leave_out_changes(self) -> None:
+        """What `setup` made or changed is no part of the work, even where the project does not ignore it."""
+        self.git("add", "--update")
+        self._note_local(self.git("write-tree"))
+        self.git("read-tree", "--reset", self.tip)
         made = self._untracked("--directory", "--no-empty-directory")
         patterns = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in made)
         with self._ignore_file.open("ab") as file:
@@ -114,7 +125,9 @@ class Worktree:
         git("add", "--update")
         if new := self._untracked():
             git("update-index", "--add", "--replace", "-z", "--stdin", input="\0".join(new) + "\0")
-        tree = git("write-tree")
+        tree = files = git("write-tree")
+        if self._local:
+            tree = self._patch(files, self._local, f"{self._local}^")
         asked = "\n".join(("HEAD", "MERGE_HEAD", f"{tip}^{{tree}}"))
         *heads, saved = git("cat-file", "--batch-check=%(objectname)", input=asked).split("\n")
         heads = [head for head in heads if head != tip and not head.endswith("missing")]
@@ -130,6 +143,28 @@ class Worktree:
             self._set_tip(tip)
             Path(self.record.git_folder, "MERGE_HEAD").unlink(missing_ok=True)
             self._point_head()
+        if self._local:
+            self._note_local(files)
+
+    def _patch(self, tree: str, old: str, new: str, *, files_too: bool = False) -> str:
+        """Make the index that tree with the changes from `old` to `new`, but for files in which they conflict."""
+        patched, conflicts = self.history.patched(tree, old, new)
+        self.git("read-tree", "--reset", "--no-recurse-submodules", *(["-u"] if files_too else []), patched)
+        if conflicts:
+            self.git(
+                *("restore", f"--source={tree}", "--staged", *(["--worktree"] if files_too else [])),
+                *("--no-recurse-submodules", "--pathspec-from-file=-", "--pathspec-file-nul"),
+                input="".join(f":(literal){path}\0" for path in conflicts),
+            )
+        return self.git("write-tree")
+
+    def _note_local(self, files: str | None) -> None:
+        if files and files != self.history.tree(self.tip):
+            self._local = self.history.commit(files, [self.tip], "What setup changed\n")
+            self._shared("update-ref", self._local_ref, self._local)
+        elif self._local:
+            self._shared("update-ref", "-d", self._local_ref)
+            self._local = ""
 
     def _unstage_ignored(self) -> None:
         """An agent's `git add -A` knows nothing of what `setup` made, such as a `.env`."""
@@ -145,8 +180,16 @@ class Worktree:
         self._set_tip(commit)
         self.git("read-tree", "--reset", "-u", "--no-recurse-submodules", commit)
         self._clean()
+        if local := self._local:
+            self._note_local(self._patch(self.history.tree(commit), f"{local}^", local, files_too=True))
+            self.git("read-tree", "--reset", commit)
         self._point_head()
         self.note(moving=False)
+
+    def uncommit(self, commit: str) -> None:
+        """Go back to that commit, and leave the files as they are."""
+        self._set_tip(commit)
+        self._point_head()
 
     def _clean(self) -> None:
         """Remove what was ignored by a rule that is now gone, or the next step would commit it."""
@@ -174,9 +217,10 @@ class Worktree:
             return True
         if not self.exists or self.record.moving:
             return False
-        return (
-            bool(self._untracked()) or not self.git.ask("diff", "--quiet", "--no-ext-diff", self.tip, "--")[0]
-        )
+        if self._local and self._shared("rev-parse", f"{self._local}^") != self.tip:
+            return True
+        unchanged = self.git.ask("diff", "--quiet", "--no-ext-diff", self._local or self.tip, "--")[0]
+        return bool(self._untracked()) or not unchanged
 
     def remove(self) -> None:
         self.note(git_folder="")
@@ -185,6 +229,7 @@ class Worktree:
             # This fails, as it should, if the user has checked the branch out since.
             with contextlib.suppress(GitFailed), self.checkout.exclusive():
                 self._shared("branch", "--delete", "--force", self.branch)
+        self._note_local(None)
         self._shared("update-ref", "-d", self._ref)
         self._ignore_file.unlink(missing_ok=True)
         self._record_file.unlink()
