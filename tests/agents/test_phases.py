@@ -1,5 +1,6 @@
 """`agent` phases with the scripted agent, against the real stack. offline/phases.py has the real agents."""
 
+import asyncio
 import json
 import os
 import sys
@@ -14,10 +15,12 @@ import pytest
 import sandbox
 from steersman import Aborted, Client, Parked
 from steersman.acp import connection, pilot
+from steersman.acp.people import People
 from steersman.errors import BadInput, SteersmanError
 from steersman.runner.drive import drive
 from steersman.runner.pipeline import load
 from steersman.runner.runner import Runner
+from steersman.values import Checkpoint
 from tests.agents.deciding import approve, reject, request
 from tests.support.waiting import eventually
 
@@ -210,6 +213,28 @@ def test_a_refusal_ends_the_turn_and_its_reason_opens_the_next(job, issue):
     assert not (job.made("made") or job.made("after"))
     assert "has refused" in job.prompts[1]
     assert "from operator @maya]\nnot on a Friday" in job.prompts[1]
+
+
+@pytest.mark.usefixtures("parks_at_once")
+def test_a_moment_of_syncing_parks_no_agent(job, monkeypatch):
+    awaited, hear, looks = pilot.Pilot._awaited, People._next, []
+
+    async def syncing_until_it_has_looked_twice(people, last=None):
+        if last is None and not looks:
+            return Checkpoint({"action": "hold", "reason": "syncing", "guidance": ""})
+        while looks.count("syncing") < 2:
+            await asyncio.sleep(0.01)
+        return await hear(people, None if last and last.reason == "syncing" else last)
+
+    def look(self):
+        if found := awaited(self):
+            looks.append(found)
+        return found
+
+    monkeypatch.setattr(People, "_next", syncing_until_it_has_looked_twice)
+    monkeypatch.setattr(pilot.Pilot, "_awaited", look)
+    job.start("say('Done.')").ends()
+    assert not [line for line in job.said if "unfinished" in str(line)]
 
 
 @pytest.mark.usefixtures("parks_at_once")

@@ -34,6 +34,8 @@ LONGEST_SILENCE, LONGEST_TOOL = 15 * 60, 3600
 LONGEST_GRACE = 600
 # How long an agent gets to end a cancelled turn: if it is to go on, and if it is about to be ended anyway.
 LONGEST_CANCEL, HEAR_OUT = 30, 2
+# How long it waits for the server alone, however soon it would park for a person.
+LONGEST_SYNC = 60
 _TICK = 0.2
 _CUT_SHORT = {
     "refusal": "refused to go on",
@@ -248,7 +250,11 @@ class Pilot:
                 continue
             if awaited := self._awaited():
                 held, silent = held + passed, 0
-                if held >= hold + LONGEST_GRACE * self.transcript.allowed_tool_runs:
+                overdue = held - hold - LONGEST_GRACE * self.transcript.allowed_tool_runs
+                # A slow answer, or a moment of `syncing`, looks the same from here as a wait for people.
+                if overdue >= 0 and (
+                    held >= LONGEST_SYNC or await asyncio.to_thread(self.attempt.waits_for_people)
+                ):
                     raise Stop(awaited)
                 continue
             held, silent = 0, silent + passed if heard == self.connection.messages else 0
