@@ -103,7 +103,12 @@ class _Publisher:
 
     async def _open(self, title: str, body: str, began: int) -> _PullRequest:
         base = (await self._call("GET", ""))["default_branch"]
-        fields = {"head": self._asked.branch, "base": base, "title": title, "body": body}
+        fields = {
+            "head": self._asked.branch,
+            "base": base,
+            "title": title,
+            "body": wording.sealed(body, title),
+        }
         try:
             return convert(await self._call("POST", "/pulls", fields), _PullRequest)
         except Refused as refusal:
@@ -133,9 +138,7 @@ class _Publisher:
         """What a person opened stays as they wrote it, and so does a title that the caller leaves to us."""
         if pull.user is None or pull.user.login != f"{self._slug}[bot]":
             return
-        changes = {"body": body} if body != pull.body else {}
-        changes |= {"title": title} if self._asked.title and title != pull.title else {}
-        if changes:
+        if changes := wording.changes(pull.title, pull.body or "", self._asked.title and title, body):
             await self._call("PATCH", f"/pulls/{pull.number}", changes)
 
     def _explained(self, refusal: Refused) -> Conflict:

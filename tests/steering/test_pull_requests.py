@@ -1,5 +1,6 @@
 """From a pushed branch to a merge. GitHub is the sandbox, with a real git repository for its branches."""
 
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
@@ -46,6 +47,35 @@ def at_work(issue):
     run = client.run(issue.name, ["publish"])
     run.next_step()
     return run
+
+
+@pytest.mark.parametrize(
+    ("edit", "title", "words"),
+    [
+        (lambda pull: {}, "Third", ["three"]),
+        (lambda pull: {"title": "Mine"}, "Mine", ["three"]),
+        (
+            lambda pull: {"body": f"above\n\n{pull.body}\nbelow".replace("\n", "\r\n")},
+            "Third",
+            ["above", "three", "below"],
+        ),
+        (lambda pull: {"body": pull.body.replace("first", "first, mended")}, "Third", ["first", "mended"]),
+        (lambda pull: {"body": "above"}, "First", ["above"]),
+    ],
+    ids=["nothing", "the title", "around our text", "inside it", "all of it"],
+)
+def test_an_update_keeps_what_people_edited(stack, issue, checkout, edit, title, words):
+    run = at_work(issue)
+    checkout.push("steersman/1")
+    run.open_pull_request("steersman/1", title="First", body="first")
+    (pull,) = stack.github.pull_requests(issue.repository)
+    stack.github.edit_issue(pull.name, by="maya", deliver="never", **edit(pull))
+
+    run.open_pull_request("steersman/1", title="Second", body="two")
+    run.open_pull_request("steersman/1", title="Third", body="three")
+
+    (pull,) = stack.github.pull_requests(issue.repository)
+    assert (pull.title, re.findall("above|below|first|mended|two|three", pull.body)) == (title, words)
 
 
 def test_a_pull_request_is_opened_reviewed_mended_and_merged(stack, issue, checkout):

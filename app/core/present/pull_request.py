@@ -4,6 +4,7 @@ import re
 
 from app.core import messages
 from app.core.model.change import MENTION, Context
+from app.core.model.ids import digest
 from app.core.model.state import IssueState, Run
 from app.core.present import prose
 from app.core.steps.task import approved
@@ -18,6 +19,11 @@ _CLOSING = re.compile(
     r"(?<![^\W_])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![^\W_])"
     r"(?=[\s:>*_~`\\\[(<]{0,40}+(?:(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|gh-\d|https?://\S{1,300}/(?:issues|pull)/\d))",
     re.IGNORECASE,
+)
+_LONGEST_BODY = 65_536
+# Ends our part of the body, and says what we wrote. Kept there, it cannot fall out of step with the text.
+_SEAL = re.compile(
+    r"\n\n<!-- steersman body (?P<length>\d{1,6}) (?P<body>\w{12}) title (?P<title>\w{12}) -->"
 )
 
 
@@ -57,3 +63,33 @@ def _footer(run: Run, context: Context) -> str:
     phase = run.declaration.makes_changes
     review = f"A review that requests changes runs `{phase}` again. " if phase else ""
     return context.with_mentions(f"{cost} {review}`{MENTION}/help` lists the directives that work here.")
+
+
+def sealed(body: str, title: str) -> str:
+    return body + _seal(len(body), _digest(body), _digest(title))
+
+
+def changes(shown_title: str, shown_body: str, title: str | None, body: str) -> dict[str, str]:
+    """What to update. Only text that stands as we wrote it is replaced, so people's edits are kept."""
+    # GitHub's editor saves every line break as CRLF.
+    shown = shown_body.replace("\r\n", "\n")
+    if not (seals := list(_SEAL.finditer(shown))):
+        return {}
+    seal, found = seals[-1], {}
+    length, body_digest, title_digest = int(seal["length"]), seal["body"], seal["title"]
+    before, after = shown[: seal.start()], shown[seal.end() :]
+    if title and title != shown_title and _digest(shown_title) == title_digest:
+        found["title"], title_digest = title, _digest(title)
+    is_ours = _digest(before[-length:]) == body_digest
+    if is_ours and len(shown) - length + len(body) < _LONGEST_BODY:
+        before, length, body_digest = before[:-length] + body, len(body), _digest(body)
+    whole = before + _seal(length, body_digest, title_digest) + after
+    return found | ({"body": whole} if whole != shown else {})
+
+
+def _seal(length: int, body: str, title: str) -> str:
+    return f"\n\n<!-- steersman body {length} {body} title {title} -->"
+
+
+def _digest(text: str) -> str:
+    return digest(text)[:12]
