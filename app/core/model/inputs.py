@@ -112,6 +112,8 @@ class IssueText(Frozen, kw_only=True, frozen=True):
     at: int
     # What a reader does not see has been taken out of the body.
     seen: bool = False
+    # What was taken out because it shows only on request: folded sections, and the addresses of links.
+    tucked_away: str = ""
 
 
 class Remark(Frozen, kw_only=True, frozen=True):

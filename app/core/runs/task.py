@@ -7,7 +7,7 @@ from app.core.model.ids import digest
 from app.core.model.inputs import Described, IssueText, TaskRead
 from app.core.model.state import IssueState, Run
 from app.core.text.escape import cut
-from app.core.text.visible import visible
+from app.core.text.visible import at_a_glance
 
 LONGEST_BODY = 100_000
 MOST_DISCUSSION = 60_000
@@ -17,7 +17,12 @@ def as_seen(issue: IssueText) -> IssueText:
     """Without what a reader does not see. This is slow, so it is done once, and before the rules run."""
     if issue.seen:
         return issue
-    return replace(issue, title=issue.title[:256], body=cut(visible(issue.body), LONGEST_BODY), seen=True)
+    body, tucked_away = (cut(each, LONGEST_BODY) for each in at_a_glance(issue.body))
+    return replace(issue, title=issue.title[:256], body=body, tucked_away=tucked_away, seen=True)
+
+
+def _digest(issue: IssueText) -> str:
+    return digest(issue.title, issue.body, issue.tucked_away)
 
 
 def describe(change: Change, given: Described) -> None:
@@ -26,7 +31,7 @@ def describe(change: Change, given: Described) -> None:
     if issue.at < state.described_at:
         return
     was_edited = state.run is not None and is_edited(state, state.run)
-    state.described, state.described_at = digest(issue.title, issue.body), issue.at
+    state.described, state.described_at = _digest(issue), issue.at
     if state.run and is_edited(state, state.run) != was_edited:
         change.record("issue_edit_undone" if was_edited else "issue_edited", None, "github")
 
@@ -35,7 +40,7 @@ def is_edited(state: IssueState, run: Run) -> bool:
     frozen = run.task.issue
     if frozen is None or not state.described or state.described_at < frozen.at:
         return False
-    return state.described != digest(frozen.title, frozen.body)
+    return state.described != _digest(frozen)
 
 
 def take(change: Change, found: TaskRead) -> None:

@@ -34,12 +34,16 @@ _CUT = "\n\n[The rest has too much formatting to be read.]"
 _LANGUAGE = re.compile(
     r"""(?:class="language-|\blang\s*=\s*["']?)([\w+#-]{1,12})(?![^"'\s])""", re.IGNORECASE
 )
-_ADDRESS = re.compile(r'href="([^"]*)"')
+_ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""")
 # GitHub shows these tags as text, and drops the contents of the next.
 _SHOWN_AS_TEXT = frozenset(
     {"title", "textarea", "style", "xmp", "iframe", "noembed", "noframes", "script", "plaintext"}
 )
 _NEVER_SHOWN = frozenset({"svg", "math", "noscript", "template", "video", "audio", "object", "rp"})
+# Each makes its text smaller, and the third makes it a speck.
+_SHRINKING, _SMALLEST = frozenset({"sub", "sup", "small"}), 2
+# Inside one of these, a browser ignores the tag that would end a fold around it.
+_WALLS = frozenset({"table", "object", "marquee", "applet", "template", "select"})
 # It draws these as pictures, which need not show all of their source.
 _DRAWN = frozenset({"mermaid", "geojson", "topojson", "stl", "math"})
 _MARKS = {"code": "`", "strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "strike": "~~"}
@@ -47,8 +51,21 @@ _PARAGRAPHS = frozenset({"p", "div", "details", "summary", "table", "dl", "h1", 
 
 
 def visible(markdown: str) -> str:
+    """All that a reader can see, if they open every fold and point at every link."""
+    cut = _read(markdown, page := _Page())
+    return page.text() + cut
+
+
+def at_a_glance(markdown: str) -> tuple[str, str]:
+    """What is in plain view, and apart from it what is tucked away: folded sections and links' addresses."""
+    cut = _read(markdown, folds := _Folds())
+    return folds.in_view.text() + cut, folds.tucked_away()
+
+
+def _read(markdown: str, page: "_Page | _Folds") -> str:
+    """Returns what to say if that was not all."""
     html = _PARSER.html(_as_github_reads(markdown.encode(errors="replace")))
-    page, tokens = _Page(), _TOKEN.finditer(html.replace(_DOLLAR, "$").replace(quote(_DOLLAR), "$"))
+    tokens = _TOKEN.finditer(html.replace(_DOLLAR, "$").replace(quote(_DOLLAR), "$"))
     for token in islice(tokens, _MOST_TOKENS):
         if token["words"]:
             page.words(without_unprintable(unescape(token["words"])))
@@ -56,7 +73,12 @@ def visible(markdown: str) -> str:
             page.words(f"<{token['closing']}{name}>")
         elif token["name"]:
             page.tag(name, token["attributes"], opens=not token["closing"])
-    return page.text() + (_CUT if next(tokens, None) else "")
+    return _CUT if next(tokens, None) else ""
+
+
+def _attribute(attributes: str, name: str) -> str | None:
+    named = (each for each in _ATTRIBUTE.finditer(attributes) if each[1].lower() == name)
+    return next((unescape(each[2] or each[3] or each[4] or "") for each in named), None)
 
 
 def _as_github_reads(source: bytes) -> str:
@@ -89,8 +111,55 @@ def _as_github_reads(source: bytes) -> str:
     return b"".join([*parts, source[done:]]).decode()
 
 
-class _Page:
+class _Folds:
+    """Shares a text out between the page in view and one for each folded section. In doubt, it is folded."""
+
     def __init__(self) -> None:
+        self._addresses: dict[str, int] = {}
+        self.in_view = _Page(self._addresses)
+        self._sections: list[_Page] = []
+        # The elements that are open, from the `details` that is folded inwards.
+        self._open: list[str] = []
+        self._just_opened = self._in_summary = False
+
+    def tucked_away(self) -> str:
+        sections = (f"[folded section {n}]\n\n{each.text()}" for n, each in enumerate(self._sections, 1))
+        links = "\n".join(f"[link {n}] {address}" for address, n in self._addresses.items())
+        return "\n\n".join(filter(None, (links, *sections)))
+
+    @property
+    def _page(self) -> "_Page":
+        in_view = self.in_view.is_unseen or not self._open or (self._in_summary and len(self._open) == 1)
+        return self.in_view if in_view else self._sections[-1]
+
+    def words(self, words: str) -> None:
+        self._just_opened &= words.isspace()
+        self._page.words(words)
+
+    def tag(self, name: str, attributes: str, *, opens: bool) -> None:
+        page, is_first, self._just_opened = self._page, self._just_opened, False
+        if name == "summary" and (is_first or self._in_summary):
+            self._in_summary, page = opens and is_first, self.in_view
+        elif opens and not self._open:
+            # Of those that share a name, only one is open.
+            is_open = _attribute(attributes, "open") is not None and _attribute(attributes, "name") is None
+            if name == "details" and not is_open:
+                self._open, self._just_opened = [name], True
+                self._sections.append(_Page())
+        elif opens and (name == "details" or name in _WALLS):
+            self._open.append(name)
+        elif not opens and self._open[-1:] == [name] and (name in _WALLS or not page.is_unseen):
+            self._open.pop()
+            if not self._open:
+                self._in_summary, page = False, self.in_view
+                page.words(f"[folded section {len(self._sections)}]")
+        page.tag(name, attributes, opens=opens)
+
+
+class _Page:
+    def __init__(self, addresses: dict[str, int] | None = None) -> None:
+        """With `addresses`, links are numbered in there instead of being spelled out."""
+        self._addresses, self._shrunk = addresses, 0
         self._parts: list[str] = []
         # What each open quotation and list item puts before a line, and the next number of each open list.
         self._margins: list[str] = []
@@ -106,8 +175,12 @@ class _Page:
         self._end_code()
         return "\n".join(line.rstrip() for line in "".join(self._parts).split("\n"))
 
+    @property
+    def is_unseen(self) -> bool:
+        return self._unseen_depth > 0
+
     def words(self, words: str) -> None:
-        if self._unseen_depth:
+        if self._unseen_depth or self._shrunk > _SMALLEST:
             return
         if self._code is not None:
             self._code.append(words)
@@ -124,6 +197,8 @@ class _Page:
             self._unseen_depth += (1 if opens else -1) * (name == self._unseen)
         elif opens and name in _NEVER_SHOWN:
             self._unseen, self._unseen_depth = name, 1
+        elif name in _SHRINKING:
+            self._shrunk = max(0, self._shrunk + (1 if opens else -1))
         elif name == "pre":
             self._end_code()
             self._code = [] if opens else None
@@ -183,15 +258,18 @@ class _Page:
         elif name == "span":
             self._in_formula = opens and 'class="math' in attributes
         elif name == "a" and opens:
-            self._link = (
-                (unescape(found[1]), len(self._parts)) if (found := _ADDRESS.search(attributes)) else None
-            )
+            address = _attribute(attributes, "href")
+            self._link = (address, len(self._parts)) if address else None
         elif name == "a" and self._link:
             (address, start), self._link = self._link, None
             label = "".join(self._parts[start:]).strip()
             # With no words, nobody sees that there is a link.
-            if re.search(r"\w", label) and label != address and is_web_url(address):
-                self._write(f" ({address})" if len(address) <= _LONGEST_ADDRESS else "")
+            if not re.search(r"\w", label) or label == address or len(address) > _LONGEST_ADDRESS:
+                return
+            if is_web_url(address) and self._addresses is not None:
+                self._write(f" [link {self._addresses.setdefault(address, len(self._addresses) + 1)}]")
+            elif is_web_url(address):
+                self._write(f" ({address})")
 
     def _end_code(self) -> None:
         if self._code is None:

@@ -5,7 +5,7 @@ from html import unescape
 import cmarkgfm
 import pytest
 
-from app.core.text.visible import visible
+from app.core.text.visible import at_a_glance, visible
 
 TAGGED = "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET")
 HIDING = [
@@ -42,6 +42,9 @@ HIDING = [
     "<![CDATA[ SECRET ]]>",
     "<svg><text>SECRET</text></svg>",
     "<video>SECRET</video>",
+    """<a title='href="https://example.com/SECRET"'>a</a>""",
+    '<a data-href="https://example.com/SECRET" href="https://example.com">a</a>',
+    "a<sub><sup><sub>SECRET</sub></sup></sub>",
 ]
 PLAIN = [
     "Orders come back twice.",
@@ -55,9 +58,9 @@ PLAIN = [
 
 @pytest.mark.parametrize("hiding", HIDING)
 def test_what_github_hides_is_left_out_and_the_rest_stays(hiding):
-    seen = visible(f"before\n\n{hiding}\n\nafter")
+    seen = visible(text := f"before\n\n{hiding}\n\nafter")
 
-    assert "secret" not in seen.lower()
+    assert "secret" not in "".join((seen, *at_a_glance(text))).lower()
     assert seen.startswith("before")
     assert seen.endswith("after")
 
@@ -89,6 +92,41 @@ def test_links_tables_and_folded_logs_stay_useful():
     text += "<details><summary>Log</summary>\n\nboom\n</details>"
 
     assert visible(text) == "docs (https://example.com/d)\n\n| a | b |\n| 1 | 2 |\n\nLog\n\nboom"
+
+
+def test_folded_sections_and_addresses_are_kept_apart_from_what_is_in_view():
+    text = "See [docs](https://example.com/d 'SECRET') or https://example.com/e\n\n<details>\n<summary>Log</summary>"
+    text += "\n\n```\nboom\n```\n| a |\n|-|\n\n</details>\n\n<details open><summary>Steps</summary>Run it</details>"
+
+    assert at_a_glance(text) == (
+        "See docs [link 1] or https://example.com/e\n\nLog\n\n[folded section 1]\n\nSteps\n\nRun it",
+        "[link 1] https://example.com/d\n\n[folded section 1]\n\n```\nboom\n```\n\n| a |",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<details>FOLDED",
+        "<DETAILS title='open'>\n\nFOLDED",
+        "<details open name=a>b</details><details open name=a>FOLDED</details>",
+        "<details><summary>a</summary><summary>FOLDED</summary></details>",
+        "<details><div><summary>FOLDED</summary></div></details>",
+        "<details><summary><details>FOLDED</details></summary></details>",
+        "<details><details open>a</details>FOLDED</details>",
+        "<details open><details>FOLDED</details></details>",
+        "<details><table><tr><td></details>FOLDED",
+        "<details>\n\n| a |\n|-|\n| </details> |\n\nFOLDED",
+        "<details>\n\n`</details>` <!-- </details> --> FOLDED",
+        "<pre><details>FOLDED</details></pre>",
+        "[a](https://example.com/#FOLDED)",
+        "<a href=https://example.com/FOLDED>https://example.com</a>",
+    ],
+)
+def test_nothing_that_needs_a_click_passes_for_being_in_view(text):
+    in_view, tucked_away = at_a_glance(f"before\n\n{text}")
+
+    assert ("FOLDED" in in_view, "FOLDED" in tucked_away) == (False, True)
 
 
 def test_a_footnote_that_is_used_stays_and_so_does_a_dollar_sign_in_a_link():
