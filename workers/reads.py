@@ -101,9 +101,9 @@ class _Reader:
     async def _read(self, record: Record) -> None:
         reads, subject, repository = self._reads, record.subject, record.repository
         reader = RepositoryReader(self._worker, self._github, record)
-        if repository.removed or repository.suspended:
+        if absence := reads.absence(repository):
             # Its return opens a gap, and that delivery may be missed too.
-            if repository.removed and not subject.number:
+            if absence == "removed" and not subject.number:
                 await reader.locate()
             return reads.put_off(record, self._interval * (1 if subject.number else RARELY))
         if subject.number:

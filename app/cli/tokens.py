@@ -95,12 +95,12 @@ async def _resolve(settings: Settings, names: list[str]) -> dict[int, str]:
     async with GitHub(Credentials(settings)) as github:
         for name in names:
             try:
-                found = await find_repository(github, name)
+                found = await find_repository(settings, github, name)
             except GitHubError as error:
                 raise Unreachable(f"{name} cannot be looked up: {error}. No token was made.") from None
             if found is None:
                 raise click.ClickException(
-                    f"The App is not installed on {name}. Check the name, or install it."
+                    f"The App is not installed on {name}. Check the name and the settings' `owners`, or install it."
                 )
             resolved[found.id] = found.name
     return resolved

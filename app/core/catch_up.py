@@ -87,6 +87,11 @@ def shows_a_stop(comment: Commented) -> bool:
     return any(not each.miss and DECLARED[each.verb].only_stops for each in readings)
 
 
+def may_be_a_stop(text: str) -> bool:
+    """Generous, since an earlier version may have read the comment in another way."""
+    return any(f"/{verb}" in text.lower() for verb, declared in DECLARED.items() if declared.only_stops)
+
+
 def may_have_misled(state: IssueState, comment_id: int, changed_at: float) -> bool:
     """Whether a decision may rest on a comment of ours that changed then. We edit it ourselves once it is decided."""
     if any(request.posting and request.posting.comment_id == comment_id for request in open_requests(state)):

@@ -53,6 +53,8 @@ def handler_of(event: str, action: str | None) -> Handler | None:
 def handle(settings: Settings, event: str, delivery: str, payload: Payload) -> ParsedDelivery | None:
     if (handler := handler_of(event, payload.action)) is None:
         return None
+    if not settings.serves(payload.account.id if payload.account else None):
+        return None
     if not isinstance(payload, ThreadEvent):
         return handler(payload)
     if payload.installation is None:

@@ -5,23 +5,23 @@ from datetime import datetime
 from msgspec import convert
 
 from app.core.model.inputs import Repository, Titled
+from app.github.catch_up.installations import account_of
 from app.github.client import GitHub
 from app.github.errors import Refused
-from app.github.payloads import Thread
+from app.github.payloads import Identified, Repo, Thread
+from app.settings import Settings
 
 
-async def find_repository(github: GitHub, name: str) -> Repository | None:
-    """None unless the App is installed on it."""
+async def find_repository(settings: Settings, github: GitHub, name: str) -> Repository | None:
+    """None unless the App is installed on it, and its owner is served."""
     try:
         installation = (await github.call("GET", f"/repos/{name}/installation")).data
-        if installation.get("suspended_at"):
+        if installation.get("suspended_at") or not settings.serves(account_of(installation)):
             return None
         found = (await github.call("GET", f"/repos/{name}", installation=installation["id"])).data
     except Refused:
         return None
-    return Repository(
-        id=found["id"], name=found["full_name"], installation=installation["id"], private=found["private"]
-    )
+    return convert(found, Repo).installed_by(Identified(installation["id"]))
 
 
 async def can_write(github: GitHub, repository: Repository, login: str) -> bool:

@@ -30,6 +30,11 @@ def _either(first: T | None, second: T | None, names: str) -> T:
 class Payload(Struct, kw_only=True):
     action: str | None = None
 
+    @property
+    def account(self) -> "Identified | None":
+        """Whose installation it is for."""
+        return None
+
 
 class Identified(Struct):
     id: Id
@@ -54,9 +59,12 @@ class App(Identified):
 class Repo(Identified):
     full_name: FullName
     private: bool
+    # An installation's events leave it out.
+    owner: Identified | None = None
 
     def installed_by(self, installation: Identified) -> Repository:
-        return Repository(id=self.id, name=self.full_name, installation=installation.id, private=self.private)
+        owner = self.owner.id if self.owner else 0
+        return Repository(self.id, self.full_name, installation.id, self.private, owner=owner)
 
 
 class Thread(Struct):
@@ -154,6 +162,10 @@ class RepositoryEvent(Payload, kw_only=True):
     installation: Identified | None = None
     sender: User | None = None
 
+    @property
+    def account(self) -> Identified | None:
+        return self.repository.owner
+
 
 class ThreadEvent(RepositoryEvent, kw_only=True):
     issue: Thread | None = None
@@ -183,8 +195,20 @@ class CommentEvent(ThreadEvent, kw_only=True):
         return _either(self.comment, self.review, "`comment` or `review`")
 
 
+class Installation(Identified):
+    account: Identified | None = None
+
+
 class InstallationEvent(Payload, kw_only=True):
-    installation: Identified
+    installation: Installation
     repositories: list[Repo] | None = None
     repositories_added: list[Repo] = []
     repositories_removed: list[Repo] = []
+
+    def __post_init__(self) -> None:
+        for repository in (*(self.repositories or ()), *self.repositories_added, *self.repositories_removed):
+            repository.owner = self.account
+
+    @property
+    def account(self) -> Identified | None:
+        return self.installation.account

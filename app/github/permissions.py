@@ -76,7 +76,7 @@ class Permissions:
 
     def is_listed(self, repository: Repository) -> bool:
         policy = self._settings.policy_for(repository.names)
-        return not repository.removed and access.is_listed(self.author, policy)
+        return self._settings.shows(repository) and access.is_listed(self.author, policy)
 
     async def admit(self, github: "GitHub", snapshot: Snapshot, verb: str) -> Admission | None:
         """None unless GitHub says at this moment that the person has access, or cannot say and they stop the run."""

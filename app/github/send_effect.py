@@ -45,6 +45,8 @@ async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim:
     call, entry = EffectCall(steering, outbox, github, claim), None
     try:
         entry = claim.entry()
+        if steering.settings.absence(claim.repository) == "unserved":
+            raise Later(steering.settings.catch_up_seconds)
         try:
             await _perform(call, entry)
         except Refused as error:

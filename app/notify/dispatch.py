@@ -68,7 +68,7 @@ class Dispatcher:
         if (view := self._view(issue)) is None:
             return None
         sent, items, now, delays = self._notices.about(issue), view.items, time.time(), []
-        if view.context.repository.removed:
+        if not self._steering.settings.shows(view.context.repository):
             return LONGEST_DELAY if items else None
         for destination in destinations:
             times = [task.at for task in self._tasks(view, items, destination, sent)]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from app.core import messages
+from app.core.model import holds
 from app.core.model.inputs import Repository
 from app.core.present import api_models, cards, gates_ahead
 from app.service.steering import Steering
@@ -19,7 +20,9 @@ def read_queue(
 ) -> api_models.Queue:
     server, page = listings.page("queue")
     web_url = steering.settings.github_web_url
-    shown = (each for _, each in page if not each.repository.removed and visible(each.repository))
+    shown = (
+        each for _, each in page if steering.settings.shows(each.repository) and visible(each.repository)
+    )
     found = [
         (item, api_models.queue_item(item, state, context, web_url))
         for state, context in ((each.state(), steering.context(each)) for each in shown)
@@ -30,8 +33,8 @@ def read_queue(
     found.sort(key=lambda pair: pair[0].urgency.rank(now))
     items = [view for item, view in found if item.kind != "gate_ahead"]
     summary = messages.queue_summary(sum(item.needs_a_person for item, _ in found), now)
-    if server.on_hold:
-        summary += f" {messages.ON_HOLD}"
+    if server.hold:
+        summary += f" {holds.explain(server.hold)}"
     return api_models.Queue(summary=summary, items=items, ahead=[view for _, view in found[len(items) :]])
 
 
@@ -41,13 +44,15 @@ def read_feed(
     items: list[api_models.FeedItem] = []
     while not items:
         server, page = listings.page("feed", after=after, limit=_FEED_PAGE)
-        if not page or server.on_hold or server.is_new:
+        if server.hold:
+            return api_models.Feed(cursor=after, items=[], detail=holds.explain(server.hold))
+        if not page or server.is_new:
             break
         after = int(page[-1][0])
         for _, snapshot in page:
             context = steering.context(snapshot)
             # A run that is passed over here gets a new place when it has been read.
-            if visible(snapshot.repository) and not (context.on_hold or context.catching_up):
+            if visible(snapshot.repository) and not (context.hold or context.catching_up):
                 item = api_models.feed_item(snapshot.state(), context)
                 if pipeline is None or item.kind == "start" or item.pipeline == pipeline:
                     items.append(item)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import structlog
 
+from app.core.model.holds import HOLDS, ServerHold
 from app.settings import Settings
 from app.store.connection import FORMAT
 from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable, is_full
@@ -21,18 +22,10 @@ FORGETFUL = (
     "The store may forget what it acknowledged, so every run goes on hold whenever it restarts. "
     "Set `appendonly yes` and `appendfsync always` on it."
 )
-HOLD_REASONS = {
-    "operator": "an operator asked for it",
-    "restored": "the store was restored from a backup, and steps finished since then cannot be recovered",
-    "emptied": "the store is new or was emptied, so earlier pauses and finished steps may be missing",
-    "forgetful": "the store restarted without `appendfsync always`, and may have lost its last writes",
-}
 
 
-def explain_hold(reason: str) -> str:
-    return (
-        f"Every run is on hold: {HOLD_REASONS[reason]}. Check the runs, then run `steersman-server release`."
-    )
+def explain_hold(reason: ServerHold) -> str:
+    return f"Every run is on hold: {HOLDS[reason].why}. Check the runs, then run `steersman-server release`."
 
 
 def check_store(settings: Settings, timeout: float = 0) -> Fitness:

@@ -36,9 +36,8 @@ class Changed(NamedTuple, Generic[T]):
     context: Context
 
 
-def _needs_reading(snapshot: Snapshot) -> bool:
-    coverage, repository = snapshot.coverage, snapshot.repository
-    cannot = snapshot.server.is_new or repository.suspended or repository.removed
+def _needs_reading(settings: Settings, snapshot: Snapshot) -> bool:
+    coverage, cannot = snapshot.coverage, snapshot.server.is_new or settings.absence(snapshot.repository)
     is_wanted = catch_up.is_thread_stale(coverage) and not coverage.thread_owed and not cannot
     return is_wanted and catch_up.may_start_a_step(snapshot.state())
 
@@ -51,8 +50,7 @@ class Steering:
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""
         server, repository, now = snapshot.server, snapshot.repository, time.time()
-        # Nobody could stop a run whose comments do not reach us.
-        is_away = repository.suspended or repository.removed
+        absence = self.settings.absence(repository)
         return Context(
             now=now,
             repository=repository,
@@ -61,9 +59,9 @@ class Steering:
             slug=server.slug,
             clock_offset=server.clock_offset,
             enabled=self.settings.enabled,
-            on_hold=server.on_hold or is_away,
+            hold=absence or server.hold,
             catching_up=server.is_new
-            or (not is_away and catch_up.holds_issue(snapshot.coverage, self._interval)),
+            or (not absence and catch_up.holds_issue(snapshot.coverage, self._interval)),
             unprocessed=snapshot.unread + snapshot.set_aside > reading,
             answering_since=now if server.answering_since is None else min(server.answering_since, now),
             activity=snapshot.activity,
@@ -111,7 +109,7 @@ class Steering:
         in the way.
         """
         for loaded in self._tries(snapshot):
-            owes_read, coverage = _needs_reading(loaded), loaded.coverage
+            owes_read, coverage = _needs_reading(self.settings, loaded), loaded.coverage
             current = replace(loaded, coverage=coverage._replace(thread_owed=True)) if owes_read else loaded
             changed, commit = self._decide(current, rule)
             commit.owes_read = owes_read

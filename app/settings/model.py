@@ -9,6 +9,8 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from pydantic import BeforeValidator as Read
 
+from app.core.model.holds import Absence
+from app.core.model.inputs import Repository
 from app.core.model.policy import Policy
 from app.settings import values
 from app.settings.files import store_url
@@ -143,6 +145,16 @@ class Settings(Site):
 
     def serves(self, account_id: int | None) -> bool:
         return (owners := self.owners) is None or account_id in owners.values()
+
+    def absence(self, repository: Repository) -> Absence | None:
+        """Why the repository's comments do not reach us, if they do not."""
+        if repository.owner and not self.serves(repository.owner):
+            return "unserved"
+        return "removed" if repository.removed else "suspended" if repository.suspended else None
+
+    def shows(self, repository: Repository) -> bool:
+        """Whether its runs appear in queues, notices and the inbox."""
+        return self.absence(repository) in (None, "suspended")
 
     @property
     def everyone_listed(self) -> frozenset[str]:

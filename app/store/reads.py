@@ -7,6 +7,7 @@ from msgspec import json
 
 from app.core.catch_up import Coverage, RepositoryHold, repository_hold
 from app.core.model.inputs import IssueKey, Repository
+from app.settings import Settings
 from app.store import keys
 from app.store.connection import Connection
 from app.store.intake import LEASE
@@ -94,8 +95,9 @@ def _record(subject: Subject, reply: list[Any], epoch: bytes, now: float, offset
 
 
 class Reads:
-    def __init__(self, connection: Connection, interval: float) -> None:
-        self._connection, self._redis, self._interval = connection, connection.redis, interval
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        self._connection, self._redis = connection, connection.redis
+        self._interval, self.absence = settings.catch_up_seconds, settings.absence
 
     def wait(self, timeout: float) -> None:
         self._redis.blpop([keys.WAKE + "reads"], max(timeout, 0.01))
@@ -124,8 +126,7 @@ class Reads:
 
     def hold_of(self, record: Record) -> RepositoryHold | None:
         """None also where the App is away, since those runs are on hold for that."""
-        is_away = record.repository.removed or record.repository.suspended
-        return None if is_away else repository_hold(record.coverage, self._interval)
+        return None if self.absence(record.repository) else repository_hold(record.coverage, self._interval)
 
     def held_repositories(self) -> list[Record]:
         watched = self._load(list(map(_subject, self._redis.hkeys(keys.WATCHED))))

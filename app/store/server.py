@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import cast
 
 from msgspec import json
 
 from app.core.catch_up import is_a_gap, is_recent
+from app.core.model.holds import ServerHold
 from app.store import keys
 from app.store.connection import Connection
 from app.store.missed import Walk
@@ -16,14 +17,12 @@ EVERYTHING = "*"
 WORKER_SILENCE = 10.0
 _TICK_EVERY = 2
 
-HoldReason = Literal["operator", "restored", "emptied", "forgetful"]
-
 
 @dataclass(slots=True, frozen=True, kw_only=True)
 class Progress:
     format: int
     born: float
-    hold: str | None
+    hold: ServerHold | None
     epoch: str
     is_new: bool
     # Each start, store restart, refused delivery or jump of the clock is a gap.
@@ -57,7 +56,7 @@ class ServerState:
         return Progress(
             format=int(meta["format"]),
             born=float(meta["born"]),
-            hold=meta.get("hold"),
+            hold=cast("ServerHold | None", meta.get("hold")),
             epoch=epoch.decode(),
             is_new=is_new == 1,
             gaps=gaps,
@@ -100,7 +99,7 @@ class ServerState:
         key = self._redis.hget(keys.META, "signing_key")
         return key.decode() if key else None
 
-    def hold(self, reason: HoldReason) -> None:
+    def hold(self, reason: ServerHold) -> None:
         self._redis.hset(keys.META, "hold", reason)
         self.announce_to_all()
 

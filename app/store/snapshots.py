@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from app.core.catch_up import Coverage
 from app.core.model.activity import Activity
+from app.core.model.holds import ServerHold
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.state import IssueState, decode, encode
 from app.store import texts
@@ -15,7 +16,7 @@ from app.store import texts
 class Server:
     # It may be an emptied store, until GitHub's delivery log has been looked at.
     is_new: bool
-    on_hold: bool
+    hold: ServerHold | None
     clock_offset: float
     slug: str | None
     signing_key: str
@@ -48,10 +49,10 @@ def read_key(text: str) -> IssueKey:
 
 @lru_cache(maxsize=4)
 def read_server(line: bytes) -> Server:
-    is_new, on_hold, offset, slug, signing_key, answering = line.decode().split(" ")
+    is_new, hold, offset, slug, signing_key, answering = line.decode().split(" ")
     return Server(
         is_new=is_new == "1",
-        on_hold=on_hold == "1",
+        hold=cast("ServerHold", hold) or None,
         clock_offset=float(offset),
         slug=slug or None,
         signing_key=signing_key,
@@ -61,7 +62,7 @@ def read_server(line: bytes) -> Server:
 
 @lru_cache(maxsize=4096)
 def read_repository(line: bytes) -> Repository:
-    id_, name, installation, private, removed, suspended, *names = line.decode().split()
+    id_, name, installation, private, removed, suspended, owner, *names = line.decode().split()
     return Repository(
         id=int(id_),
         name=name,
@@ -70,6 +71,7 @@ def read_repository(line: bytes) -> Repository:
         former_names=tuple(former for former in names if former != name.lower()),
         removed=removed == "1",
         suspended=suspended == "1",
+        owner=int(owner),
     )
 
 
@@ -88,7 +90,14 @@ def read_coverage(line: bytes) -> Coverage:
 def repository_argument(repository: Repository) -> dict[str, object]:
     """As the scripts take it."""
     id_, name, installation, private, *_ = repository
-    return {"id": str(id_), "name": name, "installation": str(installation), "private": private}
+    owner = str(repository.owner) if repository.owner else None
+    return {
+        "id": str(id_),
+        "name": name,
+        "installation": str(installation),
+        "private": private,
+        "owner": owner,
+    }
 
 
 def read_latest(line: bytes | None) -> Activity | None:

@@ -27,7 +27,7 @@ class Store:
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.work = Work(connection, self.issues, self.intake, self.outbox)
         self.directory = Directory(connection, self.server)
-        self.reads = Reads(connection, settings.catch_up_seconds)
+        self.reads = Reads(connection, settings)
         self.missed = MissedDeliveries(connection)
         self.notices = Notices(connection)
         self.chats = Chats(connection, settings.telegram_bot_id)

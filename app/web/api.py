@@ -75,7 +75,7 @@ def transition(call: Call[Report]) -> BaseModel | Provisional:
     if isinstance(decision, Obstacle):
         action = "abort" if decision.aborts else "wait"
         stop = api_models.StopDecision(
-            action=action, reason=decision.reason, clears=decision.clears, state=shown
+            action=action, reason=decision.reason, clears=decision.clears, detail=decision.detail, state=shown
         )
         wait = max(call.given.wait, _WAIT_FOR_A_READ if awaits_read and decision.reason == "syncing" else 0)
         return stop if decision.aborts else Provisional(stop, str(context.key), wait)
@@ -94,7 +94,7 @@ def transition(call: Call[Report]) -> BaseModel | Provisional:
 
 def _halt(found: Obstacle) -> api_models.Halt:
     action = "stop" if found.stops_the_agent else "hold"
-    return api_models.Halt(action=action, reason=found.reason, clears=found.clears)
+    return api_models.Halt(action=action, reason=found.reason, clears=found.clears, detail=found.detail)
 
 
 @call("POST", f"{ISSUE}/checkpoint", takes=Checkpoint, returns=api_models.Signal, for_steps=True)

@@ -63,12 +63,14 @@ class Backend:
         """None unless the App is installed on the repository. GitHub is asked only about one that we do not know."""
         store = self.store
         snapshot = store.issues.load_named(repository, number)
-        if snapshot and not snapshot.repository.removed:
+        absence = snapshot and self.settings.absence(snapshot.repository)
+        # A run whose owner is no longer served is told why it waits, and no other begins there.
+        if snapshot and absence != "removed" and (snapshot.version or absence != "unserved"):
             return snapshot
         from app.github.lookups import find_repository
 
         name = snapshot.repository.name if snapshot else repository
-        found = self.ask_github(lambda github: find_repository(github, name))
+        found = self.ask_github(lambda github: find_repository(self.settings, github, name))
         if found is None:
             return None
         store.directory.note_repository(found, also_called=name)

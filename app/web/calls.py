@@ -61,7 +61,8 @@ class Call(Generic[Given]):
             raise Problem(
                 404,
                 "not-installed",
-                "The App is not installed on this repository. Check its name, or install the App.",
+                "The App is not installed on this repository, or its owner is not among the server's `owners`. "
+                "Check its name, or install the App.",
             )
         return self.permitted(snapshot)
 

@@ -46,8 +46,9 @@ _PROBLEM_BODY = create_model(
 
 class _Schemas(GenerateJsonSchema):
     def field_is_required(self, field: Any, total: bool) -> bool:
-        # An answer always has every field, those with defaults too.
-        return self.mode == "serialization" or super().field_is_required(field, total)
+        # An answer always has every field, those with defaults too, unless one says when it is left out.
+        is_always_there = self.mode == "serialization" and not field.get("serialization_exclude_if")
+        return is_always_there or super().field_is_required(field, total)
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         # Code generators would make a type of each title.

@@ -29,17 +29,22 @@ class Conflict(Refused):
 
 
 class Stopped(SteersmanError):
-    """The run cannot move. `clears` is the comment that ends the stop, or empty if none does."""
+    """The run cannot move. `clears` is the comment that ends the stop, or empty if none does.
+
+    Of the server's own hold, `detail` says why, and what ends it.
+    """
 
     verb = "has stopped"
 
-    def __init__(self, issue: str, reason: str, clears: str = "") -> None:
-        super().__init__(issue, reason, clears)
-        self.issue, self.reason, self.clears = issue, reason, clears
+    def __init__(self, issue: str, reason: str, clears: str = "", detail: str = "") -> None:
+        super().__init__(issue, reason, clears, detail)
+        self.issue, self.reason, self.clears, self.detail = issue, reason, clears, detail
 
     def __str__(self) -> str:
         remedy = f" To go on, comment: {self.clears}" if self.clears else ""
-        if self.reason in ("syncing", "hold"):
+        if self.detail:
+            remedy += f" {self.detail}"
+        elif self.reason in ("syncing", "hold"):
             remedy += " If that lasts, `steersman-server doctor` on the server says why."
         return f"{self.issue} {self.verb} ({self.reason}).{remedy}"
 

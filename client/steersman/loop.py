@@ -96,7 +96,7 @@ class Loop(Generic[C]):
 
         if decision.action == "wait" and client.waits:
             if self._on_wait:
-                self._on_wait(Parked(self.issue, decision.reason, decision.clears))
+                self._on_wait(Parked(self.issue, decision.reason, decision.clears, decision.detail))
             decision = yield from calls.transition(client, self.issue, wait=True, **self._claim)
         if stop := stop_of(self.issue, decision):
             raise stop
@@ -106,4 +106,4 @@ class Loop(Generic[C]):
 
 def stop_of(issue: str, decision: Decision) -> Stopped | None:
     kind = {"wait": Parked, "abort": Aborted}.get(decision.action)
-    return kind(issue, decision.reason, decision.clears) if kind else None
+    return kind(issue, decision.reason, decision.clears, decision.detail) if kind else None

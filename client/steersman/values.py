@@ -61,6 +61,7 @@ class Posted(Record):
 class Waiting(Record):
     reason: str
     clears: str = ""
+    detail: str = ""
 
 
 class RunState(Record):
@@ -164,6 +165,7 @@ class Decision(Record):
     state: SteeringState
     reason: str = ""
     clears: str = ""
+    detail: str = ""
     step: int | None = None
     phase: str | None = None
     redo: bool = False
@@ -187,6 +189,7 @@ class Checkpoint(Record):
     guidance: str = ""
     reason: str = ""
     clears: str = ""
+    detail: str = ""
 
     def __init__(self, json: dict[str, Any]) -> None:
         super().__init__(json)
@@ -327,6 +330,7 @@ class FeedItem(Record):
 class Feed(Record):
     cursor: int
     items: list[FeedItem]
+    detail: str = ""
     _nested = {"items": FeedItem}  # noqa: RUF012
 
 

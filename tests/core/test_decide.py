@@ -167,7 +167,7 @@ def test_a_workflow_is_woken_once_when_a_parked_run_can_move():
 @pytest.mark.parametrize("turned_away", [True, False])
 def test_a_workflow_is_woken_when_a_hold_ends_and_not_before(turned_away):
     world = World(wake={"workflow": "agent.yml"}).start("plan")
-    world.context.on_hold = True
+    world.context.hold = "operator"
     if turned_away:
         assert world.next() == "hold"
     else:
@@ -175,7 +175,7 @@ def test_a_workflow_is_woken_when_a_hold_ends_and_not_before(turned_away):
         world.say("/resume")
     world.wait(600)
     assert world.effects_of(WakeWorkflow) == []
-    world.context.on_hold = False
+    world.context.hold = None
     world.wait(world.outcome.due - world.now)
     assert (len(world.effects_of(WakeWorkflow)), world.outcome.due) == (1, no_worker.deadline(world.state))
 

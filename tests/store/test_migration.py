@@ -211,7 +211,7 @@ def test_a_restore_migrates(url):
     restore(url, BACKUP, replace=True)
 
     snapshot = Issues(Connection(url), notices=False).load(read_key(key("long_answer")))
-    assert snapshot.server.on_hold and snapshot.state().steps > 1000
+    assert snapshot.server.hold == "restored" and snapshot.state().steps > 1000
     assert snapshot.state().run.questions[0].answer.value == LONG_ANSWER
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.cli.doctor.finding import Finding, fail, ok, warn
-from app.service.startup import HOLD_REASONS
+from app.core.model.holds import HOLDS
 from app.store.reads import Reads, Record
 from app.store.server import Progress
 
@@ -29,7 +29,7 @@ def _server(progress: Progress) -> Iterator[Finding]:
     if progress.hold:
         yield (warn if progress.hold == "operator" else fail)(
             "transitions",
-            f"They answer `hold`: {HOLD_REASONS[progress.hold]}.",
+            f"They answer `hold`: {HOLDS[progress.hold].why}.",
             "Check the runs, then run `steersman-server release`.",
         )
     if progress.is_new and progress.failure:
@@ -55,10 +55,10 @@ def _server(progress: Progress) -> Iterator[Finding]:
 
 def _read(record: Record, reads: Reads) -> Finding | None:
     name, repository, hold = record.name, record.repository, reads.hold_of(record)
-    if repository.removed or repository.suspended:
-        how = "no longer installed on it" if repository.removed else "suspended there"
-        text = f"{name} has unfinished runs that cannot move, because the App is {how}."
-        return None if record.subject.number else warn("catch-up", text, "They go on when it is back.")
+    if absence := reads.absence(repository):
+        why, ends_when = HOLDS[absence]
+        text = f"{name} has unfinished runs that cannot move, because {why}."
+        return None if record.subject.number else warn("catch-up", text, f"They go on when {ends_when}.")
     if record.subject.number:
         text = f"{name} answers `syncing`, because its thread cannot be read: {record.failure}."
         return fail("transitions", text, _WHEN_FAILING) if record.failure else None

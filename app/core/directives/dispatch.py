@@ -26,7 +26,7 @@ _KEPT_KEYS = 20
 @directive("/status", example="/status", summary="Reply with where the run stands.")
 def status(change: Change, _: Directive) -> Verdict:
     # Not in the status comment, which is not edited when a hold begins or ends.
-    hold = f"\n\n{messages.ON_HOLD}" if change.context.on_hold else ""
+    hold = f"\n\n{messages.ON_HOLD}" if change.context.hold else ""
     # Not in the status comment, where it would soon be out of date.
     tool = running_tool(change.state, change.context)
     doing = f"\n\nThe step is running {inline(tool)}." if tool else ""

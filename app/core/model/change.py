@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from app.core.model.activity import Activity
 from app.core.model.codec import Stored
 from app.core.model.effects import Announce, Effect, React, Reply
+from app.core.model.holds import HoldCause
 from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository, Source
 from app.core.model.policy import Policy, Surface
 from app.core.model.state import IssueState, Request, Run, Said
@@ -30,7 +31,7 @@ class Context:
     # GitHub's clock minus ours.
     clock_offset: float = 0
     enabled: bool = True
-    on_hold: bool = False
+    hold: HoldCause | None = None
     catching_up: bool = False
     # An acknowledged delivery for this issue is still in the intake, or set aside.
     unprocessed: bool = False

@@ -37,6 +37,8 @@ class Repository(NamedTuple):
     former_names: tuple[str, ...] = ()
     removed: bool = False
     suspended: bool = False
+    # The id of its account. 0 until GitHub has said, which is before any step starts.
+    owner: int = 0
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -20,9 +20,18 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
+HoldDetail = Annotated[
+    str,
+    Field(
+        description="Only during the server's hold: why, and what ends it.", exclude_if=lambda text: not text
+    ),
+]
+
+
 class Waiting(BaseModel):
     reason: str
     clears: str
+    detail: HoldDetail = ""
 
 
 class RunView(BaseModel):
@@ -65,7 +74,7 @@ def steering_state(state: IssueState, context: Context) -> SteeringState:
         redo_phase=earliest_redo(state),
         redo_count=state.redo_count,
         last_applied_ts=moment(state.last_applied) if state.last_applied else None,
-        waiting=Waiting(reason=found.reason, clears=found.clears) if found else None,
+        waiting=Waiting(reason=found.reason, clears=found.clears, detail=found.detail) if found else None,
         run=_run(state, state.run, context) if state.run else None,
     )
 
@@ -182,6 +191,7 @@ class StopDecision(BaseModel):
     action: Literal["wait", "abort"]
     reason: str
     clears: str
+    detail: HoldDetail = ""
     state: SteeringState
 
 
@@ -202,6 +212,7 @@ class Halt(BaseModel):
     action: Literal["hold", "stop"]
     reason: str
     clears: str
+    detail: HoldDetail = ""
     guidance: str = ""
 
 
@@ -291,6 +302,7 @@ class FeedItem(BaseModel):
 class Feed(BaseModel):
     cursor: int
     items: list[FeedItem]
+    detail: HoldDetail = ""
 
 
 def feed_item(state: IssueState, context: Context) -> FeedItem:

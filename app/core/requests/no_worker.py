@@ -48,7 +48,7 @@ def watch(change: Change) -> None:
         state.offered_at = context.now
     elif (due := deadline(state)) and due <= context.now:
         # No worker is offered a run while the server holds it.
-        if context.on_hold or is_syncing(state, context):
+        if context.hold or is_syncing(state, context):
             state.offered_at = context.now
         else:
             state.no_worker = True

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from app.core.model import holds
 from app.core.model.change import Context
 from app.core.model.state import IssueState, Run
 from app.core.requests.queue import unsettled
@@ -21,6 +22,8 @@ class Obstacle:
     # The comment that clears it.
     clears: str = ""
     request: OpenRequest | None = field(default=None, compare=False)
+    # Of a hold: why, and what ends it.
+    detail: str = ""
 
     @property
     def aborts(self) -> bool:
@@ -41,8 +44,8 @@ def find_obstacle(state: IssueState, context: Context, *, inside_step: bool = Fa
         return Obstacle("syncing")
     found = own_obstacle(state, context, inside_step=inside_step)
     over = state.run is not None and is_over(state, state.run)
-    if context.on_hold and not over and not (found and found.aborts):
-        return Obstacle("hold")
+    if context.hold and not over and not (found and found.aborts):
+        return Obstacle("hold", detail=holds.explain(context.hold))
     return found
 
 

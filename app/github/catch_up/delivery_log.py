@@ -10,6 +10,8 @@ from typing import Any
 
 import structlog
 
+from app.github.catch_up.earlier_store import EarlierStore
+from app.github.catch_up.installations import Installations, account_of, list_installations
 from app.github.catch_up.repository import seconds
 from app.github.client import GitHub
 from app.github.deliveries import STORED, Receiver, Rejected, parse_delivery
@@ -32,6 +34,8 @@ _SHORT_LAG, _LONG_LAG, _CHECKS_A_LONG_LOOK = 60, 600, 5
 _LONGEST_DELIVERY = 30
 _FETCHED_AT_ONCE = 25
 _FIRST_PAGE = "/app/hook/deliveries?per_page=100"
+
+_installations = Installations()
 
 
 class DeliveryLog:
@@ -74,7 +78,7 @@ class DeliveryLog:
             if not following or not rows or seconds(rows[-1]["delivered_at"]) < walk.since:
                 break
             missed.note(began.epoch, wanted, settled, walk := walk._replace(next_page=following))
-        if self._may_be_emptied and await self._installed_before(walk.began_at - _REACH):
+        if self._may_be_emptied and await self._served_before(walk.began_at - _REACH):
             self._hold()
         if wanted or settled:
             missed.note(began.epoch, wanted, settled, None)
@@ -90,10 +94,8 @@ class DeliveryLog:
     async def _sort_out(self, rows: list[dict[str, Any]], walk: Walk) -> tuple[list[Missed], list[Missed]]:
         """The deliveries to fetch, and those that a redelivery has brought."""
         wanted, settled, stored = [], [], []
-        for row in rows:
+        for row in await self._of_owners(rows, walk):
             at, status = seconds(row["delivered_at"]), row["status_code"]
-            if at < walk.since or not handler_of(row["event"], row["action"]):
-                continue
             delivery = Missed(row["guid"], row["id"], row["event"], at, row.get("repository_id") or 0)
             may_be_lost = walk.replay_since is not None and at >= walk.replay_since - _LONGEST_DELIVERY
             changed_the_store = status == STORED or not issubclass(PAYLOADS[row["event"]], ThreadEvent)
@@ -110,6 +112,19 @@ class DeliveryLog:
             if oldest is None or any(self._feed_in({stored[-1]: oldest})):
                 self._hold()
         return wanted, settled
+
+    async def _of_owners(self, rows: list[dict[str, Any]], walk: Walk) -> list[dict[str, Any]]:
+        """Those that this walk covers, that we use, and that are for a served installation."""
+        used = [
+            row
+            for row in rows
+            if seconds(row["delivered_at"]) >= walk.since and handler_of(row["event"], row["action"])
+        ]
+        served = await self._served({id_ for row in used if (id_ := row.get("installation_id"))})
+        return [row for row in used if (id_ := row.get("installation_id")) is None or id_ in served]
+
+    async def _served(self, among: set[int]) -> set[int]:
+        return await _installations.served(self._settings, self._github, self._store.connection, among)
 
     async def _fetch_missed(self) -> None:
         """Oldest first. One that fails goes to the back, for the next check, and holds up no other."""
@@ -163,10 +178,17 @@ class DeliveryLog:
             log.info("missed deliveries recovered", deliveries=recovered)
         return fresh
 
-    async def _installed_before(self, moment: float) -> bool:
-        """If so, the App may have been told things that are no longer in the log."""
-        async for page in self._github.pages("/app/installations?per_page=100"):
-            if any(seconds(installation["created_at"]) < moment for installation in page.data):
+    async def _served_before(self, moment: float) -> bool:
+        """An App that was installed by then may have been told things that are no longer in the log."""
+        now = self._store.server.progress()
+        earlier = EarlierStore(self._github, now.slug or "", now.born + now.clock_offset)
+        for installation in await list_installations(self._github):
+            is_old = seconds(installation["created_at"]) < moment
+            if (
+                is_old
+                and self._settings.serves(account_of(installation))
+                and await earlier.may_have_served(installation)
+            ):
                 return True
         return False
 
@@ -178,7 +200,7 @@ class DeliveryLog:
     async def _check_suspensions(self) -> None:
         """A suspension and its end may be delivered in either order, so GitHub has the last word."""
         directory = self._store.directory
-        for installation in directory.suspended_installations():
+        for installation in await self._served(set(directory.suspended_installations())):
             try:
                 if not (await self._github.read(f"/app/installations/{installation}")).data["suspended_at"]:
                     directory.note_installation(installation, "active")

@@ -93,13 +93,17 @@ end
 local function note_repository(repository, name, certain)
   local id, installation, private = repository.id, repository.installation, repository.private and '1' or '0'
   local key, lower = K.REPOSITORY .. id, string.lower(name)
-  local known = call('HMGET', key, 'name', 'installation', 'private', 'names')
+  local known = call('HMGET', key, 'name', 'installation', 'private', 'names', 'owner')
   local names = known[4] or ' '
   local is_new = not string.find(names, ' ' .. lower .. ' ', 1, true)
   if is_new then call('HSET', key, 'names', ' ' .. lower .. names) end
   if is_new or certain then call('HSET', key, 'name', name) end
   if certain or not known[2] or tonumber(installation) > tonumber(known[2]) then
     call('HSET', key, 'installation', installation)
+    known[2] = installation
+  end
+  if repository.owner and known[5] ~= repository.owner and known[2] == installation then
+    call('HSET', key, 'owner', repository.owner)
   end
   if known[3] ~= private then call('HSET', key, 'private', private) end
   if is_new or certain then call('HSET', K.NAMES, lower, id) end
@@ -179,9 +183,10 @@ local repositories = {}
 local function repository(issue)
   local id = string.match(issue, '^%d+')
   if repositories[id] == nil then
-    local r = call('HMGET', K.REPOSITORY .. id, 'name', 'installation', 'private', 'removed', 'names')
+    local r = call('HMGET', K.REPOSITORY .. id, 'name', 'installation', 'private', 'removed', 'names', 'owner')
     repositories[id] = r[1] and table.concat({
-      id, r[1], r[2], r[3], r[4] and 1 or call('HEXISTS', K.UNINSTALLED, r[2]), call('HEXISTS', K.SUSPENDED, r[2]), r[5]
+      id, r[1], r[2], r[3], r[4] and 1 or call('HEXISTS', K.UNINSTALLED, r[2]), call('HEXISTS', K.SUSPENDED, r[2]),
+      r[6] or 0, r[5]
     }, ' ')
   end
   return repositories[id]
@@ -198,7 +203,7 @@ end
 local function server()
   local ever, since = answering()
   local hold, offset, slug, signing_key = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key'))
-  return table.concat({is_new_store() and 1 or 0, hold and 1 or 0, offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
+  return table.concat({is_new_store() and 1 or 0, hold or '', offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
 end
 
 -- After a restore, even an issue that the store does not know may have used step numbers.

@@ -43,9 +43,13 @@ def repositories(token: str) -> dict[int, bool]:
     These calls count against the person's allowance, and not the installation's, which stops need.
     """
 
+    settings = backend().settings
+
     async def ask(github: "GitHub") -> dict[int, bool]:
         found: dict[int, bool] = {}
         for installation in await _rows(github, token, "/user/installations", "installations"):
+            if not settings.serves((installation.get("account") or {}).get("id")):
+                continue
             path = f"/user/installations/{installation['id']}/repositories"
             try:
                 for row in await _rows(github, token, path, "repositories"):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from flask import Response, request
 
 from app.core import DECLARED, messages
+from app.core.model.holds import HOLDS
 from app.core.model.inputs import Repository
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.github.permissions import Admission, Permissions
@@ -71,8 +72,8 @@ class Viewer:
     def _warning(self, server: Server | None) -> str | None:
         if not self.steering.settings.enabled:
             return "Steering is switched off on the server (`STEERSMAN_ENABLED`), so directives are refused."
-        if server and server.on_hold:
-            return "The server is on hold, so no step starts."
+        if server and server.hold:
+            return f"The server is on hold, so no step starts: {HOLDS[server.hold].why}."
         if server and server.is_new:
             return "Catching up with GitHub. No step starts until every comment has been read."
         return None

@@ -15,6 +15,8 @@ def status(arguments: list[str]) -> int:
     # Past any cursor: only the tool is wanted.
     tool = client.activity(issue, after=2**52).tool
     lines = list(_overview(state, tool))
+    if state.waiting and state.waiting.detail:
+        lines += labelled({"Hold": state.waiting.detail})
     for item in client.queue().items:
         if item.issue == state.issue:
             lines += ["", *item_as_text(item, heading="", most_lines=None)]

@@ -171,6 +171,8 @@ class Attempt:
         # An agent may have stopped for any of these and still exit 0.
         if answer.action == "stop" or answer.reason in END_THE_ATTEMPT:
             self.journal.leave_unfinished(answer.reason)
+        if answer.detail:
+            self.tell(f"is held at its next checkpoint. {answer.detail}")
         return answer
 
     def link(self, client: Client) -> None:

@@ -63,7 +63,7 @@ class Worker:
 
     def _follow(self, once: bool) -> None:
         """The cursor moves past what we skip. Now and then it starts over, for items that nobody took."""
-        cursor, start_over, tidy_at, took_any = 0, 0.0, 0.0, False
+        cursor, start_over, tidy_at, took_any, hold = 0, 0.0, 0.0, False, ""
         while True:
             # Only read when there is room: an item kept for later could be stale by then.
             self._wait_for_room()
@@ -82,6 +82,9 @@ class Worker:
                 if once:
                     raise
                 continue
+            if page.detail != hold:
+                self.runner.say(page.detail or "The server's hold has ended.")
+                hold = page.detail
 
             with self.changed:
                 for item in filter(self._is_ours, page.items):

@@ -46,10 +46,10 @@ def test_a_pause_begins_the_minute_anew():
 
 def test_workers_are_not_blamed_while_the_server_holds_runs():
     world = World().start("plan")
-    world.context.on_hold = True
+    world.context.hold = "operator"
     world.wait(600)
     assert world.queue == []
-    world.context.on_hold = False
+    world.context.hold = None
     world.wait(60)
     assert seen(world) == ("no_worker", ["no_worker"])
 

@@ -18,7 +18,7 @@ def labels(world):
 def test_a_hold_does_not_hide_the_end_of_a_run():
     world = World().start("plan")
     assert (world.next(), world.next()) == ("plan", "done")
-    world.context.on_hold = True
+    world.context.hold = "operator"
     assert world.next() == "done"
 
 
@@ -43,24 +43,25 @@ def test_an_abort_beats_a_pause_and_holds_a_redo_until_the_resume(world):
 
 
 @pytest.mark.parametrize(
-    ("flag", "reason"), [("catching_up", "syncing"), ("unprocessed", "syncing"), ("on_hold", "hold")]
+    ("flag", "value", "reason"),
+    [("catching_up", True, "syncing"), ("unprocessed", True, "syncing"), ("hold", "operator", "hold")],
 )
-def test_no_step_starts_while_the_server_is_unsure_and_the_report_is_kept(world, flag, reason):
-    setattr(world.context, flag, True)
+def test_no_step_starts_while_the_server_is_unsure_and_the_report_is_kept(world, flag, value, reason):
+    setattr(world.context, flag, value)
     assert world.next(cost=2, next="review") == reason
-    setattr(world.context, flag, False)
+    setattr(world.context, flag, None)
     assert world.again(finished=1, cost=2, next="review") == "review"
     assert world.shown.run.spent == 2
 
 
 def test_status_says_when_the_server_holds_the_run(world):
-    world.context.on_hold = True
+    world.context.hold = "operator"
     world.say("/status")
     assert "holding runs" in world.replies[0]
 
 
 def test_a_hold_hides_neither_an_abort_nor_the_end(world):
-    world.context.on_hold = True
+    world.context.hold = "operator"
     world.say("/abort")
     assert world.next() == "operator-abort"
     world.say("/cancel")
