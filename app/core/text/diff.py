@@ -25,7 +25,12 @@ def compare(old: str, new: str) -> list[DiffLine]:
     lines: list[DiffLine] = []
     i = j = 0
     for next_i, next_j in _anchors(before, after):
-        lines += _between(before[i:next_i], after[j:next_j])
+        old_part, new_part = before[i:next_i], after[j:next_j]
+        lines += (
+            [DiffLine(" ", text) for text in old_part]
+            if old_part == new_part
+            else _between(old_part, new_part)
+        )
         i, j = next_i, next_j
     return [*lines, *_between(before[i:], after[j:])]
 

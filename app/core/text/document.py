@@ -6,10 +6,11 @@ source. So a reader sees every word, and the text can go on to later steps as it
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import dropwhile, groupby, islice
 from typing import Any, Literal, NamedTuple
 
 import pyromark
+from msgspec import Struct
 
 from app.core.text.escape import is_web_url, printable
 
@@ -85,7 +86,7 @@ _URL = re.compile(r"https?://[!#-;=?-~]*[\w/#=]", re.ASCII)
 _BREAK = Span("\n")
 
 
-class _Node(NamedTuple):
+class _Node(Struct, gc=False):
     """One of the parser's elements, with the bytes of the source that it came from."""
 
     name: str
@@ -117,15 +118,30 @@ def parse(text: str) -> list[Block]:
 
 
 def plain(line: Line) -> str:
-    return "".join(span.text for span in line)
+    return "".join([span.text for span in line])
 
 
 def merged(spans: Iterable[Span]) -> Line:
+    """With no empty span, and with neighbours that look alike as one. Links stay apart."""
     line: Line = []
-    for (kind, style), run in groupby((span for span in spans if span.text), lambda span: span[1:]):
-        texts = [span.text for span in run]
-        line += (Span(text, kind, style) for text in (texts if kind == "link" else ["".join(texts)]))
+    more: list[str] = []
+    for span in spans:
+        text, kind, style = span
+        if not text:
+            continue
+        if line and line[-1].kind == kind != "link" and line[-1].style == style:
+            more.append(text)
+            continue
+        if more:
+            line[-1], more = _lengthened(line[-1], more), []
+        line.append(span)
+    if more:
+        line[-1] = _lengthened(line[-1], more)
     return line
+
+
+def _lengthened(span: Span, more: list[str]) -> Span:
+    return Span(span.text + "".join(more), span.kind, span.style)
 
 
 def _nodes(source: str) -> list[_Node]:
@@ -136,18 +152,16 @@ def _nodes(source: str) -> list[_Node]:
         name, detail = _named(event)
         if name == "End":
             path.pop()
-            continue
-        node = _Node(
-            *(_named(detail) if name == "Start" else (name, detail)), where["start"], where["end"], []
-        )
-        path[-1].children.append(node)
-        if name == "Start":
+        elif name == "Start":
+            path[-1].children.append(node := _Node(*_named(detail), where["start"], where["end"], []))
             path.append(node)
+        else:
+            path[-1].children.append(_Node(name, detail, where["start"], where["end"], []))
     return path[0].children[:-1] if path[1:] else path[0].children
 
 
 def _named(event: str | dict[str, Any]) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+    return (event, None) if isinstance(event, str) else event.popitem()
 
 
 class _Reader:
@@ -230,8 +244,13 @@ class _Reader:
         return [Paragraph([[Span(info, "code")]]), Code(text)]
 
     def _paragraph(self, nodes: list[_Node], depth: int) -> list[Block]:
-        runs = groupby(self._spans(nodes, depth, None), lambda span: span is _BREAK)
-        lines = [line for is_break, run in runs if not is_break and (line := _tidied(run))]
+        runs: list[Line] = [[]]
+        for span in self._spans(nodes, depth, None):
+            if span is _BREAK:
+                runs.append([])
+            else:
+                runs[-1].append(span)
+        lines = [line for run in runs if (line := _tidied(run))]
         return [Paragraph(lines)] if lines else []
 
     def _line(self, nodes: list[_Node], depth: int) -> Line:
@@ -241,7 +260,11 @@ class _Reader:
         if depth > DEEPEST:
             raise _Unshowable
         for node in nodes:
-            if marks := self._marks_in_a_word(node):
+            if node.name == "Text":
+                self.take(node)
+                text = _one_line(node.detail)
+                yield from _with_addresses(text, style) if "://" in text else (Span(text, "text", style),)
+            elif node.name in _MARK_WIDTHS and (marks := self._marks_in_a_word(node)):
                 mark = Span(marks, "text", style)
                 yield from (mark, *self._spans(node.children, depth + 1, style), mark)
             elif node.name in _STYLES:
@@ -256,9 +279,9 @@ class _Reader:
 
     def _marks_in_a_word(self, node: _Node) -> str:
         """Markdown would swallow those of `src/*/old/*`, `2*3*4`, `key=***` and `__init__.py`."""
-        width = _MARK_WIDTHS.get(node.name, 0)
+        width = _MARK_WIDTHS[node.name]
         before = self.source[max(0, node.start - 3) : node.start]
-        if width and (_IN_A_WORD.search(before) or _WORD_GOES_ON.match(self.source, node.end)):
+        if _IN_A_WORD.search(before) or _WORD_GOES_ON.match(self.source, node.end):
             return self.source[node.start : node.start + width].decode()
         return ""
 
@@ -273,12 +296,6 @@ class _Reader:
     def _leaf(self, node: _Node, style: Style | None) -> Iterator[Span]:
         source = self.take(node)
         match node.name:
-            case "Text":
-                text, end = _one_line(node.detail), 0
-                for found in _URL.finditer(text):
-                    yield from (Span(text[end : found.start()], "text", style), _address(found[0], style))
-                    end = found.end()
-                yield Span(text[end:], "text", style)
             case "Code":
                 yield Span(_one_line(node.detail), "code", style)
             case "SoftBreak" | "HardBreak":
@@ -292,21 +309,30 @@ class _Reader:
                 yield Span(_one_line(source), "code", style)
 
 
+def _with_addresses(text: str, style: Style | None) -> Iterator[Span]:
+    end = 0
+    for found in _URL.finditer(text):
+        yield from (Span(text[end : found.start()], "text", style), _address(found[0], style))
+        end = found.end()
+    yield Span(text[end:], "text", style)
+
+
 def _address(url: str, style: Style | None) -> Span:
     return Span(url, "link" if is_web_url(url) else "code", style)
 
 
 def _one_line(text: str) -> str:
     """An entity can spell a line break or a hidden character."""
-    return text if text.isascii() and text.isprintable() else printable(text).replace("\n", " ")
+    return printable(text).replace("\n", " ")
 
 
 def _tidied(spans: Iterable[Span]) -> Line:
-    line = merged(span if span.text.strip() else Span(span.text, "text", span.style) for span in spans)
-    while line and not line[-1].text.strip():
+    line = merged([Span(span.text, "text", span.style) if span.text.isspace() else span for span in spans])
+    while line and line[-1].text.isspace():
         line.pop()
-    line = line[next((index for index, span in enumerate(line) if span.text.strip()), 0) :]
-    if line:
-        line[0] = line[0]._replace(text=line[0].text.lstrip())
+    if line and line[-1].text[-1].isspace():
         line[-1] = line[-1]._replace(text=line[-1].text.rstrip())
+    if line and line[0].text[0].isspace():
+        line = list(dropwhile(lambda span: span.text.isspace(), line))
+        line[0] = line[0]._replace(text=line[0].text.lstrip())
     return line

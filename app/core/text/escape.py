@@ -40,6 +40,8 @@ _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?",
 
 def printable(text: str) -> str:
     """The text with `\\n` line ends, and its control, bidi and hidden characters spelled out."""
+    if text.isascii() and text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_END.sub("\n", text))
 
 
@@ -67,6 +69,8 @@ def inline(text: str, limit: int = 120) -> str:
 
 
 def code_span(line: str) -> str:
+    if "`" not in line and "<!--" not in line and line[0] != " ":
+        return f"`{line}`"
     line = re.sub("`{20}(?=`)", r"\g<0> ", _without_markers(line))  # the parser gives up on very long runs
     ticks = _ticks(line, at_least=1)
     padding = " " if "`" in line or (line[0] == line[-1] == " " and line.strip()) else ""
@@ -92,6 +96,8 @@ def block(text: str, language: str = "text", *, marks_wraps: bool = False) -> st
 
 def opens_with_directive(line: str) -> bool:
     """Errs towards yes: marks, tags, a mention or an HTML comment may come first."""
+    if not _DIRECTIVE.search(line):
+        return False
     return bool(_DIRECTIVE.match(_LEAD.sub("", line, count=1)) or _DIRECTIVE.search(line.partition("-->")[2]))
 
 

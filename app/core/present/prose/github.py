@@ -73,7 +73,7 @@ def _blocks(blocks: list[Block], *, in_item: bool = False) -> list[str]:
 def _block(block: Block) -> list[str]:
     match block:
         case Paragraph():
-            return [_OPENS_A_BLOCK.sub(r"\g<0>\\", _line(line)) for line in block.lines]
+            return [_OPENS_A_BLOCK.sub(lambda lead: f"{lead[0]}\\", _line(line)) for line in block.lines]
         case Heading():
             # Smaller than anything of ours. The closing mark keeps a last "#" from being taken for one.
             return [f"{'#' * min(block.level + 2, 5)} {_line(block.line)} #"]
@@ -100,8 +100,12 @@ def _items(block: Items, other_marks: bool) -> list[str]:
 def _line(line: Line, *, in_table: bool = False) -> str:
     # Copied from the page, or mailed as plain text, a line must still not be a directive.
     lead = escape.NOT_A_DIRECTIVE if escape.opens_with_directive(plain(line)) else ""
-    line = merged(span._replace(kind="code") if _refers(span) else span for span in line)
-    line = merged(_with_possible_styles(with_code(line, _WORD, _LIVE)))
+    if any(map(_refers, line)):
+        line = merged(span._replace(kind="code") if _refers(span) else span for span in line)
+    line = with_code(line, _WORD, _LIVE)
+    if not any(span.style for span in line):
+        return lead + "".join([_span(span, in_table) for span in line])
+    line = merged(_with_possible_styles(line))
     parts = []
     for style, run in groupby(line, lambda span: span.style):
         mark = _MARKS[style] if style else ""
@@ -115,7 +119,7 @@ def _refers(span: Span) -> bool:
 
 def _span(span: Span, in_table: bool) -> str:
     if span.kind == "text":
-        return _MARK.sub(r"\\\g<0>", span.text)
+        return _MARK.sub(lambda mark: f"\\{mark[0]}", span.text)
     if span.kind == "link":
         return escape.link(span.text)
     code = escape.code_span(span.text)

@@ -65,7 +65,7 @@ def _table(table: Table) -> str:
 
 
 def _line(line: Line) -> str:
-    return "".join(_element(span.style, _span(span)) if span.style else _span(span) for span in line)
+    return "".join([_element(span.style, _span(span)) if span.style else _span(span) for span in line])
 
 
 def _span(span: Span) -> str:

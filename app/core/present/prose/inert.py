@@ -2,17 +2,18 @@
 
 import re
 
-from app.core.text.document import Line, Span, merged, plain
+from app.core.text.document import Line, Span, merged
 
 _OPENING, _CLOSING = "([{\"'", ")]}\"'.,:;!?"
+_RUN = re.compile(rb"\0+|\x01+")
 
 
 def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
     """The line with each live word as code. Words are found across spans, since a style may not survive."""
-    text = "".join(span.text if span.kind == "text" else " " * len(span.text) for span in line)
+    text = "".join([span.text if span.kind == "text" else " " * len(span.text) for span in line])
     if not live.search(text):
         return line
-    coded = bytearray(len(plain(line)))
+    coded = bytearray(len(text))
     for found in word.finditer(text):
         if live.search(found[0]):
             core = found[0].lstrip(_OPENING).rstrip(_CLOSING)
@@ -21,9 +22,13 @@ def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
             coded[start : start + len(core)] = b"\1" * len(core)
     spans, start = [], 0
     for span in line:
-        for run in re.finditer(rb"\0+|\x01+", coded[start : start + len(span.text)]):
-            spans.append(
-                Span(span.text[run.start() : run.end()], "code" if run[0][0] else span.kind, span.style)
-            )
-        start += len(span.text)
+        end = start + len(span.text)
+        if coded.find(1, start, end) < 0:
+            spans.append(span)
+        else:
+            for run in _RUN.finditer(coded, start, end):
+                spans.append(
+                    Span(text[run.start() : run.end()], "code" if run[0][0] else span.kind, span.style)
+                )
+        start = end
     return merged(spans)
