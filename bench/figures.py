@@ -114,5 +114,9 @@ def interleave(plan: Plan, trials: Mapping[str, Callable[[], float]], *, most_ro
     return samples
 
 
+def median_of(count: int, trial: Callable[[], float]) -> Callable[[], float]:
+    return lambda: median(trial() for _ in range(count))
+
+
 def percentile(values: Sequence[float], share: float) -> float:
     return sorted(values)[round(share * (len(values) - 1))]

@@ -25,14 +25,14 @@ def wait_until(look: Callable[[], object], what: str, patience: float = 120, eve
 
 class Program:
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], log: Path) -> None:
-        self._command, self._environment, self._log = command, environment, log
+        self._command, self.environment, self._log = command, dict(environment), log
         self.start()
 
     def start(self) -> None:
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
                 self._command,
-                env=self._environment,
+                env=self.environment,
                 cwd=self._log.parent,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -64,7 +64,7 @@ def megabytes(pids: Iterable[int]) -> float:
 
 
 def run_time(
-    command: Sequence[str], environment: Mapping[str, str], given: bytes = b""
+    command: Sequence[str], environment: Mapping[str, str], given: bytes = b"", status: int = 0
 ) -> tuple[float, bytes]:
     """Milliseconds from start to exit, and the output."""
     began = time.perf_counter()
@@ -73,6 +73,7 @@ def run_time(
     )
     elapsed = time.perf_counter() - began
     require(
-        done.returncode == 0, f"{' '.join(command)} exited with {done.returncode}: {done.stderr[-1000:]!r}"
+        done.returncode == status,
+        f"{' '.join(command)} exited with {done.returncode}: {done.stderr[-1000:]!r}",
     )
     return 1000 * elapsed, done.stdout

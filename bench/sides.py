@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
@@ -14,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
+import requests
 from redis import Redis
 
 from app.cli.private_store import PrivateStore
@@ -28,6 +30,12 @@ from sandbox import Sandbox
 
 PEOPLE = ("maya", "sam", "noor")
 TOKEN = "bench-token"
+# Seconds for each call to GitHub, where a measure is of what people feel.
+GITHUB_LATENCY = 0.3
+_UNPACED = {
+    f"STEERSMAN_{limit}": "0"
+    for limit in ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
+}
 SERVER, CLIENT = (str(Path(sys.executable).with_name(name)) for name in ("steersman-server", "steersman"))
 PEER = Path(__file__).with_name("peer")
 _FLOOR = (sys.executable, "-I", str(Path(__file__).with_name("floor.py")))
@@ -130,10 +138,7 @@ class Steersman(Side):
     def __init__(
         self, arena: Arena, name: str = "Steersman", *, each: int = 1, paced: bool = False, **variables: str
     ) -> None:
-        unpaced = (
-            () if paced else ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
-        )
-        super().__init__(arena, name, **{f"STEERSMAN_{limit}": "0" for limit in unpaced}, **variables)
+        super().__init__(arena, name, **({} if paced else _UNPACED), **variables)
         self.environment |= {"STEERSMAN_DATA_DIR": str(self.directory), "STEERSMAN_API_TOKEN": TOKEN}
         settings = load_settings(self.environment)
         self.stored = Store(settings)
@@ -149,6 +154,29 @@ class Steersman(Side):
         # As on GitHub, the App hears of its own comments.
         self.github.deliver_to(f"{self.url}/webhook")
         self.wait_until_ready()
+
+    def start_again_paced(self) -> None:
+        """After its programs were killed. Setting a scene under the default limits would take minutes."""
+        for program in self.programs:
+            for name in _UNPACED:
+                program.environment.pop(name, None)
+            program.start()
+
+    def sign_in(self) -> dict[str, str]:
+        """The header with which a browser is signed in to the inbox."""
+        with requests.Session() as browser:
+            browser.trust_env = False
+            consent = browser.get(f"{self.url}/auth/sign-in")
+            require(browser.post(consent.url, {"user": PEOPLE[0]}).ok, "Signing in failed.")
+            return {"Cookie": "; ".join(f"{each.name}={each.value}" for each in browser.cookies)}
+
+    def decision(self, issue: str, *, every: float = 0.02, **report: object) -> dict[str, Any]:
+        """A transition's first answer that is not `syncing`."""
+        deadline = time.monotonic() + 300
+        while (answer := self.post(issue, "transition", **report)).get("reason") == "syncing":
+            require(time.monotonic() < deadline, f"{issue} never stopped syncing.")
+            time.sleep(every)
+        return answer
 
     def serve_empty_route(self) -> int:
         """The port of one more web process, whose Flask app also has `/empty`."""
@@ -172,8 +200,9 @@ class Steersman(Side):
     def state(self, issue: str) -> dict[str, Any]:
         return self.read(f"{path_of(issue)}/state")
 
-    def start_runs(self, issues: Sequence[str]) -> None:
-        phases = ["plan", "implement", "review"]
+    def start_runs(
+        self, issues: Sequence[str], phases: Sequence[object] = ("plan", "implement", "review")
+    ) -> None:
         wire.flood(self.ports, [call("PUT", issue, "run", phases=phases) for issue in issues])
         wire.flood(self.ports, [call("POST", issue, "transition", wait=50) for issue in issues])
 
@@ -215,6 +244,10 @@ def path_of(issue: str) -> str:
 
 def get(path: str) -> bytes:
     return wire.request("GET", path, _AUTHORIZED)
+
+
+def page_of(issue: str) -> str:
+    return f"/runs/{issue.replace('#', '/')}"
 
 
 def call(method: str, issue: str, what: str, **body: object) -> bytes:

@@ -18,7 +18,7 @@ def python_start(side: Steersman) -> Callable[[], float]:
     return lambda: run_time([sys.executable, "-c", "pass"], side.client_environment)[0]
 
 
-def _next_step(side: Steersman, issue: str) -> Callable[[], float]:
+def next_step(side: Steersman, issue: str) -> Callable[[], float]:
     steps = itertools.count(1)
 
     def once() -> float:
@@ -57,7 +57,7 @@ def commands(plan: Plan) -> Iterator[Row]:
 
     with Arena() as arena:
         seeder, trials = Seeder(side := Steersman(arena)), {}
-        for name, command in (("steersman next", _next_step), ("A hook call", _hook)):
+        for name, command in (("steersman next", next_step), ("A hook call", _hook)):
             for size in plan.sizes(1000):
                 (issue,) = seeder.open_runs(1)
                 seeder.history(issue, size)

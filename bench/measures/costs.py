@@ -1,7 +1,8 @@
 """What Steersman spends of GitHub's limits and of the store. These are counts, so one round is enough."""
 
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -10,6 +11,7 @@ from app.store.intake import MOST_SEEN
 from app.store.issues import MOST_EVENTS
 from bench import rounds, wire
 from bench.figures import Plan, Row, at_most, require, within
+from bench.processes import wait_until
 from bench.seed import Seeder
 from bench.sides import PEOPLE, Arena, Steersman, call
 from bench.traffic import Traffic
@@ -26,6 +28,7 @@ _CASES = {
 }
 # Longer than a status edit is put off.
 _WATCH_SECONDS = 7
+_LISTING = re.compile(r"/(?:issues|pulls)/comments$")
 
 
 def _say_and_receive(traffic: Traffic, drafts: Sequence[Draft]) -> None:
@@ -35,6 +38,15 @@ def _say_and_receive(traffic: Traffic, drafts: Sequence[Draft]) -> None:
     for what in ("checkpoint", "transition"):
         wire.flood(side.ports, [call("POST", draft.issue, what) for draft in drafts])
     side.settle()
+
+
+def _wait_for_unchanged_listings(side: Steersman, repositories: Iterable[str]) -> None:
+    wanted, before = {f"/repos/{name}/issues/comments" for name in repositories}, side.github.call_count()
+    wait_until(
+        lambda: wanted <= {each.path for each in side.github.calls()[before:] if each.status == 304},
+        "catch-up to find every repository unchanged",
+        every=0.2,
+    )
 
 
 def calls(plan: Plan) -> Iterator[Row]:
@@ -55,7 +67,8 @@ def calls(plan: Plan) -> Iterator[Row]:
         _say_and_receive(traffic, drafts(1))
         before = len(github.calls())
         _say_and_receive(traffic, drafts(0))
-        made = github.calls()[before:]
+        # Catch-up reads each repository as time passes, whatever is said in it.
+        made = [each for each in github.calls()[before:] if not _LISTING.search(each.path)]
         for name in _CASES:
             counts = {
                 f"{size} runs": [sum(f"/{repositories[name, size]}/" in each.path for each in made) / size]
@@ -64,6 +77,8 @@ def calls(plan: Plan) -> Iterator[Row]:
             require(all(each >= 1 for (each,) in counts.values()), f"The count missed {name}'s reactions.")
             yield Row(f"GitHub calls for {name}", "calls", counts, at_most(3))
 
+        # The first listings after the last write are news, and so count against the allowance.
+        _wait_for_unchanged_listings(side, repositories.values())
         before = len(github.calls())
         for issue in issues["/pause", sizes[1]]:
             line = arena.enter_context(closing(wire.Line(side.ports[0])))
@@ -72,9 +87,12 @@ def calls(plan: Plan) -> Iterator[Row]:
             idle = [call("POST", issue, "checkpoint") for issue in issues["/steer", sizes[1]]]
             wire.round_trip(side.ports[0], idle, holding=b'"action":"continue"')
             time.sleep(1)
-        paths = [each.path for each in github.calls()[before:]]
-    others = [path for path in paths if not path.startswith("/app/hook/deliveries")]
-    require(len(paths) > len(others), "Catch-up made no call.")
+        _wait_for_unchanged_listings(side, repositories.values())
+        made = github.calls()[before:]
+    # Neither a 304 nor the App's own call counts against an installation's allowance.
+    others = [
+        each for each in made if each.status != 304 and not each.path.startswith("/app/hook/deliveries")
+    ]
     name = f"GitHub calls in {_WATCH_SECONDS} s for idle and waiting runs, catch-up's apart"
     yield Row(name, "calls", {"Steersman": [len(others)]}, at_most(0))
 

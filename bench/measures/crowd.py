@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from bench import rounds, wire
 from bench.figures import Plan, Row, at_most
-from bench.sides import Arena, Steersman
+from bench.sides import GITHUB_LATENCY, Arena, Steersman
 from bench.traffic import Traffic
 from sandbox.records import Draft
 
-PEOPLE, LATENCY = 20, 0.3
+PEOPLE = 20
 
 
 def _round_trips(count: int, *, private: bool) -> float:
@@ -26,11 +26,11 @@ def _round_trips(count: int, *, private: bool) -> float:
         batch = Traffic(side).write(
             [Draft(issue, "/pause", by) for issue, by in zip(issues, logins, strict=True)]
         )
-        github.set_latency(LATENCY)
+        github.set_latency(GITHUB_LATENCY)
         with rounds.until_acknowledged(batch):
             began = time.time()
             wire.flood(side.ports, batch.requests)
-        return (max(batch.check()) - began) / LATENCY
+        return (max(batch.check()) - began) / GITHUB_LATENCY
 
 
 def crowd(plan: Plan) -> Iterator[Row]:

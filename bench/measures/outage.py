@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from app.store import keys
-from bench.figures import Plan, Row, Samples, at_most, require
+from bench.figures import NO_SLOWER, Plan, Row, Samples, at_most, require
 from bench.processes import wait_until
 from bench.sides import Arena, Steersman
 from sandbox import Draft
 
 _DAY = 86_400
 _LATENCY = 0.1
-_RUNS = 50
 _SHARED = "^/graphql$|^/app/installations/"
 _STOPS = {0: ("/abort", "operator-abort"), 1: ("/pause", "paused")}
-_CASES = {"missed in 10 other repositories": 10, "missed in this one": 0}
+_ELSEWHERE, _HERE, _FEWER = "missed in 10 other repositories", "missed in this one", "a tenth, in 10 others"
 
 
 def _go_down_a_day_ago(side: Steersman) -> float:
@@ -31,11 +30,11 @@ def _go_down_a_day_ago(side: Steersman) -> float:
     return then
 
 
-def _outage(missed: int, other_repositories: int) -> tuple[int, float, int]:
+def _outage(run_count: int, missed: int, other_repositories: int) -> tuple[int, float, int]:
     with Arena() as arena:
         github, side = arena.github, Steersman(arena)
         github.configure_app(echo=False)
-        runs = github.add_issues(side.repository, _RUNS)
+        runs = github.add_issues(side.repository, run_count)
         others = [github.add_issue(side.add_repository(f"-{n}")) for n in range(other_repositories)]
         side.start_runs([*runs, *others])
         side.settle()
@@ -52,10 +51,9 @@ def _outage(missed: int, other_repositories: int) -> tuple[int, float, int]:
         github.fail_randomly(seed=1, bad_gateway=0.1)
         before = github.call_count()
 
-        for program in side.programs:
-            program.start()
+        side.start_again_paced()
         wait_until(side.answers, "the web process to answer")
-        with ThreadPoolExecutor(_RUNS) as pool:
+        with ThreadPoolExecutor(run_count) as pool:
             told = dict(zip(runs, pool.map(lambda issue: _next(side, issue), runs), strict=True))
         ended, calls = time.time(), github.calls()[before:]
 
@@ -82,22 +80,20 @@ def _in_sequence(arrivals: list[float]) -> int:
 
 def _next(side: Steersman, issue: str) -> str:
     """The phase that it is given, or the first reason to wait that is not `syncing`."""
-    deadline = time.monotonic() + 300
-    while time.monotonic() < deadline:
-        decision = side.post(issue, "transition", finished=1)
-        if decision.get("reason") != "syncing":
-            return str(decision.get("reason") or decision["phase"])
-        time.sleep(_LATENCY)
-    return "syncing"
+    decision = side.decision(issue, finished=1, every=_LATENCY)
+    return str(decision.get("reason") or decision["phase"])
 
 
 def outage(plan: Plan) -> Iterator[Row]:
     """After a day's outage, with a slow and flaky GitHub, until a repository's 50 runs move or stop."""
-    round_trips, seconds, calls = (Samples((name, []) for name in _CASES) for _ in range(3))
-    for name in plan.turns(list(_CASES), most_rounds=3):
-        figures = _outage(plan.size(20_000), _CASES[name])
-        for samples, figure in zip((round_trips, seconds, calls), figures, strict=True):
+    missed, runs = plan.size(20_000), max(5, plan.size(50))
+    cases = {_ELSEWHERE: (missed, 10), _HERE: (missed, 0), _FEWER: (missed // 10, 10)}
+    round_trips, seconds, calls = (Samples((name, []) for name in cases) for _ in range(3))
+    for name in plan.turns([_HERE] if plan.quick else list(cases), most_rounds=2):
+        for samples, figure in zip((round_trips, seconds, calls), _outage(runs, *cases[name]), strict=True):
             samples[name].append(figure)
     yield Row("That repository's calls, one after another", "round trips", round_trips, at_most(100))
     yield Row("From the first call to the last decision", "s", seconds, at_most(100 * _LATENCY))
     yield Row("That repository's calls in all", "calls", calls)
+    growth = {name: calls[name] for name in (_ELSEWHERE, _FEWER)}
+    yield Row("Their growth with other repositories' comments", "calls", growth, NO_SLOWER)

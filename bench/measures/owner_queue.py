@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
 
-import requests
-
 from bench import wire
 from bench.figures import LINEAR, NO_SLOWER, Plan, Row, interleave, require, within
 from bench.measures.api import EMPTY, empty_route
-from bench.measures.commands import python_start
+from bench.measures.commands import next_step, python_start
 from bench.processes import run_time
 from bench.seed import Seeder
-from bench.sides import CLIENT, PEOPLE, Arena, Steersman, get
+from bench.sides import CLIENT, Arena, Steersman, get
 
 _READS = 3
+_COMMAND, _API_AND_NEXT = "command, less Python's start", "API and `steersman next`"
 
 
 def _by_api(side: Steersman, items: int) -> Callable[[], float]:
@@ -33,16 +32,16 @@ def _by_command(side: Steersman, items: int) -> Callable[[], float]:
     return lambda: median(once() for _ in range(_READS))
 
 
+def _by_api_and_next(side: Steersman, items: int) -> Callable[[], float]:
+    """What `steersman queue` cannot do without: the server's answer, and a command that makes one call."""
+    (issue,), python, api = Seeder(side).open_runs(1), python_start(side), _by_api(side, items)
+    once = next_step(side, issue)
+    return lambda: api() + median(once() - python() for _ in range(_READS))
+
+
 def _by_page(side: Steersman, items: int) -> Callable[[], float]:
-    with requests.Session() as browser:
-        browser.trust_env = False
-        consent = browser.get(f"{side.url}/auth/sign-in")
-        page = browser.post(consent.url, {"user": PEOPLE[0]})
-        require(
-            page.ok and f"({items}) Waiting on you" in page.text, f"The page does not count {items} items."
-        )
-        cookie = "; ".join(f"{each.name}={each.value}" for each in browser.cookies)
-    reads = [wire.request("GET", "/", {"Cookie": cookie})] * _READS
+    reads = [wire.request("GET", "/", side.sign_in())] * _READS
+    wire.round_trip(side.ports[0], reads[:1], holding=f"({items}) Waiting on you".encode())
     return partial(wire.round_trip, side.ports[0], reads, holding=side.repository.encode())
 
 
@@ -50,7 +49,7 @@ def queue(plan: Plan) -> Iterator[Row]:
     """The queue with few items, with many, and with many among far more finished runs."""
     (few, many), finished = plan.sizes(1000), plan.size(10_000)
     small, large, crowded = f"{few:,} items", f"{many:,} items", f"with {finished:,} finished runs"
-    ways = {"API": _by_api, "command, less Python's start": _by_command, "page": _by_page}
+    ways = {"API": _by_api, _COMMAND: _by_command, "page": _by_page}
     with Arena() as arena:
         sides = {}
         for name, items, stored in ((small, few, few), (large, many, few), (crowded, many, finished)):
@@ -60,9 +59,16 @@ def queue(plan: Plan) -> Iterator[Row]:
             sides[name] = side, items
         empty = empty_route(sides[small][0], plan.size(200))
         for way, trial in ways.items():
-            samples = interleave(plan, {name: trial(*case) for name, case in sides.items()} | {EMPTY: empty})
+            floor, bound = (
+                ({_API_AND_NEXT: _by_api_and_next(*sides[large])}, 1)
+                if way == _COMMAND
+                else ({EMPTY: empty}, 100)
+            )
+            samples = interleave(
+                plan, {name: trial(*case) for name, case in sides.items()} | floor | {EMPTY: empty}
+            )
             for what, pair, target in (
-                ("speed", (large, EMPTY), within(100)),
+                ("speed", dict.fromkeys([large, *floor, EMPTY]), within(bound)),
                 ("growth with items", (large, small), LINEAR),
                 ("growth with stored runs", (crowded, large), NO_SLOWER),
             ):

@@ -59,15 +59,32 @@ def test_a_round_counts_only_if_every_reaction_and_state_is_right(start, monkeyp
             replace(batch, drafts=[*batch.drafts, never_sent]).check()
 
 
-@on_linux
-@pytest.mark.slow
-@pytest.mark.timeout(900)
-def test_a_quick_run_does_the_work_of_every_measure(tmp_path):
-    command = [sys.executable, "-m", "bench", "--quick", "--json", "--svg", tmp_path / "chart.svg"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
+CHARTED = ("burst", "latency", "ordinary", "stored", "sigkill")
+
+
+def quick_run(names, *options):
+    command = [sys.executable, "-m", "bench", "--quick", "--json", *(f"--only={name}" for name in names)]
+    done = subprocess.run(
+        [*command, *options], cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False
+    )
 
     assert done.returncode == 0, done.stderr
     measures = json.loads(done.stdout)["measures"]
-    assert [measure["name"] for measure in measures] == list(MEASURES)
+    assert [measure["name"] for measure in measures] == list(names)
     assert all(measure["rows"] and measure["failure"] is None for measure in measures)
+
+
+@on_linux
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_a_quick_run_beside_the_peer_does_its_work_and_draws_the_chart(tmp_path):
+    quick_run(CHARTED, "--svg", tmp_path / "chart.svg")
     assert "Probot + BullMQ" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+
+
+@on_linux
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("name", [name for name in MEASURES if name not in CHARTED])
+def test_a_quick_run_does_the_work_of_each_other_measure(name):
+    quick_run([name])
