@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+from app.cli.doctor.audience import audience_findings
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
 from app.cli.doctor.webhook import deliveries, hook_url
 from app.cli.doctor.workflows import workflow_findings
@@ -11,10 +12,12 @@ from app.cli.manifest import load_manifest
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError
+from app.github.registered_app import RegisteredApp
 from app.settings import Settings
 
 _CONTENTS = "contents: read, which it needs to open pull requests in private repositories"
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
+_MOST_NAMED = 10
 _NOTICEABLE_SKEW = 10
 # Our JWT is dated a minute back, lasts ten and is reused for five, so GitHub takes it only within these.
 _MOST_AHEAD, _MOST_BEHIND = 60, 240
@@ -71,9 +74,8 @@ def _clock(ahead: float) -> Finding:
 
 
 async def _app_and_installations(settings: Settings, github: GitHub, app: Json) -> AsyncIterator[Finding]:
-    installations = [
-        each async for page in github.pages("/app/installations?per_page=100") for each in page.data
-    ]
+    found = [each async for page in github.pages("/app/installations?per_page=100") for each in page.data]
+    installations = [each for each in found if settings.serves(each["target_id"])]
     repositories = {
         each["id"]: await _repositories(github, each["id"])
         for each in installations
@@ -85,15 +87,26 @@ async def _app_and_installations(settings: Settings, github: GitHub, app: Json) 
     if not installations:
         yield fail(
             "installations",
-            "The App is installed nowhere.",
+            f"The App is installed {'for none of the owners' if found else 'nowhere'}.",
             f"Install it at {app['html_url']}/installations/new",
         )
+    if ignored := [each for each in found if not settings.serves(each["target_id"])]:
+        named = ", ".join(f"{_account(each)}:{each['target_id']}" for each in ignored[:_MOST_NAMED])
+        more = f" and {len(ignored) - _MOST_NAMED} more" if len(ignored) > _MOST_NAMED else ""
+        yield Finding("note", "installations", f"Not among the owners, and so ignored: {named}{more}.")
     for each in installations:
         names = repositories.get(each["id"], [])
         yield _installation(each, len(names), _wakes(settings, names))
         if "actions" in each["permissions"]:
             async for finding in workflow_findings(settings, github, each["id"], names):
                 yield finding
+    async for finding in audience_findings(settings, github, RegisteredApp.model_validate(app), found):
+        yield finding
+
+
+def _account(installation: Json) -> str:
+    account = installation["account"] or {}
+    return str(account.get("login") or account.get("slug") or installation["id"])
 
 
 async def _repositories(github: GitHub, installation: int) -> list[str]:
@@ -138,8 +151,7 @@ def _app(app: Json, wakes: bool) -> Iterator[Finding]:
 
 
 def _installation(installation: Json, repositories: int, wakes: bool) -> Finding:
-    account, page = installation["account"] or {}, installation["html_url"]
-    owner = account.get("login") or account.get("slug") or installation["id"]
+    owner, page = _account(installation), installation["html_url"]
     if installation["suspended_at"]:
         return fail(
             "installations",

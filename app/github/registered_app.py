@@ -1,0 +1,45 @@
+"""The App as GitHub has it on record."""
+
+from pydantic import BaseModel
+
+from app.github.client import Host
+from app.github.errors import GitHubError
+
+
+class AppOwner(BaseModel):
+    id: int | None = None
+    login: str = ""  # an enterprise has none
+    type: str = ""
+
+
+class RegisteredApp(BaseModel):
+    id: int
+    slug: str
+    html_url: str
+    owner: AppOwner = AppOwner()
+    installations_count: int = 0
+
+    @property
+    def person(self) -> str | None:
+        """The owner, if that is a person."""
+        return self.owner.login if self.owner.type == "User" else None
+
+    @property
+    def install_url(self) -> str:
+        return f"{self.html_url}/installations/new"
+
+    def advanced_url(self, web_url: str) -> str:
+        """Where it is made public, transferred or deleted."""
+        organization = self.owner.login if self.owner.type == "Organization" else None
+        return f"{apps_url(web_url, organization)}/{self.slug}/advanced"
+
+    async def is_public(self, github: Host) -> bool | None:
+        """No field says so, but only a public App shows to a stranger. None if GitHub will not tell one."""
+        try:
+            return {200: True, 404: False}.get((await github.send("GET", f"/apps/{self.slug}")).status)
+        except GitHubError:
+            return None
+
+
+def apps_url(web_url: str, organization: str | None) -> str:
+    return f"{web_url}{f'/organizations/{organization}' if organization else ''}/settings/apps"
