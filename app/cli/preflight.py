@@ -56,7 +56,10 @@ def check_rules(settings: Settings) -> None:
 def announce_surprises(settings: Settings) -> None:
     log = structlog.get_logger()
     if not settings.everyone_listed:
-        log.warning("The allowlist is empty, so nobody may steer. Set STEERSMAN_AUTHORIZED_USERS.")
+        log.warning(
+            "The allowlist is empty, so nobody may steer. Set STEERSMAN_AUTHORIZED_USERS, "
+            "or stop the server and finish `steersman-server setup`."
+        )
     if not settings.enabled:
         log.warning("STEERSMAN_ENABLED is false, so new directives are refused.")
     for name in strangers(gather()):

@@ -1,147 +1,133 @@
-import logging
 import os
-import sys
-import threading
-from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
-from werkzeug.serving import make_server
 
-from app.cli.errors import Misconfigured
+from app.cli.errors import Misconfigured, Unreachable, unusable
 from app.cli.preflight import listen
-from app.cli.setup.pages import Wizard
-from app.cli.setup.registration import Registration
+from app.cli.setup.answers import ENTERPRISE, ORGANIZATION, PUBLIC_URL, Answers
+from app.cli.setup.progress import Progress
+from app.cli.setup.registration import look_up
+from app.cli.setup.report import report_finished, report_unfinished
 from app.cli.setup.saved_app import SavedApp
-from app.settings import Site, load_settings, load_site, values
+from app.cli.setup.serving import serve
+from app.cli.setup.wizard import Wizard
+from app.github.errors import GitHubError
+from app.settings import Site, load_settings, load_site
 from app.settings.files import read_variables
-from app.settings.loading import APP_VARIABLES, KEY_PATH, gather
+from app.settings.loading import APP_VARIABLES, KEY_PATH
 
 AN_APP = {*APP_VARIABLES, KEY_PATH}
-
-
-def _checked(read: Callable[[str], str]) -> Callable[[str], str]:
-    def check(typed: str) -> str:
-        try:
-            return read(typed.strip()) if typed.strip() else ""
-        except ValueError as error:
-            raise click.BadParameter(f"That {error}.") from None
-
-    return check
-
-
-def _api_url(typed: str) -> str:
-    url = urlsplit(values.web_url(typed))
-    host = str(url.hostname).removeprefix("www.").removeprefix("api.")
-    if host == "github.com" or host.endswith(".ghe.com"):
-        return f"https://api.{host}"
-    return f"{url.scheme}://{url.netloc}/api/v3"
-
-
-PUBLIC_URL = _checked(values.public_url)
-ORGANIZATION = _checked(values.shaped(r"[A-Za-z0-9_-]+", "is not an organisation's name, such as acme"))
 
 
 @click.command("setup")
 @click.option("--public-url", type=PUBLIC_URL, metavar="URL", help="Where GitHub can reach this server.")
 @click.option("--org", type=ORGANIZATION, metavar="NAME", help="The organisation that will own the App.")
-@click.option(
-    "--enterprise", type=_checked(_api_url), metavar="URL", help="Your Enterprise Server's address."
-)
+@click.option("--enterprise", type=ENTERPRISE, metavar="URL", help="Your Enterprise Server's address.")
 @click.option("--wake-actions", is_flag=True, help="Add `actions: write`, to wake parked workflows.")
 @click.option("--replace", is_flag=True, help="Create an App although one is saved. Its file is kept.")
-@click.option("--if-missing", is_flag=True, help="Do nothing if there is an App already.")
+@click.option("--start-over", is_flag=True, help="Forget an unfinished set-up and its answers.")
+@click.option("--if-missing", is_flag=True, help="Do nothing if there is a working App already.")
 def command(
     public_url: str | None,
     org: str | None,
     enterprise: str | None,
     wake_actions: bool,
     replace: bool,
+    start_over: bool,
     if_missing: bool,
 ) -> None:
-    """Create the GitHub App, in your browser."""
+    """Create the GitHub App in your browser, or go on with an unfinished set-up."""
     site = load_site()
-    if AN_APP & gather().keys():
-        if if_missing:
-            return
-        _refuse_to_hide_the_app(site, replace)
-
-    public_url = site.public_url if public_url is None else public_url
-    if sys.stdin.isatty():
-        if org is None:
-            org = _ask("Organisation that owns your repositories (Enter for your own account)", ORGANIZATION)
-        if public_url is None:
-            public_url = _ask("Public URL of this server (Enter for none: slower, but it works)", PUBLIC_URL)
-    site = site.model_copy(
-        update={"public_url": public_url or None, "github_api_url": enterprise or site.github_api_url}
-    )
-
-    saved_app = SavedApp(site)
-    saved_app.check_writable()
-    wizard = Wizard(Registration(site, org or None, wake_actions), saved_app)
-    try:
-        _serve(wizard, site)
-    finally:
-        _report(wizard, site)
-
-
-def _refuse_to_hide_the_app(site: Site, replace: bool) -> None:
     outside = read_variables(Path(".env")) | dict(os.environ)
     if names := sorted(name for name in AN_APP if outside.get(name, "").strip()):
+        if if_missing:
+            return
         raise Misconfigured(
             f"{names[0]} is set in the environment or .env, and would override a new App's. Remove it first."
         )
-    if not replace:
-        raise Misconfigured(
-            f"An App is already saved in {SavedApp(site).path}. "
-            "Run `steersman-server up` to use it, or add --replace to create another."
-        )
-
-
-def _ask(question: str, read: Callable[[str], str]) -> str:
-    answer: str = click.prompt(question, default="", show_default=False, value_proc=read)
-    return answer
-
-
-def _serve(wizard: Wizard, site: Site) -> None:
-    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its access log would show the secrets in our URLs
-    with listen(site) as listener:
-        host = listener.getsockname()[0]
-        server = make_server(host, site.port, wizard.application(), threaded=True, fd=listener.fileno())
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    click.echo(f"Open this link to create the App. It works once.\n\n    {site.local_url}{wizard.path}\n")
-    click.echo(f"From another machine, forward the port first: ssh -L {site.port}:127.0.0.1:{site.port} HOST")
+    given = Answers(
+        organization=org, public_url=public_url, api_url=enterprise or None, wake_actions=wake_actions or None
+    )
     try:
-        wizard.finished.wait()
-    finally:
-        server.shutdown()
-        server.server_close()
+        if start_over:
+            Progress.forget(site.data_dir)
+        if progress := _left_to_do(site, given, replace and not if_missing, if_missing):
+            _run(site, progress)
+    except OSError as error:
+        raise unusable(
+            site.data_dir,
+            f"{site.data_dir} cannot be written: {error.strerror}. Set STEERSMAN_DATA_DIR to a folder of yours.",
+        ) from None
 
 
-def _report(wizard: Wizard, site: Site) -> None:
-    if not wizard.created:
-        return
-    saved = wizard.saved_app
-    click.echo(f"\nThe App is created. Its credentials are in {saved.path}, which only you can read.")
-    if saved.former:
-        click.echo(f"The former App's are in {saved.former}.")
-    if not wizard.created.webhook_secret:
-        click.echo(
-            "GitHub made no webhook secret. Copy STEERSMAN_WEBHOOK_SECRET from there to the App's page."
-        )
-    listed = load_settings().policy_for(()).authorized_users
-    click.echo(
-        f"Who may steer: {', '.join(sorted(listed)) or 'nobody, until you set STEERSMAN_AUTHORIZED_USERS'}"
+def _left_to_do(site: Site, given: Answers, replace: bool, if_missing: bool) -> Progress | None:
+    saved, last = SavedApp(site.data_dir), Progress.load(site.data_dir)
+    saved_id = saved.get("APP_ID")
+
+    def lacks_allowlist() -> bool:
+        return not (saved.get("AUTHORIZED_USERS") or load_settings().everyone_listed)
+
+    if saved_id and if_missing and not lacks_allowlist():
+        _remind(site, last, saved_id)
+        return None
+    # The same --replace, typed again, goes on with its App. After a first set-up it asks for another.
+    if last and not last.listed and (last.replaces or not (replace and saved_id)):
+        if not given.contradict(last.answers):
+            click.echo("Going on with the unfinished set-up. To begin again instead, add --start-over.")
+            return last
+        if last.code:
+            raise Misconfigured(
+                "An unfinished set-up has made an App with other options. "
+                "Leave them out to go on with it, or add --replace --start-over to create another."
+            )
+    if replace or not saved_id:
+        return Progress(answers=given.completed(site), replaces=saved_id)
+    if lacks_allowlist():
+        return Progress(answers=Answers(public_url=site.public_url))
+    if _remind(site, last, saved_id):
+        return None
+    raise Misconfigured(
+        f"An App is already saved in {saved.path}. "
+        "Run `steersman-server up` to use it, or add --replace to create another."
     )
-    if wizard.allowlist and listed != wizard.allowlist:
-        click.echo("The environment, .env or the settings file overrides the list that you just gave.")
-    # Output that is not a terminal may be a log.
-    token = saved.api_token if sys.stdout.isatty() else f"<STEERSMAN_API_TOKEN in {saved.path}>"
-    click.echo(
-        f"\n1. Install it on your repositories: {wizard.created.install_url}"
-        "\n2. Keep the server running: `steersman-server up`, or `script/server` in a checkout"
-        "\n3. Give your orchestrator its address and token:"
-        f"\n\n    export STEERSMAN_URL={site.public_url or site.local_url}"
-        f"\n    export STEERSMAN_TOKEN={token}\n"
-    )
+
+
+def _remind(site: Site, last: Progress | None, saved_id: str) -> bool:
+    """The last words may have gone with their terminal, so they are repeated until the App is installed."""
+    if last is None:
+        return False
+    if not last.has_made(saved_id):
+        click.echo("The App's replacement is not finished. Run `steersman-server setup` to go on with it.")
+        return True
+    try:
+        app, _ = look_up(load_settings())
+    except GitHubError:
+        return False  # the server can start without GitHub
+    if app.installations_count:
+        Progress.forget(site.data_dir)
+        return False
+    report_finished(Wizard(site, last, app), app)
+    return True
+
+
+def _run(site: Site, progress: Progress) -> None:
+    wizard = Wizard(site, progress)
+    if progress.has_made(wizard.saved_app.get("APP_ID")):
+        try:
+            wizard.app, public = look_up(load_settings())
+        except GitHubError as error:
+            raise Unreachable(
+                f"Set-up is not finished, and the saved App cannot be looked up. {error}. Try again. "
+                "If the App has been deleted, run `steersman-server setup --replace --start-over`."
+            ) from None
+        progress.public = progress.public if public is None else public
+    with listen(site) as listener:
+        wizard.save()  # GitHub hands the key over once, so this also shows beforehand that it can be saved
+        stopped_by = serve(wizard, listener)
+    if wizard.app and progress.listed:
+        report_finished(wizard, wizard.app)
+    else:
+        report_unfinished(wizard)
+    if stopped_by:
+        raise SystemExit(128 + stopped_by)

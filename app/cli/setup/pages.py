@@ -1,4 +1,7 @@
-"""The browser's way through setup: our link, GitHub's form, who may steer, GitHub's install page."""
+"""The browser's way through setup: our link, GitHub's form, who may steer, GitHub's install page.
+
+The link always shows the step that is due, so opening it again, a reload and Back all lead on.
+"""
 
 import json
 import secrets
@@ -6,15 +9,19 @@ import threading
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+import click
 from flask import Flask, abort, make_response, redirect, render_template, request
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from app.cli.setup.registration import CreatedApp, NotCreated, Registration
-from app.cli.setup.saved_app import SavedApp
+from app.cli.setup.progress import new_secret
+from app.cli.setup.wizard import Wizard
+from app.github.registered_app import RegisteredApp
+from app.settings import SettingsError
 from app.settings.values import logins
 
 COOKIE = "steersman-setup"
+COOKIE_SECONDS = 86_400  # it must outlast a closed browser
 HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "strict-origin",
@@ -22,89 +29,125 @@ HEADERS = {
 }
 
 
-class Wizard:
-    def __init__(self, registration: Registration, saved_app: SavedApp) -> None:
-        self.registration = registration
-        self.saved_app = saved_app
-        self.created: CreatedApp | None = None
-        self.allowlist: frozenset[str] = frozenset()
+class Pages:
+    def __init__(self, wizard: Wizard) -> None:
+        self.wizard, self.progress = wizard, wizard.progress
         self.finished = threading.Event()
-        # A secret for each door, since GitHub and the browser's history each see some of them.
-        self._link, self._browser, self._state, self._form = (secrets.token_urlsafe(24) for _ in range(4))
-        self._opened = False
-        self._lock = threading.Lock()
+        self.busy = threading.Lock()  # held while a step is taken
+        self._unopened = new_secret()
 
-    @property
-    def path(self) -> str:
-        return f"/setup/{self._link}"
+    def show_link(self, why: str) -> None:
+        click.echo(f"{why}\n\n    {self.wizard.site.local_url}/setup/{self._unopened}\n")
 
     def application(self) -> Flask:
         flask = Flask(__name__, static_folder=None)
         flask.config["MAX_CONTENT_LENGTH"] = 65_536
-        flask.get("/setup/<link>")(self._start)
-        flask.get("/created")(self._take_app)
-        flask.route("/allowlist/<form>", methods=["GET", "POST"])(self._ask_who_may_steer)
+        flask.route("/setup/<link>", methods=["GET", "POST"])(self._open)
+        flask.get("/created/<any(private, public):visibility>")(self._come_back)
         flask.register_error_handler(HTTPException, _explain)
+        flask.register_error_handler(OSError, self._explain_disk)
+        flask.register_error_handler(SettingsError, self._explain_disk)
         flask.after_request(_protect)
         return flask
 
-    def _start(self, link: str) -> Response:
-        if not _same(link, self._link):
+    def _open(self, link: str) -> Response:
+        typed = request.form.get("logins", "")  # before the lock, which a slow sender must not hold
+        with self.busy:
+            self._admit(link)
+            self.wizard.fetch_key()
+            if not (app := self.wizard.app):
+                return self._with_cookie(self._offer_to_create())
+            if request.method == "POST":
+                return self._allow(app, typed)
+            offer = ", ".join(sorted(self.wizard.site.authorized_users)) or app.person or ""
+            return self._with_cookie(self._ask_who_may_steer(offer))
+
+    def _admit(self, link: str) -> None:
+        """A link belongs to the first browser that opens it, since it stays in histories and chats."""
+        if _same(link, self._unopened):
+            self.progress.opened_links.append(link)
+            self.wizard.save()
+            self._unopened = new_secret()
+        elif not any(_same(link, each) for each in self.progress.opened_links):
             abort(404)
-        with self._lock:
-            if self.created or (self._opened and not _same(request.cookies.get(COOKIE, ""), self._browser)):
-                abort(410, "This link has been used. Run steersman-server setup again for a new one.")
-            self._opened = True
-        manifest = self.registration.manifest(redirect_url=f"{self._origin()}/created")
+        elif not _same(request.cookies.get(COOKIE, ""), self.progress.cookie):
+            self.show_link("The link was opened in a second browser. To go on there, open this one:")
+            abort(
+                410,
+                "This link belongs to the browser that opened it first. The terminal now shows a new one.",
+            )
+
+    def _with_cookie(self, response: Response) -> Response:
+        response.set_cookie(
+            COOKIE, self.progress.cookie, COOKIE_SECONDS, httponly=True, samesite="Lax", path="/setup"
+        )
+        return response
+
+    def _offer_to_create(self) -> Response:
+        registration, problem = self.wizard.registration, self.wizard.problem
+        # The browser posts the choice straight to GitHub, and we learn it from where GitHub sends it back.
+        manifests = {
+            name: registration.manifest(f"{self._origin()}/created/{name}", public=name == "public")
+            for name in ("private", "public")
+        }
         page = render_template(
             "start.html",
-            registration=self.registration,
-            action=self.registration.form_url(self._state),
-            manifest=json.dumps(manifest),
-            permissions=manifest["default_permissions"],
+            registration=registration,
+            problem=problem,
+            delayed=bool(self.progress.code),
+            action=f"{registration.apps_url}/new?state={self.progress.state}",
+            manifests={name: json.dumps(each) for name, each in manifests.items()},
+            permissions=manifests["private"]["default_permissions"],
         )
-        response = make_response(page)
-        response.set_cookie(COOKIE, self._browser, httponly=True, samesite="Lax", path="/setup")
-        return response
+        return make_response(page)
 
     def _origin(self) -> str:
         """The address that this browser reached us by: perhaps a forwarded port, or the public URL."""
-        public_url = self.registration.site.public_url
+        public_url = self.wizard.site.public_url
         if public_url and urlsplit(public_url).netloc == request.host:
             return public_url
         return request.host_url.rstrip("/")
 
-    def _take_app(self) -> Response:
-        if not _same(request.args.get("state", ""), self._state) or not request.args.get("code"):
-            abort(403, "This answer does not belong to this setup. Start from the link in the terminal.")
-        with self._lock:
-            if self.created:
-                abort(410, "The App has been created already. Go on from the page that asks who may steer.")
-            try:
-                created = self.registration.redeem(request.args["code"])
-            except NotCreated as error:
-                abort(502, str(error))
-            self.saved_app.save_app(created)
-            self.created = created
-        return redirect(f"allowlist/{self._form}", 303)
+    def _come_back(self, visibility: str) -> Response:
+        code, apps_url = request.args.get("code"), self.wizard.registration.apps_url
+        if not (
+            code and self.progress.opened_links and _same(request.args.get("state", ""), self.progress.state)
+        ):
+            abort(
+                403,
+                "This answer does not belong to this setup. If GitHub has just created an App, "
+                f"delete it at {apps_url}. Then go on from the link in the terminal.",
+            )
+        with self.busy:
+            onward, had_app = f"../setup/{self.progress.opened_links[-1]}", self.wizard.app is not None
+            if not self.wizard.take_code(code, public=visibility == "public"):
+                problem = f"That was a second App, which is not needed. Delete the newer one at {apps_url}."
+                return make_response(render_template("page.html", problem=problem, onward=onward), 409)
+            self.wizard.fetch_key()
+            if self.progress.code and not self.wizard.app:
+                return self._offer_to_create()  # a redirect would ask GitHub again at once
+            # Whoever brings the code has made the App. Later this address is only a line of history.
+            response = redirect(onward, 303)
+            return self._with_cookie(response) if self.wizard.app and not had_app else response
 
-    def _ask_who_may_steer(self, form: str) -> Response:
-        if not (self.created and _same(form, self._form)):
-            abort(404)
-        if request.method == "GET":
-            offer = ", ".join(sorted(self.registration.site.authorized_users)) or self.created.creator
-            return make_response(render_template("allowlist.html", typed=offer or ""))
+    def _ask_who_may_steer(self, typed: str, problem: str | None = None) -> Response:
+        page = render_template(
+            "allowlist.html", typed=typed, problem=problem, caveat=self.wizard.wrong_owner()
+        )
+        return make_response(page, 422 if problem else 200)
 
-        typed = request.form.get("logins", "")
+    def _allow(self, app: RegisteredApp, typed: str) -> Response:
         try:
-            self.allowlist = logins(typed)
-            problem = None if self.allowlist else "Name at least one person."
+            listed = logins(typed)
         except ValueError as error:
-            problem = f"The list {error}."
-        if problem:
-            return make_response(render_template("allowlist.html", typed=typed, problem=problem), 422)
-        self.saved_app.save_allowlist(self.allowlist)
-        response = redirect(self.created.install_url, 303)
+            return self._ask_who_may_steer(typed, f"The list {error}.")
+        if not listed:
+            return self._ask_who_may_steer(typed, "Name at least one person.")
+        self.wizard.allow(listed)
+        if caveat := self.wizard.wrong_owner() or self.wizard.locked_out(listed):
+            response: Response = make_response(render_template("saved.html", caveat=caveat, app=app))
+        else:
+            response = redirect(app.install_url, 303)
         response.response = self._finish_after(response.get_data())
         return response
 
@@ -115,13 +158,20 @@ class Wizard:
         finally:
             self.finished.set()
 
+    def _explain_disk(self, error: Exception) -> Response:
+        problem = (
+            f"Nothing can be saved in {self.wizard.site.data_dir}: {str(error).rstrip('.')}. "
+            "Leave setup running, mend that, and reload this page."
+        )
+        return make_response(render_template("page.html", problem=problem), 500)
+
 
 def _same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _explain(error: HTTPException) -> Response:
-    problem = "Open the link that setup printed in the terminal." if error.code == 404 else error.description
+    problem = "Open the newest link in setup's terminal." if error.code == 404 else error.description
     return make_response(render_template("page.html", problem=problem), error.code or 500)
 
 

@@ -1,71 +1,78 @@
-"""The file in which `setup` keeps the App."""
+"""The file in which `setup` keeps the App. People add lines to it, and those stay as they are."""
 
-import os
+import io
 import re
 import secrets
-import tempfile
 import time
 from pathlib import Path
 
-from app.cli.errors import Misconfigured
+from dotenv.parser import parse_stream
+
+from app.cli.setup.private_file import write_privately
 from app.cli.setup.registration import CreatedApp
 from app.settings import Site
-from app.settings.files import SAVED_APP
+from app.settings.files import SAVED_APP, is_absent, read_text, read_variables
+from app.settings.loading import PREFIX
+from app.settings.owners import owner_pairs
 
 HEADING = "# Written by `steersman-server setup`. Keep it secret. The environment and .env override it.\n"
-POLLING_SECONDS = 10  # with no public URL, this is how late an /abort can be
+POLLING_SECONDS = "10"  # with no public URL, this is how late an /abort can be
 
 
 class SavedApp:
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.path = site.data_dir / SAVED_APP
-        self.api_token = site.api_token.get_secret_value() if site.api_token else secrets.token_hex(32)
+    def __init__(self, data_dir: Path) -> None:
+        self.path = data_dir / SAVED_APP
         self.former: Path | None = None
-        self._variables: dict[str, str] = {}
 
-    def check_writable(self) -> None:
-        """GitHub hands the key over once, so find out beforehand."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            tempfile.TemporaryFile(dir=self.path.parent).close()
-        except OSError as error:
-            raise Misconfigured(
-                f"{self.path.parent} cannot be written: {error.strerror}. "
-                "Set STEERSMAN_DATA_DIR to a folder of yours."
-            ) from None
+    def get(self, name: str) -> str | None:
+        return read_variables(self.path).get(PREFIX + name, "").strip() or None
 
-    def save_app(self, app: CreatedApp) -> None:
-        if self.path.exists():
-            self.former = self.path.rename(self.path.with_name(f"{SAVED_APP}.until-{time.time_ns()}"))
-        self._save(
-            APP_ID=str(app.id),
-            PRIVATE_KEY=app.pem,
-            WEBHOOK_SECRET=app.webhook_secret or secrets.token_hex(32),
-            CLIENT_ID=app.client_id,
-            CLIENT_SECRET=app.client_secret,
-            GITHUB_API_URL=self.site.github_api_url,
-            PUBLIC_URL=self.site.public_url or "",
-            CATCH_UP_SECONDS="" if self.site.public_url else str(POLLING_SECONDS),
-            API_TOKEN=self.api_token,
-            AUTHORIZED_USERS="",
-        )
+    def save_app(self, app: CreatedApp, site: Site, *, public: bool) -> None:
+        if any(map(self.get, ("APP_ID", "PRIVATE_KEY", "WEBHOOK_SECRET"))) and not self.former:
+            former = self.path.with_name(f"{SAVED_APP}.until-{time.time_ns()}")
+            write_privately(former, read_text(self.path))
+            self.former = former
+        changes = {
+            "APP_ID": str(app.id),
+            "PRIVATE_KEY": app.pem,
+            "PRIVATE_KEY_PATH": None,
+            "WEBHOOK_SECRET": app.webhook_secret or secrets.token_hex(32),
+            "WEBHOOK_SECRET_OLD": None,
+            "CLIENT_ID": app.client_id,
+            "CLIENT_SECRET": app.client_secret,
+            "GITHUB_API_URL": site.github_api_url,
+            "PUBLIC_URL": site.public_url,
+            "OWNERS": self._owners(app, site, public),
+            "API_TOKEN": site.api_token.get_secret_value() if site.api_token else secrets.token_hex(32),
+        }
+        if self.get("CATCH_UP_SECONDS") in (None, POLLING_SECONDS):
+            changes["CATCH_UP_SECONDS"] = None if site.public_url else POLLING_SECONDS
+        self._change(changes)
+
+    def _owners(self, app: CreatedApp, site: Site, public: bool) -> str | None:
+        """Those who were served still are, unless their ids are another GitHub's."""
+        same_github = self.get("GITHUB_API_URL") in (None, site.github_api_url)
+        former = self.get("OWNERS") if same_github else None
+        owners = {login.lower(): id_ for login, id_ in owner_pairs(former).items()} if former else {}
+        if (public or owners) and app.owner.login:
+            owners[app.owner.login.lower()] = str(app.owner.id)
+        return ",".join(f"{login}:{id_}" for login, id_ in owners.items()) or None
 
     def save_allowlist(self, logins: frozenset[str]) -> None:
-        self._save(AUTHORIZED_USERS=",".join(sorted(logins)))
+        self._change({"AUTHORIZED_USERS": ",".join(sorted(logins))})
 
-    def _save(self, **variables: str) -> None:
-        self._variables |= variables
-        lines = (f"STEERSMAN_{name}={_quoted(value)}\n" for name, value in self._variables.items())
-        # A temporary file is its owner's alone from the start.
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=self.path.parent, delete=False) as file:
-            file.writelines([HEADING, *lines])
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(self.path)
+    def _change(self, changes: dict[str, str | None]) -> None:
+        """None removes a variable."""
+        named = {PREFIX + name: value for name, value in changes.items()}
+        before = HEADING if is_absent(self.path) else read_text(self.path)
+        kept = "".join(
+            each.original.string for each in parse_stream(io.StringIO(before)) if each.key not in named
+        )
+        added = (f"{name}={_quoted(value)}" for name, value in named.items() if value is not None)
+        write_privately(self.path, "\n".join([*([kept.removesuffix("\n")] if kept else []), *added, ""]))
 
 
 def _quoted(value: str) -> str:
-    if re.fullmatch(r"[\w.,:/-]*", value):
+    if re.fullmatch(r"[\w.,:/@-]*", value):
         return value
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,11 +1,9 @@
-import functools
 import itertools
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from app.store import keys
+from tests.support.browsers import launcher
 from tests.support.stack import Stack
 from tests.web.inbox.browsing import DESKTOP, PHONE
 from tests.web.inbox.visitor import Visitor
@@ -15,12 +13,6 @@ RULES = """
 [repositories."acme/not-for-crew"]
 authorized_users = ["sam"]
 """
-OFFLINE = {
-    "network.dns.disabled": True,
-    "network.proxy.type": 0,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-}
 _crew = itertools.count()
 
 
@@ -70,31 +62,9 @@ def github_down(stack):
     stack.github.heal()
 
 
-def _program(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    assert found, f"{names[0]} is not on PATH. script/support/get-test-tools installs it."
-    return found
-
-
 @pytest.fixture(scope="module")
 def launch():
-    """Each engine is started once, and reaches nothing but what a test opens."""
-    with sync_playwright() as playwright:
-
-        @functools.cache
-        def browser(engine):
-            if engine == "chromium":
-                return playwright.chromium.launch(
-                    executable_path=_program("chromium", "chromium-browser", "google-chrome"),
-                    args=["--disable-quic", "--disable-background-networking"],
-                )
-            # This channel drives an ordinary Firefox, over WebDriver BiDi.
-            return playwright.firefox.launch(
-                channel="moz-firefox",
-                executable_path=_program("firefox-esr", "firefox"),
-                firefox_user_prefs=OFFLINE,
-            )
-
+    with launcher() as browser:
         yield browser
 
 

@@ -1,0 +1,75 @@
+"""The steps of a set-up. Each is on disk before the next begins, so the process may end between any two."""
+
+from app.cli.setup.progress import Progress
+from app.cli.setup.registration import CreatedApp, KeyDelayed, KeyLost, Registration
+from app.cli.setup.saved_app import SavedApp
+from app.github.registered_app import RegisteredApp
+from app.settings import Site
+
+
+class Wizard:
+    def __init__(self, site: Site, progress: Progress, app: RegisteredApp | None = None) -> None:
+        answers = progress.answers
+        self.site, self.progress, self.app = answers.applied_to(site), progress, app
+        self.registration = Registration(self.site, answers.organization or None, bool(answers.wake_actions))
+        self.saved_app = SavedApp(site.data_dir)
+        self.problem: str | None = None  # why there is no key yet
+        self.allowlist: frozenset[str] = frozenset()
+        self._unsaved: CreatedApp | None = None
+
+    def save(self) -> None:
+        self.progress.save(self.site.data_dir)
+
+    def take_code(self, code: str, *, public: bool) -> bool:
+        """False if it is a second App's."""
+        if self.app or self._unsaved:
+            return code == self.progress.code
+        self.progress.code, self.progress.public = code, public
+        return True
+
+    def fetch_key(self) -> None:
+        """If a code waits to be exchanged. A key that the disk refuses stays in memory, for the next try."""
+        if self.app or not self.progress.code:
+            return
+        self.save()
+        try:
+            self._unsaved = self._unsaved or self.registration.redeem(self.progress.code)
+        except KeyDelayed as error:
+            self.problem = str(error)
+        except KeyLost as error:
+            self.problem, self.progress.code = str(error), None
+            self.save()
+        else:
+            self.saved_app.save_app(self._unsaved, self.site, public=self.progress.public)
+            self.app, self.problem = self._unsaved, None
+
+    def allow(self, logins: frozenset[str]) -> None:
+        self.saved_app.save_allowlist(logins)
+        self.allowlist, self.progress.listed = logins, True
+        self.save()
+
+    def wrong_owner(self) -> str | None:
+        asked, app = self.registration.organization, self.app
+        if not (app and asked) or asked.lower() == app.owner.login.lower():
+            return None
+        also = f", and add {asked} to STEERSMAN_OWNERS" if self.progress.public else ""
+        return (
+            f"GitHub gave the App to {app.owner.login}, not to {asked}, so it cannot serve {asked}'s repositories. "
+            f"That can happen to someone who is not an owner of {asked}. "
+            f"Transfer it at {app.advanced_url(self.site.github_web_url)}{also}. "
+            f"Or delete it there, and have an owner run: steersman-server setup --replace --start-over --org {asked}"
+        )
+
+    def locked_out(self, listed: frozenset[str]) -> str | None:
+        """Only of a person's App: who belongs to an organisation can be asked only once it is installed."""
+        app = self.app
+        if self.progress.public or not (app and app.person):
+            return None
+        if not (others := sorted(listed - {app.person.lower()})):
+            return None
+        return (
+            f"{', '.join(others)} can steer by comment, but cannot sign in to the inbox: "
+            f"the App is private to {app.person}. To admit them, set "
+            f"STEERSMAN_OWNERS={app.person}:{app.owner.id} in {self.saved_app.path}, "
+            f"and make the App public at {app.advanced_url(self.site.github_web_url)}"
+        )
