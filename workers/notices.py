@@ -17,7 +17,8 @@ _RENEW_EVERY = 1.0
 # Less than what is left of the lease, and than a stopping worker waits.
 _TIME_TO_FINISH = 2.5
 
-_started: set[str] = set()
+# The digest of the settings that each worker last started afresh with.
+_started: dict[str, str] = {}
 
 
 def send_notices() -> None:
@@ -48,9 +49,9 @@ async def _notify(worker: WorkerContext, deadline: Deadline) -> None:
                     if not worker.store.server.lock(LOCK, worker.name, _LEASE):
                         return
                     renewed_at = time.monotonic()
-                if worker.name not in _started:
+                if _started.get(worker.name) != (digest := steering.settings.digest):
                     notifier.start_afresh()
-                    _started.add(worker.name)
+                    _started[worker.name] = digest
                 due = await notifier.step(timeout)
                 timeout = POLL if due is None else min(POLL, due)
         except StoreError:

@@ -22,6 +22,7 @@ from app.github.credentials import Credentials
 from app.github.job import WorkerContext, worker_context
 from app.logs import failure
 from app.runtime import ease_garbage_collection
+from app.service.follower import Follower
 from app.service.steering import Steering
 from app.settings import Settings
 from app.store import jobs
@@ -129,10 +130,9 @@ def work(settings: Settings) -> None:
     ease_garbage_collection()
     name = f"{socket.gethostname()}:{os.getpid()}"
     context = WorkerContext(name, Steering(settings, store), store, Credentials(settings), stop)
-    threads = [_WorkerThread(plan, context) for plan in _plans(settings)]
-    for thread in threads:
-        thread.start()
-    _supply(threads, store.server, name, stop)
+    Follower(settings, store, "worker").start()
+    threads: list[_WorkerThread] = []
+    _supply(threads, context)
     deadline = time.monotonic() + _TIME_TO_FINISH
     for thread in threads:
         thread.finish(deadline)
@@ -142,10 +142,14 @@ def work(settings: Settings) -> None:
             thread.sign_off()
 
 
-def _supply(threads: list[_WorkerThread], server: ServerState, name: str, stop: threading.Event) -> None:
+def _supply(threads: list[_WorkerThread], context: WorkerContext) -> None:
     """Keep the recurring jobs coming. RQ's own scheduler would not outlive a Redis restart."""
-    beat_at, reachable = 0.0, True
-    while not stop.is_set():
+    server, name, beat_at, reachable = context.store.server, context.name, 0.0, True
+    while not context.stop.is_set():
+        # All at first, and the last when an edit of the settings brings the first channel.
+        for plan in _plans(context.steering.settings)[len(threads) :]:
+            threads.append(_WorkerThread(plan, context))
+            threads[-1].start()
         try:
             for thread in threads:
                 thread.keep_supplied(server)

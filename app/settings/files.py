@@ -36,6 +36,14 @@ def is_absent(path: Path) -> bool:
         return False
 
 
+def content_of(path: Path) -> str:
+    """For comparing: the file's text, nothing if it is absent, or why it cannot be read."""
+    try:
+        return "" if is_absent(path) else read_text(path)
+    except SettingsError as error:
+        return str(error)
+
+
 def read_variables(path: Path) -> dict[str, str]:
     """A `.env` file, if there is one. `dotenv_values` would skip a broken line, perhaps the kill switch."""
     if is_absent(path):

@@ -1,5 +1,6 @@
 """Every variable, declared once. A field's alias is its variable."""
 
+import hashlib
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from app.core.model.holds import Absence
 from app.core.model.inputs import Repository
 from app.core.model.policy import Policy
 from app.settings import values
-from app.settings.files import store_url
+from app.settings.files import content_of, store_url
 from app.settings.owners import Owners, owner_pairs
 from app.settings.rulebook import Rulebook
 
@@ -27,6 +28,9 @@ BotToken = Annotated[
 ]
 WebUrl = Annotated[str, Read(values.web_url)]
 FilePath = Annotated[Path, Read(values.path)]
+
+# The variables that the settings file can override. Like it, they may change while the server runs.
+FOLLOWED = ("authorized_users", "stated_owners", "directives_per_minute")
 
 
 class Site(BaseModel):
@@ -133,6 +137,16 @@ class Settings(Site):
         )
         read = Rulebook.read if self.settings_file else Rulebook.read_if_present
         return read(self.rulebook_path, base)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal in processes that go by the same rules."""
+        stated = (sorted(self.authorized_users), self.stated_owners, self.directives_per_minute)
+        return hashlib.sha256(repr((content_of(self.rulebook_path), stated)).encode()).hexdigest()
+
+    def adopt(self, edited: "Settings") -> None:
+        """The one change that settings undergo. So keep nothing from the rulebook beyond a request or a job."""
+        vars(self).update({name: getattr(edited, name) for name in (*FOLLOWED, "rulebook", "digest")})
 
     def policy_for(self, names: tuple[str, ...]) -> Policy:
         """`names` are a repository's lower-case full names: the current one, then the former ones."""

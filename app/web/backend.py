@@ -10,6 +10,7 @@ from flask import current_app, request
 
 from app.github.credentials import Credentials
 from app.github.errors import Unavailable
+from app.service.follower import Follower
 from app.service.grants import Grant, authenticate
 from app.service.steering import Steering
 from app.settings import Settings
@@ -31,6 +32,7 @@ class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.store = settings, Store(settings)
         self.steering = Steering(settings, self.store)
+        self.follower = Follower(settings, self.store, "web")
         self.credentials = Credentials(settings)
         # This process's deliveries by outcome. Not in the store, where a rejected one must leave nothing.
         self.deliveries: Counter[str] = Counter()

@@ -13,7 +13,10 @@ LARGEST_REQUEST = 1024 * 1024
 
 
 def create_app(settings: Settings | None = None) -> Flask:
+    """Settings that are given stay as they are. Otherwise they are loaded, and followed."""
     backend = Backend(settings or load_settings())
+    if settings is None:
+        backend.follower.start()
     # Whatever was delivered while we were down has to be fetched before a step may start.
     backend.store.connection.missed_something()
     app = Flask(__name__, static_folder=None)

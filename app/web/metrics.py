@@ -1,4 +1,4 @@
-"""`GET /metrics`, for Prometheus. Everything but the deliveries is read from the store at each scrape."""
+"""`GET /metrics`, for Prometheus. All but deliveries and settings is read from the store at each scrape."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -50,7 +50,18 @@ class _Readings(Collector):
             stored = [*_gauges(store), _latency(store.outbox), *_budgets(self.backend.settings, store)]
         except StoreError:
             stored = []
-        return [deliveries, _gauge("store_up", "Whether the store answers.", bool(stored)), *stored]
+        watch = self.backend.follower.watch
+        return [
+            deliveries,
+            _gauge(
+                "settings_refused", "Whether the last edit of the settings was refused.", bool(watch.problem)
+            ),
+            _gauge(
+                "settings_awaiting_restart", "Edited variables that take a restart.", len(watch.needs_restart)
+            ),
+            _gauge("store_up", "Whether the store answers.", bool(stored)),
+            *stored,
+        ]
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from app.cli.disk import full_disk
 from app.cli.doctor.catch_up import transitions
 from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.in_force import in_force_findings
 from app.cli.doctor.writes import write_findings
 from app.cli.preflight import misplaced_rules
 from app.core.model.inputs import IssueKey
@@ -26,14 +27,9 @@ _MOST_NAMED = 10
 
 
 def settings_findings(settings: Settings) -> Iterator[Finding]:
-    if listed := sorted(settings.everyone_listed):
-        yield ok("allowlist", f"{', '.join(listed)} may steer.")
-    else:
-        yield fail("allowlist", "It is empty, so nobody may steer.", "Set STEERSMAN_AUTHORIZED_USERS.")
+    yield from in_force_findings(settings)
     if problem := misplaced_rules(settings):
         yield fail("settings", "A settings file is ignored.", problem)
-    if not settings.enabled:
-        yield warn("kill switch", "New directives are refused.", "Remove STEERSMAN_ENABLED, and restart.")
     for name in strangers(gather()):
         yield warn("settings", f"{name} is not a setting, and is ignored.", "Correct or remove it.")
 

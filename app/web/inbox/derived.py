@@ -20,16 +20,17 @@ T = TypeVar("T")
 class Derived(Generic[T]):
     def __init__(self, viewer: Viewer, derive: Callable[[IssueState, Context], T]) -> None:
         self._viewer, self._derive = viewer, derive
-        self._known: dict[str, tuple[str, Repository, T]] = current_app.extensions.setdefault(
+        self._known: dict[str, tuple[str, Repository, str, T]] = current_app.extensions.setdefault(
             f"inbox.{derive.__name__}", {}
         )
 
     def of(self, issues: Sequence[Listed]) -> dict[str, T]:
         found: dict[str, T] = {}
+        rules = self._viewer.steering.settings.digest
         for listed in issues:
             entry = self._known.get(listed.issue)
-            if entry and entry[:2] == (listed.version, listed.repository):
-                found[listed.issue] = entry[2]
+            if entry and entry[:3] == (listed.version, listed.repository, rules):
+                found[listed.issue] = entry[3]
         changed = [listed.issue for listed in issues if listed.issue not in found]
         if len(self._known) + len(changed) > _MOST_ISSUES:
             self._known.clear()
@@ -38,5 +39,5 @@ class Derived(Generic[T]):
                 changed[first : first + _LOADED_AT_ONCE]
             ).items():
                 found[issue] = self._derive(snapshot.state(), self._viewer.steering.context(snapshot))
-                self._known[issue] = (str(snapshot.version), snapshot.repository, found[issue])
+                self._known[issue] = (str(snapshot.version), snapshot.repository, rules, found[issue])
         return found
