@@ -13,7 +13,7 @@ import uvloop
 
 from app.core import catch_up
 from app.core.model.inputs import IssueKey
-from app.github.catch_up.comments import read_comments
+from app.github.catch_up.comments import look_back, read_comments, together
 from app.github.catch_up.repository import RARELY, Changed, RepositoryReader
 from app.github.catch_up.thread import read_thread
 from app.github.client import GitHub
@@ -108,7 +108,7 @@ class _Reader:
             return reads.put_off(record, self._interval * (1 if subject.number else RARELY))
         if subject.number:
             await self._locate_if_unsure(reader)
-            await read_thread(reader, IssueKey(*subject))
+            await together(read_thread(reader, IssueKey(*subject)), self._look_back(reader))
             return reads.finish(record)
         hold, age = reads.hold_of(record), record.coverage.age or 0
         if hold is None and not record.failures and (left := self._interval - age) > self._interval / 10:
@@ -119,6 +119,15 @@ class _Reader:
             raise Changed
         await self._locate_if_unsure(reader)
         return reads.finish(record, await read_comments(reader, self._jobs, self._worker.name))
+
+    async def _look_back(self, reader: RepositoryReader) -> None:
+        """The first run after a time with none does it for them all."""
+        if reader.record.idle_since is None or reader.record.coverage.age is None:
+            return
+        async with self._locating[reader.repository.id]:
+            latest = self._reads.load(reader.record.subject)
+            if latest and latest.idle_since is not None:
+                await look_back(reader, latest.idle_since)
 
     async def _locate_if_unsure(self, reader: RepositoryReader) -> None:
         """After a gap, the first of a repository's reads asks for them all."""

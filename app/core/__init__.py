@@ -7,12 +7,13 @@ to prepare them. Beside it, `decide`, `receive`, `catch_up`, `messages`, `model`
 from app.core.answers.json_schema import violation
 from app.core.answers.types import Shape, WrongAnswer, read_answer
 from app.core.comments.parse import read_comment
+from app.core.comments.scope import is_for_all
 from app.core.directives import access
 from app.core.directives.dispatch import VERBS, Act, obey_person
 from app.core.directives.pause import CLOSING
 from app.core.directives.registry import DECLARED
 from app.core.directives.reviews import remarks_known
-from app.core.directives.sequence import is_stop, split
+from app.core.directives.sequence import bare_stop, is_stop, split
 from app.core.requests.escalations import declare_wait, escalate, flag
 from app.core.requests.merge import merge_known
 from app.core.requests.obstacles import Obstacle
@@ -36,6 +37,7 @@ __all__ = [
     "access",
     "activity",
     "ask",
+    "bare_stop",
     "checkpoint",
     "confirm",
     "declare_wait",
@@ -44,6 +46,7 @@ __all__ = [
     "form_named",
     "give_up_pull_request",
     "heartbeat",
+    "is_for_all",
     "is_stop",
     "is_unfinished",
     "link_pull_request",

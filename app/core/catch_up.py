@@ -8,6 +8,7 @@ The few rules that do take an age distrust one that is negative, since clocks al
 import re
 from typing import Literal, NamedTuple
 
+from app.core.comments.scope import is_for_all, may_be_for_all
 from app.core.directives.registry import DECLARED
 from app.core.model.inputs import Closed, Commented, Directive, Pushed
 from app.core.model.state import IssueState
@@ -81,10 +82,20 @@ def earliest_that_acts(now: float, installed_at: float, retention_days: float) -
     return max(int(installed_at), int(now - min(REACH, retention_days * 86_400)))
 
 
-def shows_a_stop(comment: Commented) -> bool:
+def looks_back_to(now: float, idle_since: float) -> float:
+    """While a repository has no run, nobody reads its comments, and one of them may be a `/pause all`."""
+    return max(idle_since, now - REACH)
+
+
+def may_concern_every_run(body: str) -> bool:
+    return may_be_for_all(body)
+
+
+def shows_a_stop(comment: Commented, *, of_its_issue: bool = False) -> bool:
     given = read(comment)
     readings = (given.reading, *given.later) if isinstance(given, Directive) else ()
-    return any(not each.miss and DECLARED[each.verb].only_stops for each in readings)
+    stops = [each for each in readings if not each.miss and DECLARED[each.verb].only_stops]
+    return bool(stops) and not (of_its_issue and any(map(is_for_all, stops)))
 
 
 def may_be_a_stop(text: str) -> bool:

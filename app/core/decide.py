@@ -4,16 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-from app.core.directives import dispatch
+from app.core.directives import dispatch, pause_all
 from app.core.model.change import Change, Context, Event
 from app.core.model.effects import Effect, ReadTitle, SetLabel, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey
-from app.core.model.state import IssueState, decode, encode
+from app.core.model.state import IssueState, RepositoryMarks, decode, encode
 from app.core.present.outcomes import show_outcomes
 from app.core.requests import actions, approvals, no_worker
 from app.core.requests.interruption import abandon_requests
 from app.core.requests.obstacles import can_move, find_obstacle
 from app.core.requests.queue import gates_ahead, pass_deadlines, posted_requests, queued, unsettled
+from app.core.runs import repository_pause
 from app.core.runs.status import is_syncing, is_unfinished, run_status, wants_start
 from app.core.steps import activity, checkpoints
 
@@ -49,6 +50,9 @@ class Outcome(Generic[T]):
     unfinished: bool
     expired: bool
     moved_to: IssueKey | None
+    marks: RepositoryMarks
+    # A `/pause all` waits here for GitHub's word.
+    holds_repository: bool
 
 
 def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outcome[T]:
@@ -58,9 +62,14 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     checkpoints.allow_for_outage(change)
     posted = posted_requests(state).keys()
     wanted_start = wants_start(state)
+    # Every run of the repository has these events at once, so they edit no status comment at once.
+    shared_events = repository_pause.follow(change)
     result = rule(change)
     _settle(change)
-    if (change.events and (state.run or wanted_start)) or wants_start(state) != wanted_start:
+    has_news = len(change.events) > shared_events and (state.run or wanted_start)
+    is_its_turn = state.status_due is not None and state.status_due <= context.now
+    if has_news or is_its_turn or wants_start(state) != wanted_start:
+        state.status_due = None
         change.effects.append(ShowStatus())
     if settled := posted - posted_requests(state).keys():
         show_outcomes(change, decode(stored), settled)
@@ -82,6 +91,8 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
         unfinished=is_unfinished(state),
         expired=expired,
         moved_to=change.moved_to,
+        marks=change.marks,
+        holds_repository=bool(state.undecided) and pause_all.is_undecided(state),
     )
 
 
@@ -97,6 +108,7 @@ def _settle(change: Change) -> None:
     state, context = change.state, change.context
     if state.undecided:
         dispatch.retry_undecided(change)
+    repository_pause.follow(change)
     if state.run:
         if change.asked:
             abandon_requests(change)
@@ -135,7 +147,7 @@ def _wake_workflow(change: Change) -> None:
 def _timers(state: IssueState, context: Context) -> list[float | None]:
     waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
     timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
-    timers.append(no_worker.deadline(state))
+    timers += [no_worker.deadline(state), state.status_due]
     if run := state.run:
         deadlines = (request.deadline for request in unsettled(state) if request.deadline is not None)
         # One that has passed is waiting for unread deliveries.
@@ -151,8 +163,8 @@ def _expiry(state: IssueState, context: Context) -> float | None:
     if state.run:
         dormant = run_status(state, state.run) != "active"
     else:
-        dormant = state.flow == "running" and not state.standing_guidance and not state.redos
-    if not dormant:
+        dormant = state.own_flow == "running" and not state.standing_guidance and not state.redos
+    if not dormant or state.lists_repository_pause:
         return None
     expires = state.touched_at + context.policy.retention_days * 86_400
     return max(expires, context.now + _LOOK_AGAIN) if is_syncing(state, context) else expires

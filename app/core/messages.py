@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from app.core.model.change import MENTION
 from app.core.model.inputs import Author, Reading
-from app.core.model.state import ActionApproval, Decided, Question, Step
+from app.core.model.state import ActionApproval, Decided, Question, RepositoryMark, Step
 from app.core.text.escape import block, inline
 
 SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
@@ -33,6 +33,7 @@ NOT_YET_ASKED = "That comes before the request is posted. Read the request first
 NOT_A_DIRECTIVE = f"Nothing changed. `{MENTION}/help` lists the directives."
 
 ALREADY_STARTED = "A run has started since that was written."
+CLOSED_SINCE = "The issue has been closed since that was written."
 RUN_IN_PROGRESS = (
     f"A run is already in progress. `{MENTION}/redo <phase>` sends it back, and `{MENTION}/cancel` ends it, "
     "so that another may start."
@@ -82,7 +83,9 @@ def arguments(reading: Reading) -> str:
     value = reading.value
     shown = value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     words = ("+" if reading.adds else "", reading.request, ", ".join(reading.phases), shown, reading.text)
-    head, set_apart = " ".join(filter(None, words)).strip(), reading.verb in ("approve", "cancel", "skip")
+    is_all = reading.scope == "repository"
+    head = "all" if is_all else " ".join(filter(None, words)).strip()
+    set_apart = is_all or reading.verb in ("approve", "cancel", "skip")
     return f"{head}{':' if set_apart else ''} {reading.note}".strip() if reading.note else head
 
 
@@ -187,6 +190,51 @@ def stop_after_the_end(cancelled: bool) -> str:
     return (
         f"The run had already {ended}. This stop holds whatever starts here next, until `{MENTION}/resume`."
     )
+
+
+def paused_all(repository: str) -> str:
+    return (
+        f"Every run in {inline(repository)} is paused, and so is any that starts. "
+        f"`{MENTION}/resume all` lifts that, on any of its issues."
+    )
+
+
+def resumed_all(repository: str, *, has_note: bool) -> str:
+    note = " Your note reaches only this issue's agent." if has_note else ""
+    return f"{inline(repository)} is no longer paused. A run that has a stop of its own still waits.{note}"
+
+
+def not_paused(repository: str) -> str:
+    return f"{inline(repository)} as a whole was not paused."
+
+
+def where_paused(pause: RepositoryMark) -> str:
+    return f"on #{pause.number}" if pause.surface == "github" else f"from {SURFACES[pause.surface]}"
+
+
+def repository_still_paused(pause: RepositoryMark) -> str:
+    return (
+        f"`{pause.by}` paused the whole repository, {where_paused(pause)}, and that still holds. "
+        f"It takes `{MENTION}/resume all`."
+    )
+
+
+def start_waits_for(pause: RepositoryMark) -> str:
+    return f"The run will wait: {repository_still_paused(pause)}"
+
+
+def for_all(verb: str, note: str) -> str:
+    return to_paste(f"/{verb} all: {note}" if note else f"/{verb} all")
+
+
+def only_this_issue(verb: str, note: str) -> str:
+    stopped = "paused" if verb == "pause" else "aborted"
+    command = for_all("pause", note.lstrip(": "))
+    return f"Only this issue is {stopped}. To pause every run in the repository, post {command}."
+
+
+def moved_since(verb: str) -> str:
+    return f"This issue has moved to another repository since. Post {for_all(verb, '')} again, in the one that you mean."
 
 
 def no_decision(ids: Sequence[str]) -> str:
@@ -366,8 +414,9 @@ def keeps_going_back(phase: str, target: str, limit: int) -> str:
 def done_elsewhere(login: str, surface: str, readings: Sequence[Reading]) -> str:
     records, room = [], _RECORD_SHOWN // len(readings)
     for reading in readings:
-        record = f"`{login}` gave `/{reading.verb}` from {SURFACES[surface]}"
-        text = "\n\n".join(filter(None, (reading.prose, arguments(reading).removeprefix(": "))))
+        record = f"`{login}` gave `/{reading.name}` from {SURFACES[surface]}"
+        words = reading.note if reading.scope == "repository" else arguments(reading).removeprefix(": ")
+        text = "\n\n".join(filter(None, (reading.prose, words)))
         shortened = f" (the first {room:,} characters)" if len(text) > room else ""
         records.append(f"{record}{shortened}:\n\n{block(text[:room])}" if text else f"{record}.")
     return "\n\n".join(records)

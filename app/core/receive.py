@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from app.core.comments.filter import may_hold_a_directive
 from app.core.comments.parse import read_comment
+from app.core.comments.scope import may_be_for_all
 from app.core.directives import dispatch, reviews, start
 from app.core.directives.addressing import is_a_guess
 from app.core.directives.pause import close_or_reopen, settle_seen
@@ -47,6 +48,11 @@ from app.core.text.visible import visible
 def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
     """On an issue that has a state, so may anything else that a listed person says."""
     return may_hold_a_directive(body, dispatch.VERBS, listed=listed, private=private, edited=edited)
+
+
+def may_pause_all(given: Input) -> bool:
+    """Until a worker has read it, no run of its repository may start a step."""
+    return isinstance(given, Commented) and not given.edited and may_be_for_all(given.body, ("pause",))
 
 
 def read(given: Input) -> Input | None:
@@ -247,6 +253,7 @@ def _arrived(change: Change, moved: IssueState) -> None:
     moved.acted += here.acted
     moved.newest, moved.steps = max(moved.newest, here.newest), max(moved.steps, here.steps)
     moved.events += here.events
+    moved.lists_repository_pause = here.lists_repository_pause
     for name in IssueState.__struct_fields__:
         setattr(here, name, getattr(moved, name))
     change.record("issue_arrived", None, "github")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from app.core.model.inputs import Input, Repository
 from app.core.model.policy import Policy
+from app.core.receive import may_pause_all
 from app.github.payloads import User
 from app.settings import Settings
 from app.store.directory import Presence, Standing
@@ -33,7 +34,9 @@ class Origin(NamedTuple):
     def parsed(
         self, identity: str, given: Input, only_if: Callable[[Policy], bool] | None = None, **routing: Any
     ) -> ParsedDelivery:
-        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given)
+        # Only a listed person can hold up a repository, even for a moment.
+        holds = "vouch_for" in routing and may_pause_all(given)
+        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given, holds_repository=holds)
         return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)
 
     def is_listed_anywhere(self, user: User) -> bool:

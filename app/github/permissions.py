@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import structs
 
-from app.core import DECLARED, Act, access, is_stop
+from app.core import DECLARED, Act, access, bare_stop, is_stop
 from app.core.model.change import Verdict, accepted, refused
-from app.core.model.inputs import Author, Reading, Repository
+from app.core.model.inputs import Author, Repository
 from app.github.allowance import FOR_LISTS, FOR_ONE_ISSUE, Allowance, Reserve
 from app.github.errors import GitHubError, Refused, Unavailable
 from app.service.steering import Steering
@@ -51,7 +51,7 @@ class Admission:
             return steering.act(self.snapshot, self.author, act)
         # A note reaches the agent's prompt, so a stop that GitHub did not vouch for carries none.
         given = (act.reading, *act.later)
-        stops = [Reading(verb=each.verb) for each in given if is_stop(each)]
+        stops = [bare_stop(each) for each in given if is_stop(each)]
         if not stops:
             return refused(_ONLY_STOPS)
         verdict = steering.act(

@@ -61,10 +61,13 @@ class Steering:
             enabled=self.settings.enabled,
             hold=absence or server.hold,
             catching_up=server.is_new
+            or snapshot.pause.unread
             or (not absence and catch_up.holds_issue(snapshot.coverage, self._interval)),
             unprocessed=snapshot.unread + snapshot.set_aside > reading,
             answering_since=now if server.answering_since is None else min(server.answering_since, now),
             activity=snapshot.activity,
+            marks=snapshot.pause.marks,
+            unfinished_runs=snapshot.pause.unfinished_runs,
         )
 
     def find(self, key: IssueKey) -> Snapshot | None:

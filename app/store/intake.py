@@ -21,6 +21,8 @@ class Entry(Stored, kw_only=True):
     delivery: str
     received_at: float
     input: Input
+    # The scripts look for this in the stored JSON.
+    holds_repository: bool = False
 
 
 class Arrival(NamedTuple):
@@ -81,6 +83,7 @@ def _argument(arrival: Arrival) -> dict[str, object]:
         "entry": to_json(arrival.entry).decode(),
         "follows_links": arrival.follows_links,
         "needs_state": arrival.needs_state,
+        "holds_repository": arrival.entry.holds_repository,
         "person": person and {"login": person.login, "id": str(person.id)},
     }
 

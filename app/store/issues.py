@@ -8,6 +8,7 @@ from app.core.decide import Handles, Outcome
 from app.core.model.change import Event
 from app.core.model.codec import decoder, to_json
 from app.core.model.inputs import Arrived, IssueKey
+from app.core.model.state import RepositoryMarks
 from app.store import keys, texts
 from app.store.connection import Connection, ScriptCall
 from app.store.intake import Entry, write_entry
@@ -47,6 +48,7 @@ class Commit:
             or outcome.stored != self.snapshot.stored
             or bool(outcome.effects)
             or outcome.offer_again
+            or outcome.marks != self.snapshot.pause.marks
             or self.owes_read
         )
 
@@ -116,7 +118,13 @@ class Issues:
 
 def _as_loaded(snapshot: Snapshot, *, with_unread: bool) -> Arguments:
     unread = snapshot.unread if with_unread else None
-    return {"issue": str(snapshot.key), "version": str(snapshot.version), "unread": unread}
+    return {
+        "issue": str(snapshot.key),
+        "version": str(snapshot.version),
+        "unread": unread,
+        "marks_version": str(snapshot.pause.version),
+        "unread_pause": snapshot.pause.unread,
+    }
 
 
 def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
@@ -136,6 +144,10 @@ def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
     }
     if changed:
         arguments["written"], arguments["deleted"] = texts.changed_fields(stored, snapshot.outline)
+    if outcome.marks != snapshot.pause.marks:
+        arguments["marks"] = _marks(snapshot, outcome.marks)
+    if outcome.holds_repository:
+        arguments["holds_repository"] = True
     if outcome.renumbers_events:
         arguments["renumber_to"] = state.events
     if outcome.handles != outcome.former_handles:
@@ -146,6 +158,16 @@ def _outcome(commit: Commit, outcome: Outcome[Any]) -> Arguments:
     elif outcome.expired:
         arguments["expire_at_step"] = str(state.steps)
     return arguments
+
+
+def _marks(snapshot: Snapshot, new: RepositoryMarks) -> Arguments:
+    old = snapshot.pause.marks
+    listing = old.standing and old.listed_on and snapshot.key._replace(number=old.listed_on)
+    return {
+        "stored": to_json(new).decode(),
+        "concern_others": new.standing != old.standing or (bool(new.standing) and new.listed_on is None),
+        "former_listing": str(listing) if listing and listing != snapshot.key else None,
+    }
 
 
 def _handles(old: Handles, new: Handles) -> Arguments:

@@ -52,8 +52,9 @@ UPDATE_SEEN = f"{PREFIX}update-seen:"  # string that expires, so that a repeated
 MEMO = f"{PREFIX}memo:"  # string that expires: what a reply to a message, or a confirmation, would do
 
 REPOSITORY = (
-    f"{PREFIX}repository:"  # hash: name, former names, installation, private, removed, how far it is read
+    f"{PREFIX}repository:"  # hash: names, installation, private, removed, how far it is read, `/pause all`
 )
+UNREAD_PAUSES = f"{PREFIX}unread-pauses:"  # set, by repository: issues that may have an unread `/pause all`
 NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> repository id
 SUSPENDED = f"{PREFIX}suspended"  # hash: installation -> since when
 UNINSTALLED = f"{PREFIX}uninstalled"  # hash: installation -> since when

@@ -44,6 +44,8 @@ class Record:
     github_now: float
     read_until: float
     added_at: float
+    # Until when its comments were read, before it last had no run. None once the time since has been looked at.
+    idle_since: float | None
     places: dict[str, Place]
     # GitHub has the repository, but no list of its comments, so each issue's own read takes those.
     is_unlisted: bool
@@ -80,6 +82,7 @@ def _record(subject: Subject, reply: list[Any], epoch: bytes, now: float, offset
         github_now=now + offset,
         read_until=float(fields.get("read_until", 0)),
         added_at=float(fields.get("added_at", 0)),
+        idle_since=None if "looked_back" in fields else float(fields.get("idle_since", 0)),
         places={
             name.removeprefix("place:"): json.decode(value, type=Place)
             for name, value in fields.items()
@@ -132,15 +135,18 @@ class Reads:
         watched = self._load(list(map(_subject, self._redis.hkeys(keys.WATCHED))))
         return [record for record in watched if self.hold_of(record)]
 
-    def owe(self, issue: IssueKey, since: float) -> None:
+    def owe(self, issue: IssueKey, since: float, *, holds_repository: bool = False) -> None:
         """The issue answers `syncing` until its comments have been read again from then."""
-        self._connection.run("owe_read", issue=str(issue), since=since)
+        self._connection.run("owe_read", issue=str(issue), since=since, holds_repository=holds_repository)
 
     def open_gap(self, repository_id: int) -> None:
         self._connection.run("open_gap", id=str(repository_id))
 
     def note_located(self, record: Record) -> None:
         self._note(record, located_gap=record.coverage.gap, located_at=record.now)
+
+    def note_looked_back(self, record: Record) -> None:
+        self._note(record, looked_back=1)
 
     def note_unlisted(self, record: Record, is_unlisted: bool) -> None:
         """It opens a gap, since issues may have been read on the other assumption."""

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from app.core.catch_up import Coverage
 from app.core.model.activity import Activity
+from app.core.model.codec import decoder
 from app.core.model.holds import ServerHold
 from app.core.model.inputs import IssueKey, Repository
-from app.core.model.state import IssueState, decode, encode
+from app.core.model.state import NO_MARKS, IssueState, RepositoryMarks, decode, encode
 from app.store import texts
 
 
@@ -24,6 +25,20 @@ class Server:
     answering_since: float | None
 
 
+class StoredMarks(NamedTuple):
+    """A repository's `/pause all`, as every load of one of its issues brings it."""
+
+    # Some issue of the repository may have one that is not decided yet.
+    unread: bool = False
+    version: int = 0
+    unfinished_runs: int = 0
+    marks: RepositoryMarks = NO_MARKS
+
+
+_NONE_STORED = StoredMarks()
+_MARKS = decoder(RepositoryMarks)
+
+
 @dataclass(slots=True, kw_only=True)
 class Snapshot:
     key: IssueKey
@@ -37,9 +52,13 @@ class Snapshot:
     # The same without its long texts. Empty if nothing is stored.
     outline: bytes
     activity: Activity | None = None
+    pause: StoredMarks = _NONE_STORED
 
     def state(self) -> IssueState:
-        return decode(self.stored)
+        state, marks = decode(self.stored), self.pause.marks
+        state.repository_pause = marks.standing
+        state.lists_repository_pause = marks.listed_on == self.key.number and marks.standing is not None
+        return state
 
 
 def read_key(text: str) -> IssueKey:
@@ -87,6 +106,12 @@ def read_coverage(line: bytes) -> Coverage:
     )
 
 
+@lru_cache(maxsize=256)
+def _read_marks(line: bytes) -> StoredMarks:
+    unread, version, runs, marks = line.split(b" ", 3)
+    return StoredMarks(unread == b"1", int(version), int(runs), _MARKS.decode(marks))
+
+
 def repository_argument(repository: Repository) -> dict[str, object]:
     """As the scripts take it."""
     id_, name, installation, private, *_ = repository
@@ -113,7 +138,7 @@ def read_texts(reply: list[Any]) -> texts.Texts:
 
 
 def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = None) -> Snapshot:
-    counts, repository, outline, _, latest, coverage = reply
+    counts, repository, outline, _, latest, coverage, marks = reply
     issue, version, unread, set_aside, steps = counts.decode().split()
     return Snapshot(
         key=read_key(issue),
@@ -129,4 +154,5 @@ def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = N
         else encode(IssueState(steps=int(steps))),
         outline=outline or b"",
         activity=read_latest(latest),
+        pause=_read_marks(marks) if marks else _NONE_STORED,
     )

@@ -82,6 +82,14 @@ class RunState(Record):
     merged: bool = False
 
 
+class RepositoryPause(Record):
+    by: str
+    note: str | None
+    issue: str
+    surface: str
+    since: str
+
+
 class SteeringState(Record):
     issue: str
     flow: Literal["running", "paused", "abort"]
@@ -92,7 +100,8 @@ class SteeringState(Record):
     waiting: Waiting | None
     run: RunState | None
     title: str | None = None
-    _nested = {"waiting": Waiting, "run": RunState}  # noqa: RUF012
+    repository_pause: RepositoryPause | None = None
+    _nested = {"waiting": Waiting, "run": RunState, "repository_pause": RepositoryPause}  # noqa: RUF012
 
 
 class Answer(Record):

@@ -1,5 +1,6 @@
 """What must be true of an issue, worked out from its history alone. It shares no code with the server."""
 
+import math
 import re
 from collections import Counter, defaultdict
 
@@ -135,6 +136,14 @@ def no_step_starts_past_a_stored_stop(history, ending):
             applied.append(by_id[event["detail"]["comment"]])
         elif event["kind"] == "step_started" and flow(applied) != "running":
             yield f"the audit trail starts step {event['detail']['step']} while the flow is {flow(applied)}"
+
+
+def steps_past(pause_all, resume_all, history):
+    return [
+        f"{history.name}: step {offer.step} was offered after its repository's pause had to be known"
+        for offer in history.offers
+        if (pause_all.binding_from or math.inf) < offer.asked_at and offer.answered_at < resume_all.written_at
+    ]
 
 
 def each_step_has_one_phase_and_one_end(history, ending):

@@ -44,6 +44,7 @@ def run(directory, *, seed, issues):
             chaos.check([model.the_state_is_what_the_comments_say])
             chaos.finish_every_run()
             chaos.check(model.PROMISES)
+            chaos.pause_every_repository()
             chaos.roll_back_the_store()
             chaos.check(model.PROMISES_AFTER_A_ROLLBACK)
             return chaos.result
@@ -102,6 +103,30 @@ class Chaos:
                     striking.result()
                     assert all(each.running for each in self.stack.processes), "a process died by itself"
         self.result.counts["kills"] = killer.kills
+
+    def pause_every_repository(self):
+        """From issues that have no run, while processes die. No run of theirs may get a step until it is lifted."""
+        count = min(len(self.histories), ISSUES_AT_ONCE)
+        self.histories = self._busy = [self._start_run(n, asks=False) for n in range(count)]
+        self.orchestrators[0].winding_up = False
+        desks = {name: History(self.stack.add_issue(name).name, False) for name in self._repositories[:count]}
+        killer = Killer(self.stack, self.seed, list(desks.values()))
+
+        def all_are_told(action, reason=None):
+            told = ((each.decision.get("action"), each.decision.get("reason")) for each in self.histories)
+            return set(told) == {(action, reason)}
+
+        with self._in_a_storm() as pool:
+            for body, answer in (("/pause all", ("wait", "paused")), ("/resume all", ("run",))):
+                striking = pool.submit(killer.strike_twice)
+                self.people.write([(desk, body) for desk in desks.values()])
+                self.people.deliver_the_rest()
+                striking.result()
+                eventually(lambda answer=answer: all_are_told(*answer), timeout=180)
+        self.result.counts["kills"] += killer.kills
+        for history in self.histories:
+            pause, resume = desks[history.name.partition("#")[0]].written
+            self.result.problems += model.steps_past(pause, resume, history)
 
     def roll_back_the_store(self):
         """On runs of their own, since a rollback lets steps repeat."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from app.core.comments.scope import split_scope
 from app.core.comments.verbs import STOPS
 from app.core.model.inputs import Reading
 from app.core.model.pipeline import Declaration
@@ -56,7 +57,9 @@ def with_parts(reading: Reading, declaration: Declaration, gates: Collection[str
             # Only the question knows where its value ends.
             request, rest = _request(reading)
             return replace(reading, request=request, text=rest)
-        case "resume" | "dismiss":
+        case "pause" | "abort" | "resume":
+            parts = _scoped(reading)
+        case "dismiss":
             request, rest = _request(reading)
             parts = replace(reading, request=request, note=rest)
         case "steer" if reading.text[:1] == "+" and not reading.text[1:2].strip():
@@ -73,6 +76,20 @@ def _request(reading: Reading) -> tuple[str | None, str]:
     """A chat may know the request already, from the message that was replied to."""
     named, rest = take_id(reading.text, reading.verb)
     return (named, rest) if named and reading.request in (None, named) else (reading.request, reading.text)
+
+
+def _scoped(reading: Reading) -> Reading:
+    scope, note = split_scope(reading.text)
+    if reading.verb == "abort":
+        # Nothing aborts a repository, and "all the tests fail" is an ordinary reason.
+        is_all = scope == "repository"
+        return replace(reading, scope="unclear" if is_all else "issue", note=reading.text if is_all else note)
+    if reading.verb == "resume" and scope == "issue":
+        request, note = _request(replace(reading, text=note))
+        return replace(reading, request=request, note=note)
+    # A stop acts all the same, on its own issue.
+    is_miss = reading.verb == "resume" and scope == "unclear"
+    return replace(reading, scope=scope, note=note, miss="all_or_note" if is_miss else None)
 
 
 def _note(rest: str) -> str:

@@ -35,6 +35,7 @@ _NEW_CLAUSE = re.compile(r"(?:[,;&—] ?|\b(?:and|then|also) )\s*$", re.IGNORECA
 _HTTP_METHOD = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE) $")
 _TRAILER = re.compile(r"(?>(?::[\w+-]{1,30}:|\W|\b(?:please|pls|now|thanks)\b)*)", re.IGNORECASE)
 _TAKES_A_WORD = frozenset({"redo", "skip", "answer", "approve"})
+_ALL = re.compile(r"\s+all\b", re.IGNORECASE)
 _ONE_WORD = re.compile(r"\s+\w[\w.-]*+")
 _MENTIONS = re.compile(rf"(?<![\w/]){MENTION}(?!/)")
 # With no mention, words such as "ok", "wait" and "help" are for colleagues.
@@ -107,6 +108,8 @@ def _only_arguments(verb: str, rest: str) -> str | None:
     word = None
     if verb in _TAKES_A_WORD and not _TRAILER.fullmatch(after):
         word = _ONE_WORD.match(f" {after}")
+    elif verb in ("pause", "resume"):
+        word = _ALL.match(f" {after}")
     if not _TRAILER.fullmatch(after[word.end() - 1 :] if word else after):
         return None
     return " ".join(filter(None, (id_, word and bare(word[0]))))

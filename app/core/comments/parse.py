@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from app.core.comments import misses
 from app.core.comments.email import reply_end, unwrapped
 from app.core.comments.page import UNMASK, Line, Page, Span, lay_out
+from app.core.comments.scope import SCOPED, is_set_apart
 from app.core.comments.verbs import MENTION, SPACE, STOPS, WORD, WORDLESS, meaning
 from app.core.model.inputs import Miss, Reading
 from app.core.text.tokens import trimmed
@@ -183,7 +184,8 @@ def _with_texts(page: Page, end: int, found: list[_Found | Reading]) -> Iterator
 def _text(verb: str, rest: str) -> str:
     if verb in _KEEP_PUNCTUATION:
         return rest.rstrip().lstrip(" \t")
-    return trimmed(_PUNCTUATION.sub("", rest, count=1))
+    text = trimmed(_PUNCTUATION.sub("", rest, count=1))
+    return f": {text}" if verb in SCOPED and is_set_apart(rest, text) else text
 
 
 def _before_last_quotation(page: Page, verb: str, start: int, stop: int) -> int:

@@ -6,6 +6,7 @@ from textwrap import indent
 from msgspec.structs import replace
 
 from app.core.answers.types import WrongAnswer, read_answer
+from app.core.comments.scope import SCOPED
 from app.core.comments.verbs import STOPS
 from app.core.model.change import Context
 from app.core.model.inputs import Reading
@@ -40,7 +41,7 @@ def evident(readings: Sequence[Reading], state: IssueState) -> list[Reading]:
     """Without the guesses that the run gives no ground for."""
     kept = [each for each in readings if _has_ground(each, state)]
     if all(map(is_a_guess, kept)):
-        return kept[:1] if is_unfinished(state) else []
+        return kept[:1] if is_unfinished(state) or state.lists_repository_pause else []
     # Beside a directive, a mention is only a greeting, unless it asks for a stop that nothing else gives.
     unmet = STOPS if STOPS.isdisjoint(each.verb for each in kept if each.miss != "mention") else frozenset()
     return [each for each in kept if each.miss != "mention" or each.verb in unmet]
@@ -52,7 +53,7 @@ def _has_ground(reading: Reading, state: IssueState) -> bool:
     if reading.miss == "bare" and answered_by(reading.note, state):
         return True
     named, rest = take_id(reading.text, reading.verb)
-    if named or not rest:
+    if named or not rest or (reading.verb in SCOPED and rest.lower() == "all"):
         return bool(reading.verb)
     # "We can /redo it" and "I will /answer tomorrow" are talk.
     if reading.verb == "answer":

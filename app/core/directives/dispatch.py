@@ -21,6 +21,7 @@ from app.core.text.escape import inline
 
 MOST_UNDECIDED = 200
 _KEPT_KEYS = 20
+_FAILURES = {"-1": "refused", "confused": "not_understood"}
 
 
 @directive("/status", example="/status", summary="Reply with where the run stands.")
@@ -133,7 +134,7 @@ def obey_person(change: Change, author: Author, act: Act) -> Verdict:
     done = [
         each
         for each, its in zip(directives, verdicts, strict=False)
-        if its.accepted and each.reading.verb not in ("status", "help")
+        if its.acted and each.reading.verb not in ("status", "help")
     ]
     if done:
         state.acted = [*state.acted, act.key][-_KEPT_KEYS:] if act.key else state.acted
@@ -161,12 +162,12 @@ def _conclude(change: Change, directives: Sequence[Directive], verdicts: Sequenc
             "directive",
             given.author.login,
             given.surface,
-            verb=given.reading.verb,
-            outcome={"+1": "accepted", "-1": "refused", "confused": "not_understood"}[verdict.reaction],
+            verb=given.reading.name,
+            outcome="accepted" if verdict.acted else _FAILURES[verdict.reaction],
             comment=given.source.id if given.source else None,
         )
         # What was refused is not kept, since anyone can write that.
-        reading = given.reading if verdict.accepted else Reading(verb="")
+        reading = given.reading if verdict.acted else Reading(verb="")
         phases = filter(None, map(change.state.declaration.find, reading.phases))
         change.quote(reading.note or reading.prose, given.source, tuple(phases))
     return verdicts[0] if len(verdicts) == 1 else sequence.overall(directives, verdicts)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from app.core import messages
 from app.core.comments.grammar import with_parts
 from app.core.comments.parse import MOST_DIRECTIVES
+from app.core.comments.scope import after_all
 from app.core.directives.addressing import answered_by
 from app.core.directives.registry import DECLARED
 from app.core.messages import to_paste
@@ -33,6 +34,7 @@ _WHY: dict[Miss, str] = {
     "placeholder": "That still holds a placeholder",
     "extra_words": "That cannot be taken back, so other words must come after a colon or on the next line",
     "phase_or_note": "It is not clear where the phases end and the note begins",
+    "all_or_note": "`all` stands alone or before a colon",
     "earlier_run": "That was written before the current run began",
     "too_many": f"A comment may hold {MOST_DIRECTIVES} directives. Post the others in a second one",
     "too_long": "The comment has too much formatting to be read to its end. Post the directive by itself",
@@ -72,6 +74,15 @@ def _advice(reading: Reading, state: IssueState) -> str:
             guide = f"To guide the agent, post {to_paste('/steer + ' + (reading.note or '<text>'))}."
             return f"{what_waits(state)} {guide} {to_paste('/help')} lists the others.".strip()
         reading = replace(reading, note="")
+    if reading.miss == "all_or_note":
+        everywhere, here = (
+            messages.for_all(verb, after_all(reading.note)),
+            to_paste(f"/{verb}: {reading.note}"),
+        )
+        return f"To lift the repository's pause, post {everywhere}. For this issue alone, post {here}."
+    parts = with_parts(replace(reading, miss=None), state.declaration, ())
+    if parts.scope == "repository":
+        return f"To act on every run in the repository, post {messages.for_all(verb, parts.note)}."
     takers = [request for request in open_requests(state) if request.takes(verb)]
     named = take_id(reading.text, verb)[0] or reading.request
     takers = [each for each in takers if each.id == named] or takers
@@ -80,7 +91,6 @@ def _advice(reading: Reading, state: IssueState) -> str:
         return f"{_NOTHING_TAKES[verb]} {what_waits(state)}".strip()
     if reading.miss in ("extra_words", "phase_or_note"):
         return _both_ways(reading, takers)
-    parts = with_parts(replace(reading, miss=None), state.declaration, ())
     if reading.miss == "placeholder" and verb == "resume":
         # With the placeholder only left out, the request would be settled with no decision.
         parts = replace(parts, note="<decision>")
@@ -103,6 +113,8 @@ def _mended(parts: Reading, state: IssueState, request: OpenRequest | None) -> s
         return f"/{verb} {', '.join(phases) or '<phase>'}{f': {note}' if note else ''}"
     if verb == "steer":
         return f"/steer {'+ ' if parts.adds else ''}{note or '<text>'}"
+    if request and request.stops_the_repository:
+        return "/resume all"
     if verb == "resume":
         return " ".join(filter(None, ("/resume", parts.request, note)))
     if request is None:

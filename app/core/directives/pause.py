@@ -1,6 +1,10 @@
 """Stopping and going on: the pause, abort and resume marks, and the end of a run."""
 
+from msgspec.structs import replace
+
 from app.core import messages
+from app.core.comments.scope import after_all
+from app.core.directives.pause_all import names_the_pause, pause_all, resume_all
 from app.core.directives.registry import directive, spoken
 from app.core.directives.steer import add_note
 from app.core.model.change import Change, Verdict, accepted, overtaken, refused
@@ -8,9 +12,10 @@ from app.core.model.inputs import Closed, Directive, Position
 from app.core.model.state import IssueState, Mark, Said, folded_in
 from app.core.requests import questions
 from app.core.requests.escalations import Escalation
-from app.core.requests.obstacles import own_obstacle
+from app.core.requests.obstacles import Obstacle, own_obstacle
 from app.core.requests.queue import unsettled
 from app.core.requests.request import OpenRequest
+from app.core.runs.repository_pause import follow
 from app.core.runs.status import is_over, run_status
 
 # The id by which another surface names the stop of a closed issue.
@@ -34,13 +39,33 @@ def _stop_verdict(state: IssueState, mark: Mark, given: Directive) -> Verdict:
     return accepted(messages.stop_after_the_end(bool(run.cancel)) if run and is_over(state, run) else None)
 
 
+def _if_all_was_meant(given: Directive, verdict: Verdict) -> Verdict:
+    """Whoever wrote "all" must not take a 👍 for every run having stopped."""
+    reading = given.reading
+    if reading.scope != "unclear" or not verdict.accepted:
+        return verdict
+    return Verdict("confused", messages.only_this_issue(reading.verb, after_all(reading.note)), in_part=True)
+
+
+def _for_the_repository(change: Change, given: Directive, verdict: Verdict) -> Verdict:
+    if verdict.accepted or verdict.overtaken:
+        add_note(change, given)
+    follow(change)
+    return verdict
+
+
 @directive(
-    "/pause", example="/pause", summary="Start no further step. The running step finishes.", only_stops=True
+    "/pause",
+    example="/pause",
+    summary="Start no further step. The running step finishes. `/pause all` is for the whole repository.",
+    only_stops=True,
 )
 def pause(change: Change, given: Directive) -> Verdict:
+    if given.reading.scope == "repository":
+        return _for_the_repository(change, given, pause_all(change, given))
     change.state.pause = _newer(change.state.pause, given)
     add_note(change, given)
-    return _stop_verdict(change.state, change.state.pause, given)
+    return _if_all_was_meant(given, _stop_verdict(change.state, change.state.pause, given))
 
 
 @directive(
@@ -55,21 +80,28 @@ def abort(change: Change, given: Directive) -> Verdict:
     verdict = _stop_verdict(change.state, change.state.abort, given)
     if change.state.run and verdict.accepted:
         questions.abandon(change, given.position)
-    return verdict
+    return _if_all_was_meant(given, verdict)
 
 
 @directive(
     "/resume [id] [note]",
     example="/resume",
-    summary="Lift a pause or an abort, and settle an escalation or a timed-out question.",
+    summary="Lift a pause or an abort, and settle an escalation or a timed-out question. "
+    "`/resume all` lifts a `/pause all`, and nothing else.",
 )
 def resume(change: Change, given: Directive) -> Verdict:
+    if given.reading.scope == "repository" or names_the_pause(change, given):
+        verdict = _for_the_repository(change, given, resume_all(change, given))
+        return verdict._replace(afterwards=_what_remains) if verdict.accepted else verdict
     state, named = change.state, given.reading.request
     by_id = bool(named) or given.surface != "github"
     ids = (named,) if named else given.displayed
     waiting = [request for request in _resumable(state) if request.id in ids or not by_id]
     if by_id and not (waiting or (CLOSING in ids and state.run and run_status(state, state.run) == "closed")):
-        return refused(messages.nothing_to_resume(named))
+        pause = None if named else state.repository_pause
+        return refused(
+            messages.repository_still_paused(pause) if pause else messages.nothing_to_resume(named)
+        )
     add_note(change, given)
     if by_id:
         for request in waiting:
@@ -90,9 +122,16 @@ def resume(change: Change, given: Directive) -> Verdict:
 
 
 def _what_remains(change: Change) -> str | None:
-    found = own_obstacle(change.state, change.context)
-    if found is None:
-        return None
+    pause = change.state.repository_pause
+    found = own_obstacle(replace(change.state, repository_pause=None), change.context)
+    remarks = (
+        _still_waiting(found) if found else None,
+        messages.repository_still_paused(pause) if pause else None,
+    )
+    return " ".join(filter(None, remarks)) or None
+
+
+def _still_waiting(found: Obstacle) -> str | None:
     request = found.request
     if request and request.posting and request.takes("resume"):
         # Until our comment has its position, this `/resume` may yet settle it; if not, that comment says what does.
@@ -106,7 +145,11 @@ def _what_remains(change: Change) -> str | None:
 
 
 def _resumable(state: IssueState) -> list[OpenRequest]:
-    return [request for request in unsettled(state) if request.takes("resume")]
+    return [
+        request
+        for request in unsettled(state)
+        if request.takes("resume") and not request.stops_the_repository
+    ]
 
 
 def settle_seen(change: Change) -> None:

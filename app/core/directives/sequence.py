@@ -46,6 +46,11 @@ def is_stop(reading: Reading) -> bool:
     return not reading.miss and DECLARED[reading.verb].only_stops
 
 
+def bare_stop(stop: Reading) -> Reading:
+    """Without its words."""
+    return Reading(verb=stop.verb, scope=stop.scope)
+
+
 def judge(change: Change, directives: Sequence[Directive]) -> list[Verdict] | None:
     """A verdict for each, or None if the comment cannot be decided yet."""
     if len(directives) == 1:
@@ -54,6 +59,7 @@ def judge(change: Change, directives: Sequence[Directive]) -> list[Verdict] | No
             return [confused(f"Nothing changed. {verdict.reply}")]
         return [_with_remark(change, verdict)] if verdict else None
     trial = Change(decode(encode(change.state)), change.context)
+    trial.marks = change.marks
     tried = [
         _contradiction(each, directives, trial.state) or _try(trial, change, each) for each in directives
     ]
@@ -73,7 +79,7 @@ def stop_meanwhile(change: Change, directives: Sequence[Directive]) -> None:
     """A stop does not wait with its comment. Its words do, or they would be given at each retry."""
     for each in directives:
         if is_stop(each.reading):
-            _obey(change, replace(each, reading=Reading(verb=each.reading.verb), diff=None))
+            _obey(change, replace(each, reading=bare_stop(each.reading), diff=None))
 
 
 def _with_remark(change: Change, verdict: Verdict) -> Verdict:
@@ -133,8 +139,8 @@ def overall(directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Ver
     if all(verdict.accepted for verdict in verdicts):
         return Verdict("+1", "\n\n".join(reasons) or None)
     pairs = [(each.reading, verdict) for each, verdict in zip(directives, verdicts, strict=True)]
-    done = [reading.verb for reading, verdict in pairs if verdict.accepted]
-    undone = [reading.verb for reading, _ in pairs if reading.verb and reading.verb not in done]
+    done = [reading.name for reading, verdict in pairs if verdict.acted]
+    undone = [reading.name for reading, _ in pairs if reading.verb and reading.name not in done]
     held_back = [_without_near_misses(reading) for reading, verdict in pairs if verdict is _HELD_BACK]
     paragraphs = [messages.partly_done(done, undone), *reasons[:_MOST_REASONS]]
     if held_back:

@@ -8,7 +8,7 @@ from app.core.directives.steer import add_note
 from app.core.model.change import Change, Verdict, accepted, overtaken, refused
 from app.core.model.effects import CheckPermission
 from app.core.model.inputs import Directive, Labelled
-from app.core.model.state import Said, Start
+from app.core.model.state import IssueState, Said, Start
 from app.core.requests.stops import open_stops
 from app.core.runs.status import is_over
 
@@ -17,6 +17,11 @@ _USUAL_LABEL = "steersman"
 
 def _request(change: Change, start: Start) -> None:
     change.state.start, change.offer_again = start, True
+
+
+def _closed_since(state: IssueState, at: int) -> bool:
+    """A closing withdraws the requests before it, whichever is delivered first."""
+    return max(state.closed_at, default=0) > at
 
 
 def labelled(change: Change, given: Labelled) -> None:
@@ -28,7 +33,12 @@ def labelled(change: Change, given: Labelled) -> None:
             change.record("start_withdrawn", login, "github")
         return
     idle = run is None or (is_over(state, run) and given.at >= run.began.at)
-    if idle and context.enabled and access.is_listed(given.author, context.policy):
+    if (
+        idle
+        and not _closed_since(state, given.at)
+        and context.enabled
+        and access.is_listed(given.author, context.policy)
+    ):
         note = state.start.note if state.start else None
         _request(
             change,
@@ -63,6 +73,8 @@ def start(change: Change, given: Directive) -> Verdict:
         return overtaken(messages.ALREADY_STARTED)
     if run and not is_over(state, run):
         return refused(messages.RUN_IN_PROGRESS)
+    if _closed_since(state, given.position.at):
+        return overtaken(messages.CLOSED_SINCE)
     if (label := _label_meant(change)) is None:
         return refused(messages.start_with_a_label(change.context.policy.start_labels))
     earlier = state.start.note if state.start else None
@@ -81,4 +93,9 @@ def start(change: Change, given: Directive) -> Verdict:
 
 
 def _if_stopped(change: Change) -> str | None:
-    return messages.START_WAITS if open_stops(change.state) else None
+    state, pause = change.state, change.state.repository_pause
+    remarks = (
+        messages.START_WAITS if open_stops(state) else None,
+        messages.start_waits_for(pause) if pause else None,
+    )
+    return " ".join(filter(None, remarks)) or None

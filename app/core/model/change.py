@@ -10,7 +10,7 @@ from app.core.model.effects import Announce, Effect, React, Reply
 from app.core.model.holds import HoldCause
 from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository, Source
 from app.core.model.policy import Policy, Surface
-from app.core.model.state import IssueState, Request, Run, Said
+from app.core.model.state import NO_MARKS, IssueState, RepositoryMarks, Request, Run, Said
 
 REPLIES_PER_HOUR = 30
 LONGEST_QUOTE = 1000
@@ -38,6 +38,9 @@ class Context:
     # When the API's last outage ended. During one, that is now at the earliest.
     answering_since: float = 0
     activity: Activity | None = None
+    marks: RepositoryMarks = NO_MARKS
+    # Of the repository. Only known once it has marks.
+    unfinished_runs: int = 0
 
     @property
     def key(self) -> IssueKey:
@@ -85,6 +88,12 @@ class Verdict(NamedTuple):
     overtaken: bool = False
     # A remark on where the run is left, which can only be made once the whole comment has acted.
     afterwards: "Callable[[Change], str | None] | None" = None
+    # A stop that acted, though more may have been meant by it.
+    in_part: bool = False
+
+    @property
+    def acted(self) -> bool:
+        return self.accepted or self.in_part
 
     @property
     def accepted(self) -> bool:
@@ -141,6 +150,10 @@ class Change:
     asked: bool = False
     offer_again: bool = False
     moved_to: IssueKey | None = None
+    marks: RepositoryMarks = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.marks = self.context.marks
 
     @property
     def run(self) -> Run:

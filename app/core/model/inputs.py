@@ -71,9 +71,13 @@ class Author(Stored, kw_only=True):
 
 Miss = Literal[
     "typo", "question", "quoted", "inline_code", "formatted", "example", "no_mention", "too_many", "too_long",
-    "extra_words", "placeholder", "phase_or_note", "earlier_run",
+    "extra_words", "placeholder", "phase_or_note", "all_or_note", "earlier_run",
     "bent", "synonym", "new_sentence", "line_end", "mention", "bare",
 ]  # fmt: skip
+
+
+# What a stop or a `/resume` is for. It is unclear if its note opens with "all".
+Scope = Literal["issue", "repository", "unclear"]
 
 
 class Reading(Frozen, kw_only=True, frozen=True):
@@ -89,11 +93,16 @@ class Reading(Frozen, kw_only=True, frozen=True):
     # For `/steer`, the guidance.
     note: str = ""
     adds: bool = False
+    scope: Scope = "issue"
     # What stood above it in its comment.
     prose: str = ""
     quotation: str = ""
     mention: str | None = None
     miss: Miss | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.verb} all" if self.scope == "repository" else self.verb
 
 
 class DiffLine(Frozen, kw_only=True, frozen=True):

@@ -52,6 +52,31 @@ class Mark(Said, kw_only=True):
         return self.position > resume.position
 
 
+class RepositoryMark(Mark, kw_only=True):
+    """A `/pause all` or a `/resume all`, and where it was given."""
+
+    number: int
+    surface: Surface
+
+
+class RepositoryMarks(Frozen, kw_only=True, frozen=True):
+    """The newest of each. They are stored with the repository, so they outlast the issues that they came from."""
+
+    pause: RepositoryMark | None = None
+    resume: RepositoryMark | None = None
+    # The one issue under which the queue lists the pause. None once that has been transferred.
+    listed_on: int | None = None
+
+    @property
+    def standing(self) -> RepositoryMark | None:
+        pause = self.pause
+        is_lifted = pause is None or pause.lifted_by or (self.resume and not pause.outlasts(self.resume))
+        return None if is_lifted else pause
+
+
+NO_MARKS = RepositoryMarks()
+
+
 class Guidance(Said, kw_only=True):
     """Replaces all earlier guidance, unless it `adds`. `/unsteer` replaces it with nothing."""
 
@@ -355,6 +380,11 @@ class IssueState(Stored, kw_only=True):
     resume: Mark | None = None
     # The newest `/cancel`. The stops before it ended with its run.
     cancel: Mark | None = None
+    # A copy of the `/pause all` that stands, brought up to date whenever the state is loaded.
+    repository_pause: RepositoryMark | None = None
+    lists_repository_pause: bool = False
+    # When the status comment gets its turn to show a change of that.
+    status_due: float | None = None
     newest: Position = Position(0, 0)
     guidance: list[Guidance] = []
     redos: list[Redo] = []
@@ -389,6 +419,11 @@ class IssueState(Stored, kw_only=True):
 
     @property
     def flow(self) -> Flow:
+        own = self.own_flow
+        return "paused" if own == "running" and self.repository_pause else own
+
+    @property
+    def own_flow(self) -> Flow:
         return "abort" if self.holds(self.abort) else "paused" if self.holds(self.pause) else "running"
 
     def holds(self, stop: Mark | None) -> bool:

@@ -2,7 +2,7 @@
 
 from app.core.requests.card import Action, Card, Form, Urgency
 from app.core.requests.obstacles import Standing, own_obstacle, standing
-from app.core.requests.queue import cards, gates_ahead
+from app.core.requests.queue import cards, cards_of_the_issue, gates_ahead
 from app.core.requests.stops import open_stops
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Standing",
     "Urgency",
     "cards",
+    "cards_of_the_issue",
     "gates_ahead",
     "open_stops",
     "own_obstacle",

@@ -52,10 +52,19 @@ class RunView(BaseModel):
     started_at: datetime
 
 
+class RepositoryPause(BaseModel):
+    by: str
+    note: str | None
+    issue: str = Field(description="The issue on which `/pause all` was given.")
+    surface: Surface
+    since: datetime
+
+
 class SteeringState(BaseModel):
     issue: str
     title: str | None
     flow: Flow
+    repository_pause: RepositoryPause | None
     guidance: str | None
     redo_phase: str | None
     redo_count: int
@@ -70,12 +79,25 @@ def steering_state(state: IssueState, context: Context) -> SteeringState:
         issue=context.issue,
         title=state.title or None,
         flow=state.flow,
+        repository_pause=_repository_pause(state, context),
         guidance="\n".join(entry.text for entry in state.standing_guidance) or None,
         redo_phase=earliest_redo(state),
         redo_count=state.redo_count,
         last_applied_ts=moment(state.last_applied) if state.last_applied else None,
         waiting=Waiting(reason=found.reason, clears=found.clears, detail=found.detail) if found else None,
         run=_run(state, state.run, context) if state.run else None,
+    )
+
+
+def _repository_pause(state: IssueState, context: Context) -> RepositoryPause | None:
+    if (pause := state.repository_pause) is None:
+        return None
+    return RepositoryPause(
+        by=pause.by,
+        note=pause.text or None,
+        issue=f"{context.repository.name}#{pause.number}",
+        surface=pause.surface,
+        since=moment(pause.position.at),
     )
 
 

@@ -20,6 +20,7 @@ _ENDINGS = {
     "rejected": "Rejected",
     "approval_voided": "Withdrawn",
     "settled": "Resumed",
+    "repository_resumed": "Resumed",
     "dismissed": "Dismissed",
 }
 _WITHDRAWALS = {

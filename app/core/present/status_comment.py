@@ -6,7 +6,7 @@ from app.core.model.state import IssueState, Run
 from app.core.present.phases import PhaseMark, phase_marks
 from app.core.requests.card import Card
 from app.core.requests.obstacles import Standing, standing
-from app.core.requests.queue import cards
+from app.core.requests.queue import cards_of_the_issue
 from app.core.runs.status import is_unfinished, run_status, wants_start
 from app.core.runs.task import is_edited
 from app.core.text.escape import block, inline
@@ -56,7 +56,7 @@ def summary(state: IssueState, context: Context, *, live: bool = True) -> str:
             parts.append(context.with_mentions(messages.EDIT_NOT_TAKEN))
     if redos := sorted({redo.phase for redo in state.redos}, key=state.declaration.names.index):
         parts.append(f"Pending redo: {messages.spans(redos)}.")
-    if items := cards(state, context):
+    if items := cards_of_the_issue(state, context):
         parts.append("\n".join(_item(item) for item in items[:_ITEMS_SHOWN]))
         if len(items) > _ITEMS_SHOWN:
             parts.append(f"The queue has {len(items) - _ITEMS_SHOWN} more.")

@@ -7,7 +7,7 @@ from typing import Literal
 from app.core.model.change import Event
 from app.core.model.state import IssueState, Run
 from app.core.requests.queue import unsettled
-from app.core.runs.status import is_over
+from app.core.runs.status import is_over, is_unfinished
 
 SpanKind = Literal["step", "redo", "paused", "abort", "question", "approval", "escalation", "sleep"]
 
@@ -95,7 +95,7 @@ def _stops(state: IssueState, events: Sequence[Event]) -> list[Span]:
     for event in events:
         last, verb = stops[-1] if stops else None, _verb(event)
         rejected_step = event.kind == "rejected" and event.detail.get("kind") not in ("gate", "action")
-        if kind := "paused" if rejected_step else _STOPS.get(verb):
+        if kind := "paused" if rejected_step or event.kind == "repository_paused" else _STOPS.get(verb):
             if last and last.end is None:
                 if kind in (last.kind, "paused"):
                     continue
@@ -105,6 +105,9 @@ def _stops(state: IssueState, events: Sequence[Event]) -> list[Span]:
             settled_at = event.at
         elif last and verb == "resume" and (last.end is None or in_doubt):
             last.end, in_doubt = event.at, settled_at == event.at
+        elif last and event.kind == "repository_resumed":
+            # A pause of the run's own may outlast it, and the next resume then ends the span.
+            last.end, in_doubt = event.at if last.end is None and last.kind == "paused" else last.end, True
         elif last and event.kind == "step_started":
             last.end, in_doubt = last.end or event.at, False
     return _as_it_stands(state, stops, events[0].at if events else state.touched_at)
@@ -112,7 +115,7 @@ def _stops(state: IssueState, events: Sequence[Event]) -> list[Span]:
 
 def _as_it_stands(state: IssueState, stops: list[Span], earliest: float) -> list[Span]:
     """The trail is in order of arrival, and the state has the last word on what holds now."""
-    if state.flow == "running":
+    if state.flow == "running" or (state.own_flow == "running" and not is_unfinished(state)):
         if stops and stops[-1].end is None:
             stops[-1].end = state.touched_at
     elif stops and stops[-1].kind == state.flow:

@@ -32,6 +32,8 @@ _SENTENCES = {
     "quiet_ended": "Step {step} is no longer quiet",
     "no_worker": "No worker had taken the run after a minute",
     "worker_came": "A worker took the run",
+    "repository_paused": "{by} paused every run in the repository",
+    "repository_resumed": "{by} lifted the repository's pause",
     "stop_received": "The orchestrator was told to stop",
     "question_asked": "The agent asked",
     "question_answered": "{by} answered {request}",
@@ -80,7 +82,7 @@ _DEEDS = {
     "skip": "skipped {phases}",
 }
 # What these did has an event of its own, which says more.
-_TOLD_BY_THEIR_EFFECT = ("answer", "approve", "reject", "dismiss", "start")
+_TOLD_BY_THEIR_EFFECT = ("answer", "approve", "reject", "dismiss", "start", "pause all", "resume all")
 _OUTCOMES = {"refused": " (refused)", "not_understood": " (not understood)"}
 _APPROVALS = {"action": "{request}", "budget": "more budget", "step_approval": "a step of {phase}"}
 _OPENINGS = ("question_asked", "approval_requested", "escalation", "flag", "declared_wait")

@@ -131,6 +131,7 @@ class Card:
     needs_a_person: bool = True
     # A pause or an abort, which a person gave, as opposed to something that the run asks.
     stops_the_issue: bool = False
+    stops_the_repository: bool = False
 
     @property
     def command(self) -> str:

@@ -69,7 +69,8 @@ def own_obstacle(state: IssueState, context: Context, *, inside_step: bool = Fal
     first = min(blocking, key=lambda request: (not request.needs_a_person, request.blocks != "agent"))
     # A bare `/resume` clears everything that takes one.
     actions = first.actions()
-    clears = resume if first.takes("resume") else context.command(actions[0].command) if actions else ""
+    takes_resume = first.takes("resume") and not first.stops_the_repository
+    clears = resume if takes_resume else context.command(actions[0].command) if actions else ""
     return Obstacle(first.kind, clears, first)
 
 
@@ -85,7 +86,8 @@ def standing(state: IssueState, context: Context) -> Standing:
     """Where the issue's run stands, in the one word that every surface shows."""
     if state.run:
         return run_standing(state, state.run, context)
-    return _STOPPED.get(state.flow) or ("no_worker" if state.no_worker else "not started")
+    flow = state.flow if state.start or state.lists_repository_pause else state.own_flow
+    return _STOPPED.get(flow) or ("no_worker" if state.no_worker else "not started")
 
 
 def run_standing(state: IssueState, run: Run, context: Context) -> RunStanding:

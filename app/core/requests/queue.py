@@ -12,13 +12,15 @@ from app.core.requests.escalations import STOP_KINDS
 from app.core.requests.no_worker import NoWorker
 from app.core.requests.questions import OpenQuestion, TimedOutQuestion
 from app.core.requests.request import OpenRequest
-from app.core.requests.stops import QuietStep, SilentRunner, open_stops
+from app.core.requests.stops import QuietStep, RepositoryPaused, SilentRunner, open_stops
 from app.core.runs.status import gates_of, is_closed, is_over, run_status
 
 
 def unsettled(state: IssueState) -> Iterator[OpenRequest]:
     """Every request that nobody has settled, of every kind, whether or not its run has ended meanwhile."""
     yield from open_stops(state)
+    if state.repository_pause:
+        yield RepositoryPaused(state, state.repository_pause)
     run = state.run
     # A silent runner says the same, and more.
     if state.no_worker and state.offered_at and not (run and run.step and run.step.lapsed_lease):
@@ -60,12 +62,24 @@ def posted_requests(state: IssueState) -> dict[int, OpenRequest]:
 
 def queued(state: IssueState) -> list[OpenRequest]:
     """A closed issue keeps its requests, but bothers nobody with them."""
-    return [] if state.run and run_status(state, state.run) == "closed" else open_requests(state)
+    own = [] if state.run and run_status(state, state.run) == "closed" else open_requests(state)
+    if (pause := state.repository_pause) is None:
+        return own
+    # A repository's pause is one item, however many runs it holds.
+    listed = [RepositoryPaused(state, pause)] if state.lists_repository_pause else []
+    return [*listed, *(request for request in own if not request.stops_the_repository)]
 
 
 def cards(state: IssueState, context: Context) -> list[Card]:
     found = (request.card(context) for request in queued(state))
     return sorted(found, key=lambda card: card.urgency.rank(context.now))
+
+
+def cards_of_the_issue(state: IssueState, context: Context) -> list[Card]:
+    """For someone who looks at this issue alone: with its repository's pause, wherever the queue lists that."""
+    pause = state.repository_pause
+    first = [RepositoryPaused(state, pause).card(context)] if pause else []
+    return [*first, *(card for card in cards(state, context) if not card.stops_the_repository)]
 
 
 def pass_deadlines(change: Change) -> None:

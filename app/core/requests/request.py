@@ -24,6 +24,7 @@ class OpenRequest(ABC):
     outlives_the_run: ClassVar[bool] = False
     needs_a_person: ClassVar[bool] = True
     stops_the_issue: ClassVar[bool] = False
+    stops_the_repository: ClassVar[bool] = False
 
     state: IssueState
     id: str
@@ -112,6 +113,7 @@ class OpenRequest(ABC):
             by=self.by,
             needs_a_person=self.needs_a_person,
             stops_the_issue=self.stops_the_issue,
+            stops_the_repository=self.stops_the_repository,
         )
 
 

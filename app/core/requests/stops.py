@@ -5,7 +5,7 @@ from typing import ClassVar
 from app.core import messages
 from app.core.model.change import Change, Context
 from app.core.model.ids import derived_id, stop_id
-from app.core.model.state import IssueState, Lease, Mark, Said, Step
+from app.core.model.state import IssueState, Lease, Mark, RepositoryMark, Said, Step
 from app.core.requests.card import Action, Body, Kind
 from app.core.requests.request import OpenRequest
 
@@ -41,6 +41,34 @@ class Paused(OpenRequest):
 class Aborted(Paused):
     kind = "abort"
     title = "Aborted"
+
+
+class RepositoryPaused(OpenRequest):
+    """Of the same kind as any pause, so that whatever waits out one waits out the other."""
+
+    kind = "paused"
+    title = "Repository paused"
+    blocks = "agent"
+    stops_the_repository = True
+
+    def __init__(self, state: IssueState, mark: RepositoryMark) -> None:
+        self.state, self.mark, self.id, self.by = state, mark, stop_id(mark), mark.by
+
+    def since(self, context: Context) -> float:
+        return self.mark.position.at - context.clock_offset
+
+    def what(self) -> str:
+        return f"{self.by} paused every run in the repository, {messages.where_paused(self.mark)}."
+
+    def body(self, context: Context) -> Body:
+        headline = f"`{self.by}` paused every run in the repository, {messages.where_paused(self.mark)}."
+        return Body(headline=headline, notes=(self.mark,) if self.mark.text else ())
+
+    def actions(self) -> tuple[Action, ...]:
+        return (Action("resume", "/resume all", "lets the repository's runs go on"),)
+
+    def unblocks(self) -> str:
+        return "every run in the repository"
 
 
 def open_stops(state: IssueState) -> list[Paused]:

@@ -106,7 +106,7 @@ def is_over(state: IssueState, run: Run) -> bool:
 
 def is_unfinished(state: IssueState) -> bool:
     """It has a run with something left to do, or a stop that waits for its first run."""
-    return not is_over(state, state.run) if state.run else state.flow != "running"
+    return not is_over(state, state.run) if state.run else state.own_flow != "running"
 
 
 def wants_start(state: IssueState) -> bool:

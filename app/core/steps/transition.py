@@ -215,7 +215,9 @@ def _attend(change: Change, step: Step, report: Report) -> None:
 def deliver_stop(change: Change, found: Obstacle) -> None:
     """The orchestrator has been told why it must stop."""
     state = change.state
-    causes = {"paused": state.pause, "operator-abort": state.abort, "cancelled": change.run.cancel}
+    # What pauses the run may be its repository's pause, which is no comment on this issue.
+    pause = state.pause if state.holds(state.pause) else None
+    causes = {"paused": pause, "operator-abort": state.abort, "cancelled": change.run.cancel}
     if (said := causes.get(found.reason)) and not said.received:
         change.deliver(said)
         change.record("stop_received", reason=found.reason)

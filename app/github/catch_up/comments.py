@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from yarl import URL
 
+from app.core import catch_up
 from app.github.catch_up.found import Finder, listed
 from app.github.catch_up.repository import Changed, RepositoryReader
 from app.github.client import GitHub, Response, timestamp
@@ -46,6 +47,24 @@ async def read_comments(reader: RepositoryReader, jobs: Jobs, worker: str) -> fl
         raise Changed
     # Pull requests can be switched off.
     return comments and min(comments, diff_comments or comments)
+
+
+async def look_back(reader: RepositoryReader, idle_since: float) -> None:
+    """Find a `/pause all` or a `/resume all` that never reached us while the repository had no run."""
+    repository, since = (
+        reader.repository,
+        catch_up.looks_back_to(reader.record.github_now, idle_since) - _OVERLAP,
+    )
+    path = f"/repos/{repository.name}/{_LISTINGS['comment']}?per_page={_PAGE}&since={timestamp(since)}"
+    try:
+        async for page in reader.github.pages(path, installation=repository.installation):
+            found = [each for each in listed(page.data) if catch_up.may_concern_every_run(each.body or "")]
+            await Finder(reader).take("comment", found, page.date, since)
+    except Refused as refusal:
+        # The repository's own read finds out whether it is gone, or only has no such listing.
+        if refusal.status != 404:
+            raise
+    reader.store.reads.note_looked_back(reader.record)
 
 
 @job(timeout=300)

@@ -95,6 +95,9 @@ class Finder:
 
     def _put_off(self, unsure: list[_Unheard], why: str) -> None:
         pressing = [each for each in unsure if not _is_talk(each.parsed) or each.comment.verdict]
+        for each in pressing:
+            if each.parsed and each.parsed.arrival and each.parsed.arrival.entry.holds_repository:
+                self._store.reads.owe(each.issue, each.comment.written_at.timestamp(), holds_repository=True)
         if pressing and self._reader.record.subject.number:
             raise Unavailable(f"it is unknown whether a comment was edited ({why})") from None
         for each in pressing:
@@ -109,9 +112,10 @@ class Finder:
             if sighting is None:
                 continue
             at, followed_since = comment.written_at.timestamp(), sighting.unfinished_since
-            # A transfer may give a comment a new id. Its reaction shows that it was heard; a stop is safe to repeat.
+            # A transfer may give a comment a new id. Its reaction shows that it was heard; a stop is safe to repeat,
+            # but for a `/pause all`, which was for the repository that the issue has left.
             was_heard = at <= sighting.moved_at and comment.reactions and comment.reactions.total_count
-            if was_heard and not await _shows_a_stop(each):
+            if was_heard and not await _shows_a_stop(each, of_its_issue=True):
                 continue
             was_followed = followed_since is not None and at >= int(followed_since)
             if was_followed or (not _is_talk(each) and at >= await self._earliest(now)):
@@ -155,9 +159,11 @@ class Finder:
             log.info("comments found on their threads", repository=self._reader.repository.name, comments=new)
 
 
-async def _shows_a_stop(parsed: ParsedDelivery | None) -> bool:
+async def _shows_a_stop(parsed: ParsedDelivery | None, *, of_its_issue: bool = False) -> bool:
     given = parsed.arrival.entry.input if parsed and parsed.arrival else None
-    return isinstance(given, Commented) and await asyncio.to_thread(catch_up.shows_a_stop, given)
+    return isinstance(given, Commented) and await asyncio.to_thread(
+        catch_up.shows_a_stop, given, of_its_issue=of_its_issue
+    )
 
 
 def _is_talk(parsed: ParsedDelivery | None) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from app.core import VERBS, is_stop, messages, read_comment, split
-from app.core.model.inputs import Reading
-from app.core.present import own_obstacle, standing
+from app.core import VERBS, is_for_all, is_stop, messages, read_comment, split
+from app.core.model.inputs import Reading, Scope
+from app.core.present import Card, own_obstacle, standing
 from app.core.text.tokens import take_id
 from app.github.permissions import Admission
 from app.notify.owed import View, name_of
@@ -30,6 +30,14 @@ _ADDRESS = re.compile(
     r"(?:[/#?]\S+)?[`\"'”’]?(?![\w-]))?|^(?P<fence>`{3,})\n(?s:.*?)\n(?P=fence)$",
     re.MULTILINE,
 )
+# `/pause all acme/api`, with `all` on either side of a repository or of one of its issues.
+_ALL = re.compile(
+    r"^(?P<command>[^\S\n]*/(?:pause|resume))(?:@\w+)?[^\S\n]+(?P<before>all[^\S\n]+(?:in |on )?)?"
+    r"[`\"'“‘]?(?:https?://[^/\s]+/)?(?P<repository>[\w-]+/[\w.-]*[\w-])"
+    r"(?P<issue>(?:#|/issues/|/pull/)[0-9]{1,10})?/?[`\"'”’]?(?![\w/#-])(?(before)|[^\S\n]+all\b)"
+    r"|^(?P<fence>`{3,})\n(?s:.*?)\n(?P=fence)$",
+    re.MULTILINE | re.IGNORECASE,
+)
 # These clear a request.
 _CLEARS = ("answer", "approve", "reject", "resume")
 
@@ -46,7 +54,8 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
     command, rest = split_command(message.text)
     if command == "/queue":
         return await _queue(session)
-    text, issues = _without_addresses(markdown := as_markdown(message))
+    text, repositories = _without_repositories(markdown := as_markdown(message))
+    text, issues = _without_addresses(text)
     # In a chat every line is for us, whoever it mentions.
     readings = [replace(each, mention=None) for each in read_comment(text, VERBS) if each.miss != "mention"]
     if memo and memo.verb and all(map(_may_be_a_reply, readings)):
@@ -65,11 +74,58 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
         return [Say(words.help_())]
     if verbs == {"status"} and not issues and not memo:
         return await _runs(session)
+    if len(repositories | {repository for repository, _ in issues}) > 1 and any(map(is_for_all, readings)):
+        raise Answered(words.ONE_REPOSITORY_AT_A_TIME)
     if len(issues) > 1:
         return await _for_several_issues(session, readings, issues)
-    snapshot = await _meant(session, readings, issues, memo)
+    if not issues and (repositories or (not memo and all(map(is_for_all, readings)))):
+        snapshot: Snapshot | None = _in_the_repository(session, readings, repositories)
+    else:
+        snapshot = await _meant(session, readings, issues, memo)
+    if snapshot and all(each.verb == "resume" and is_for_all(each) for each in readings):
+        snapshot = _listing_the_pause(session, snapshot)
     admission = await session.admit(snapshot, next(filter(is_stop, readings), readings[0]).verb or "status")
     return _direct(session, admission, readings, message, None if issues else memo)
+
+
+def _without_repositories(text: str) -> tuple[str, set[str]]:
+    """The text with `all` where a comment would have it, and the repositories that were named with no issue."""
+    repositories: set[str] = set()
+
+    def take(found: re.Match[str]) -> str:
+        if not found["command"]:
+            return found[0]
+        if found["issue"]:
+            return f"{found['command']} {found['repository']}{found['issue']} all"
+        repositories.add(found["repository"].lower())
+        return f"{found['command']} all"
+
+    return _ALL.sub(take, text), repositories
+
+
+def _in_the_repository(session: ChatSession, readings: Sequence[Reading], named: set[str]) -> Snapshot:
+    """An issue of the repository that was named, or of the only one that can be meant."""
+    verb = next((each.verb for each in readings if each.verb in ("pause", "resume")), "pause")
+    if not all(map(is_for_all, readings)):
+        # Anything else would act on an issue that the person never chose.
+        raise Answered(words.all_stands_alone(verb, min(named)))
+    if not named:
+        known = session.unchecked("unfinished" if verb == "pause" else "queue")
+        meant = (each for each in known if verb == "pause" or each.pause.marks.standing)
+        named = {each.repository.name for each in meant if session.is_listed(each)}
+        if len(named) != 1:
+            raise Answered(words.name_the_repository(verb))
+    found = session.latest_in(min(named))
+    if found is None or not session.is_listed(found):
+        raise Answered(words.no_run_in(verb))
+    return found
+
+
+def _listing_the_pause(session: ChatSession, snapshot: Snapshot) -> Snapshot:
+    """The chat was shown the pause, if at all, under the issue that lists it."""
+    marks = snapshot.pause.marks
+    listed = marks.standing and marks.listed_on
+    return (session.steering.find(snapshot.key._replace(number=listed)) if listed else None) or snapshot
 
 
 def _without_addresses(text: str) -> tuple[str, dict[tuple[str, int], set[str]]]:
@@ -98,11 +154,12 @@ async def _for_several_issues(
 ) -> list[Say]:
     """Only the stops act, since all or none cannot be promised across issues."""
     said, acting = [], {each.verb for each in readings if is_stop(each)}
+    scope: Scope = "repository" if any(is_stop(each) and is_for_all(each) for each in readings) else "issue"
     for (repository, number), verbs in list(issues.items())[:_PROMPTS_SHOWN]:
         if "pause" in verbs & acting:
             try:
                 admission = await session.admit(session.steering.find_steered(repository, number), "pause")
-                said.append(session.act(admission, [Reading(verb="pause")]))
+                said.append(session.act(admission, [Reading(verb="pause", scope=scope)]))
             except Answered as refusal:
                 said.append(Say(str(refusal)))
     all_done = len(said) == len(readings) and not any(each.text or each.prose for each in readings)
@@ -157,13 +214,20 @@ def _direct(
         if memo and memo.verb == reading.verb:
             readings[index] = replace(reading, request=memo.text)
             continue
-        shown = _shown_before(session, view, reading.verb, message)
+        is_all = reading.scope == "repository"
+        takers = [
+            each for each in view.items if each.takes(reading.verb) and each.stops_the_repository == is_all
+        ]
+        if reading.verb == "resume" and not takers and (is_all or view.state.repository_pause):
+            # The core says what holds the run, and what lifts that.
+            continue
+        shown = _shown_before(session, view, takers, message)
         if reading.verb == "resume" and shown:
-            displayed = tuple(shown)
+            displayed += tuple(shown)
         elif len(shown) == 1:
             readings[index] = replace(reading, request=shown[0])
         else:
-            held = _look_first(session, view, reading.verb)
+            held = _look_first(session, view, reading.verb, takers)
     if held:
         readings = list(filter(is_stop, readings))
         confirms = "abort" if confirms == "abort" else None
@@ -180,25 +244,22 @@ def _direct(
 
 def _needs_confirming(reading: Reading, view: View, fails: bool) -> bool:
     reopens = (
-        reading.verb == "resume" and not reading.request and standing(view.state, view.context) == "closed"
+        reading.name == "resume" and not reading.request and standing(view.state, view.context) == "closed"
     )
     return reading.verb == "abort" or (not fails and (reading.verb == "cancel" or reopens))
 
 
-def _shown_before(session: ChatSession, view: View, verb: str, message: Message) -> list[str]:
+def _shown_before(session: ChatSession, view: View, items: list[Card], message: Message) -> list[str]:
     """A chat numbers its messages, so "shown before this was written" needs no clock, however long it waited."""
     sent = session.notices_sent(view.context.key)
     return [
         item.id
-        for item in view.items
-        if item.takes(verb)
-        and name_of(item) in sent
-        and any(id_ < message.message_id for id_ in sent[name_of(item)].messages)
+        for item in items
+        if name_of(item) in sent and any(id_ < message.message_id for id_ in sent[name_of(item)].messages)
     ]
 
 
-def _look_first(session: ChatSession, view: View, verb: str) -> list[Say]:
-    items = [item for item in view.items if item.takes(verb)]
+def _look_first(session: ChatSession, view: View, verb: str, items: list[Card]) -> list[Say]:
     opening = words.LOOK_FIRST
     if not items:
         items = [item for item in view.items if item.actions and item.blocks != "nothing"]
@@ -228,6 +289,8 @@ async def _runs(session: ChatSession) -> list[Say]:
         run, word = view.state.run, standing(view.state, view.context)
         obstacle = own_obstacle(view.state, view.context) if word == "waiting" else None
         shown = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else word.replace("_", " ")
+        if word == "paused" and (pause := view.state.repository_pause):
+            shown = f"paused with its whole repository by {pause.by}, until <code>/resume all</code>"
         lines.append(
             f"{title(view, session.settings)} {run.phase if run and run.phase else 'not begun'}: {shown}"
         )

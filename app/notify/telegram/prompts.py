@@ -101,6 +101,8 @@ def prompt(view: View, card: Card, settings: Settings, *, lead: str = "") -> Say
             Memo(issue=issue, verb="answer", text=card.id),
             answer_buttons(issue, card.id, body.form),
         )
+    elif card.stops_the_repository:
+        buttons = [[Press("resume", *issue, card.id).button("Resume all")]]
     elif card.actions:
         offered = (each for action in card.actions for each in _BUTTONS[action.verb])
         buttons = [[Press(pressed, *issue, card.id).button(label) for label, pressed in offered]]

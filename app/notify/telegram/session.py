@@ -47,6 +47,15 @@ class ChatSession:
         """Oldest first. Nothing of them may be shown until `visible` has let it through."""
         return [snapshot for _, snapshot in self._services.listings.page(index)[1]]
 
+    def is_listed(self, snapshot: Snapshot) -> bool:
+        return self._permissions.is_listed(snapshot.repository)
+
+    def latest_in(self, repository: str) -> Snapshot | None:
+        """The issue that changed last, on which a directive for the whole repository goes on record."""
+        known, listings = self.steering.find_named(repository, 0), self._services.listings
+        issues = (each for each in listings.members("runs")[::-1] if known and each[0] == known.repository.id)
+        return next(map(self.steering.find, issues), None)
+
     async def visible(self, snapshots: Sequence[Snapshot]) -> tuple[list[Snapshot], bool]:
         """Those that the person sees, and whether that is all: GitHub is asked, in order, until a list is full."""
         seen, is_all = await self._permissions.among(self._github, (each.repository for each in snapshots))
@@ -75,24 +84,30 @@ class ChatSession:
         )
         verdict = admission.act(self.steering, act)
         view = self.view(self.steering.load(snapshot.key))
-        verbs = [verb for verb in dict.fromkeys(each.verb for each in readings) if verb != "status"]
+        verbs = [verb for verb in dict.fromkeys(each.name for each in readings) if verb != "status"]
         done = f": {', '.join(code(f'/{verb}') for verb in verbs)} accepted." if verbs else ""
         # The reply to a near miss, or to several directives, itself says what changed.
         missed = any(each.miss for each in readings)
-        undone = ":" if missed or len(readings) > 1 or not admission.confirmed else ": nothing changed."
+        says_itself = missed or len(readings) > 1 or verdict.in_part or not admission.confirmed
+        undone = ":" if says_itself else ": nothing changed."
         lines = [title(view, self.settings) + (done if verdict.accepted else undone)]
         if verdict.reply:
             lines.append(prose.telegram_html(verdict.reply))
         if missed or (verdict.reaction == "confused" and verbs != ["answer"]):
             lines.append(words.SEND_AS_A_REPLY)
-        if verdict.accepted and view.state.run is None and verbs:
+        if verdict.accepted and view.state.run is None and set(verbs) - {"start", "pause all", "resume all"}:
             lines.append(words.NO_RUN_YET)
         stop = (
             ("abort" if "abort" in verbs else "paused" if "pause" in verbs else None)
             if verdict.accepted
             else None
         )
-        if view.state.run and (item := next((item for item in view.items if item.kind == stop), None)):
+        if verdict.accepted and "pause all" in verbs and admission.confirmed:
+            item = next((item for item in view.items if item.stops_the_repository), None)
+        else:
+            own = (item for item in view.items if item.kind == stop and item.stops_the_issue)
+            item = next(own, None) if view.state.run else None
+        if item:
             # The prompt itself says that a lone stop was accepted.
             lead = lines if len(verbs) > 1 else lines[1:]
             return prompt(view, item, self.settings, lead="".join(f"{line}\n" for line in lead))

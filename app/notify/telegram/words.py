@@ -35,6 +35,7 @@ WENT_WRONG = "Something went wrong on the server. /status shows where the run st
 ONE_ISSUE_AT_A_TIME = (
     "In a message that names several issues, only a plain /pause acts. Send one message for each."
 )
+ONE_REPOSITORY_AT_A_TIME = "Nothing changed. With <code>all</code>, send one message for each repository."
 SEND_AS_A_REPLY = "Send it as a reply to this message."
 LOOK_FIRST = "Nothing changed yet. This is what waits:"
 
@@ -74,6 +75,24 @@ def _usage(verb: str) -> str:
 
 def name_the_issue(verb: str) -> str:
     return f"Nothing changed. Name the issue, as in {_usage(verb)}, or send this as a reply to a message about it."
+
+
+def name_the_repository(verb: str) -> str:
+    return f"Nothing changed. Name the repository, as in {code(f'/{verb} all acme/api')}."
+
+
+def all_stands_alone(verb: str, repository: str) -> str:
+    return (
+        f"Nothing changed. Send {code(f'/{verb} all {repository}')} as a message by itself, "
+        "with any note after a colon."
+    )
+
+
+def no_run_in(verb: str) -> str:
+    return (
+        "Nothing changed: no run that you may steer is known in that repository. "
+        f"Check its name, or name one of its issues, as in {code(f'/{verb} all acme/api#42')}."
+    )
 
 
 def help_() -> str:

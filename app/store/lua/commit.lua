@@ -55,10 +55,13 @@ local function follow(issue, unfinished)
     if call('ZADD', K.UNFINISHED, 'NX', NOW, issue) == 0 or call('HINCRBY', K.WATCHED, id, 1) > 1 then return end
     -- What was said before now is for the run's own first read.
     call('HSET', key, 'gap_read', gap_of(id), 'read_at', NOW, 'read_until', last_checked())
+    call('HDEL', key, 'looked_back')
     call('ZADD', K.READS, NOW, id)
   elseif call('ZREM', K.UNFINISHED, issue) == 1 then
     call('HDEL', K.ISSUE .. issue, 'read')
     if call('HINCRBY', K.WATCHED, id, -1) > 0 then return end
+    local looked_back, read_until = unpack(call('HMGET', key, 'looked_back', 'read_until'))
+    if looked_back and read_until then call('HSET', key, 'idle_since', read_until) end
     call('HDEL', key, 'gap_read', 'read_at', 'read_until', 'place:comment', 'place:diff_comment')
     call('HDEL', K.WATCHED, id)
     call('HDEL', K.READ_FAILURES, id)
@@ -111,7 +114,64 @@ local function move(issue, to, arrival)
   remove(issue)
 end
 
+-- What the commits so far have made of each repository's `/pause all`.
+local pauses = {}
+local function pause_of(issue)
+  local id = repository_of(issue)
+  pauses[id] = pauses[id] or {
+    id = id,
+    version = call('HGET', K.REPOSITORY .. id, 'marks_version') or '0',
+    unread = call('EXISTS', K.UNREAD_PAUSES .. id) == 1,
+  }
+  return pauses[id]
+end
+
+local function set_marks(issue, marks)
+  local pause = pause_of(issue)
+  call('HSET', K.REPOSITORY .. pause.id, 'marks', marks.stored)
+  pause.version = tostring(call('HINCRBY', K.REPOSITORY .. pause.id, 'marks_version', 1))
+  pause.changed = pause.changed or marks.concern_others
+  pause.former_listing = pause.former_listing or marks.former_listing
+end
+
+local function may_hold_repository(issue)
+  for _, key in ipairs({K.INTAKE .. issue, K.SET_ASIDE .. issue}) do
+    for _, entry in ipairs(call('LRANGE', key, 0, -1)) do
+      if string.find(entry, '"holds_repository":true', 1, true) then return true end
+    end
+  end
+  return call('HEXISTS', K.OWED, issue) == 1
+end
+
+local function release_repository(issue, is_gone)
+  local pause = pause_of(issue)
+  local key = K.UNREAD_PAUSES .. pause.id
+  if pause.unread and call('SISMEMBER', key, issue) == 1 and (is_gone or not may_hold_repository(issue)) then
+    call('SREM', key, issue)
+    pause.unread = call('EXISTS', key) == 1
+    pause.released = not pause.unread
+  end
+end
+
+-- Calls read the marks for themselves. A worker brings each run's place in the feed, trail and status in line.
+local function tell_runs(pause)
+  flush()
+  local runs, offered = issues_in(K.UNFINISHED, pause.id), issues_in(K.FEED, pause.id)
+  for _, issue in ipairs(runs) do announce(issue) end
+  if pause.released and #offered > 0 then
+    -- The feed has passed over them meanwhile.
+    for _, issue in ipairs(offered) do place_in_feed(issue) end
+    announce('feed')
+  end
+  if not pause.changed then return end
+  for _, issues in ipairs({runs, offered, {pause.former_listing}}) do
+    for _, issue in ipairs(issues) do make_due(issue) end
+  end
+end
+
 local function apply(issue, outcome)
+  if outcome.marks then set_marks(issue, outcome.marks) end
+  if outcome.move or not outcome.holds_repository then release_repository(issue, outcome.move) end
   if outcome.written then
     for field, value in pairs(outcome.written) do call('HSET', K.ISSUE .. issue, field, value) end
     call_with_all('HDEL', K.ISSUE .. issue, outcome.deleted)
@@ -140,8 +200,10 @@ end
 
 -- `unread` is given by callers that must not act past an input stored since they loaded.
 local function is_as_loaded(loaded)
+  local pause = pause_of(loaded.issue)
   return (call('HGET', K.ISSUE .. loaded.issue, 'version') or '0') == loaded.version
-    and (not loaded.unread or call('LLEN', K.INTAKE .. loaded.issue) == loaded.unread)
+    and pause.version == loaded.marks_version
+    and (not loaded.unread or (call('LLEN', K.INTAKE .. loaded.issue) == loaded.unread and pause.unread == loaded.unread_pause))
 end
 
 local function may_link(issue, pull_request)
@@ -165,6 +227,9 @@ for place, commit in ipairs(args.commits) do
   results[place] = current and 1 or 0
 end
 
+for _, pause in pairs(pauses) do
+  if pause.changed or pause.released then tell_runs(pause) end
+end
 for lane, due in pairs(first_due) do
   gather('ZADD LT', K.LANES, score(due), lane)
   wake('outbox')

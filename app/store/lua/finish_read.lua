@@ -20,26 +20,16 @@ local function release(topic, issues)
   call('PUBLISH', K.CHANGES, topic)
 end
 
-local function runs_in_feed()
-  local issues, cursor = {}, '0'
-  repeat
-    local page = call('ZSCAN', K.FEED, cursor, 'MATCH', id .. ':*', 'COUNT', 10000)
-    for i = 1, #page[2], 2 do issues[#issues + 1] = {page[2][i], tonumber(page[2][i + 1])} end
-    cursor = page[1]
-  until cursor == '0'
-  table.sort(issues, function(a, b) return a[2] < b[2] end)
-  for i, issue in ipairs(issues) do issues[i] = issue[1] end
-  return issues
-end
-
 if args.done and subject == id then
   call('HSET', K.REPOSITORY .. id, 'gap_read', args.gap, 'read_at', score(args.began))
   if args.read_until then call('HSET', K.REPOSITORY .. id, 'read_until', score(args.read_until)) end
-  if args.was_held and is_current then release('*', runs_in_feed()) end
+  if args.was_held and is_current then release('*', issues_in(K.FEED, id)) end
 elseif args.done and is_current and call('HGET', K.OWED, subject) == args.owed then
   call('HDEL', K.OWED, subject)
   call('ZREM', K.READS, subject)
   if call('ZSCORE', K.UNFINISHED, subject) then call('HSET', K.ISSUE .. subject, 'read', args.gap) end
+  -- Only a commit can tell that the issue no longer holds its repository.
+  if call('SISMEMBER', K.UNREAD_PAUSES .. id, subject) == 1 then make_due(subject) end
   return release(subject, {subject})
 end
 

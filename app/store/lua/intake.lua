@@ -17,6 +17,7 @@ for place, arrival in ipairs(args.arrivals) do
       last_sighting[repository.id] = sighting
       note_repository(repository, repository.name, false)
     end
+    if arrival.holds_repository then call('SADD', K.UNREAD_PAUSES .. repository_of(issue), issue) end
     -- The 1 is the author's rate, until a worker has read the comment and counted it.
     push_input(issue, (person and first_id(person.login, person.id) or 0) .. ' 1 ' .. arrival.entry)
   end

@@ -56,6 +56,8 @@ end)
 -- Remembered, so a script that creates the key must not ask this, nor call `follow_transfers` if it moves an issue.
 local in_use = once(function(key) return call('EXISTS', key) == 1 end)
 
+local function repository_of(issue) return string.match(issue, '^%d+') end
+
 local function follow_transfers(issue)
   for _ = 1, 20 do
     local moved = in_use(K.MOVED) and call('HGET', K.MOVED, issue)
@@ -169,6 +171,19 @@ local function place_in_feed(issue)
   gather('ZADD', K.FEED, string.format('%d', place), issue)
 end
 
+-- A repository's issues in an index, in its order.
+local function issues_in(index, id)
+  local issues, cursor = {}, '0'
+  repeat
+    local page = call('ZSCAN', index, cursor, 'MATCH', id .. ':*', 'COUNT', 10000)
+    for i = 1, #page[2], 2 do issues[#issues + 1] = {page[2][i], tonumber(page[2][i + 1])} end
+    cursor = page[1]
+  until cursor == '0'
+  table.sort(issues, function(a, b) return a[2] < b[2] end)
+  for i, issue in ipairs(issues) do issues[i] = issue[1] end
+  return issues
+end
+
 -- The issue that an arrival is for, whether it is wanted there, and whether it came by a link.
 local function destination(arrival)
   local linked = arrival.follows_links and in_use(K.LINKS) and call('HGET', K.LINKS, arrival.issue)
@@ -209,6 +224,15 @@ end
 -- After a restore, even an issue that the store does not know may have used step numbers.
 local function step_floor() return meta_field('step_floor') or '0' end
 
+-- Whether a `/pause all` may be unread, the marks' version, the count of unfinished runs, and the marks.
+-- False for a repository that has neither.
+local repository_marks = once(function(id)
+  local version, marks = unpack(call('HMGET', K.REPOSITORY .. id, 'marks_version', 'marks'))
+  local unread = call('EXISTS', K.UNREAD_PAUSES .. id)
+  if not version and unread == 0 then return end
+  return table.concat({unread, version or 0, call('HGET', K.WATCHED, id) or 0, marks or '{}'}, ' ')
+end)
+
 -- With `outline_only`, the state comes without its long texts.
 local function snapshot(issue, outline_only)
   local stored = call('HMGET', K.ISSUE .. issue, 'version', 'state', 'activity', 'read')
@@ -216,7 +240,7 @@ local function snapshot(issue, outline_only)
   local set_aside = in_use(K.TROUBLED) and call('LLEN', K.SET_ASIDE .. issue) or 0
   local counts = {issue, stored[1] or 0, call('LLEN', K.INTAKE .. issue), set_aside, steps}
   local with_texts = not outline_only and stored[2] and string.find(stored[2], '\0', 1, true)
-  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false, stored[3], coverage(issue, stored[4])}
+  return {table.concat(counts, ' '), repository(issue), stored[2], with_texts and call('HGETALL', K.ISSUE .. issue) or false, stored[3], coverage(issue, stored[4]), repository_marks(repository_of(issue))}
 end
 
 local function logged_steps(issue)

@@ -31,6 +31,7 @@ _DONE = {
     "add": "Added to the guidance.",
     "unsteer": "Guidance cleared.",
     "pause": "Paused. No further step starts.",
+    "pause-all": "",
     "resume": "Resumed.",
     "abort": "Aborted.",
     "cancel": "Cancelled.",
@@ -41,7 +42,7 @@ _DONE = {
 
 
 def _verb(button: str) -> str:
-    return "steer" if button == "add" else button
+    return {"add": "steer", "pause-all": "pause"}.get(button, button)
 
 
 def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Reading:
@@ -57,6 +58,8 @@ def _reading(button: str, form: MultiDict[str, str], state: IssueState) -> Readi
             return Reading(verb=verb, request=id_, note=note)
         case "resume" if len(stops) == 1 and take_id(stops[0])[0]:
             return Reading(verb=verb, request=stops[0], note=note)
+        case "pause-all":
+            return Reading(verb=verb, scope="repository", note=note)
         case "redo" | "skip":
             return Reading(verb=verb, phases=(form["phase"],), note=note)
     return Reading(verb=verb, note="" if button == "unsteer" else note, adds=button == "add")

@@ -7,7 +7,7 @@ from flask import request
 
 from app.core import messages
 from app.core.model.inputs import IssueKey
-from app.core.present import cards
+from app.core.present import cards_of_the_issue
 from app.core.present.events import what_became_of
 from app.core.text.escape import inline
 from app.store.snapshots import Snapshot
@@ -39,7 +39,9 @@ def endings(viewer: Viewer, shown: Iterable[Panel]) -> dict[str, str]:
 def ending(viewer: Viewer, snapshot: Snapshot, key: str) -> str | None:
     """Who settled the request of that key, and how. None while it waits on this person, or if it names none."""
     state, context = snapshot.state(), viewer.steering.context(snapshot)
-    waiting = (key_of(card, context) for card in cards(state, context) if card.waits_on(viewer.login))
+    waiting = (
+        key_of(card, context) for card in cards_of_the_issue(state, context) if card.waits_on(viewer.login)
+    )
     if not (named := _KEY.fullmatch(key)) or key in waiting:
         return None
     events = viewer.steering.events(snapshot.key, max(0, state.events - _EVENTS_READ), _EVENTS_READ)

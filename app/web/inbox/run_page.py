@@ -8,7 +8,7 @@ from werkzeug.datastructures import MultiDict
 from app.core import CLOSING, is_unfinished
 from app.core.model.change import Context
 from app.core.model.inputs import Source
-from app.core.present import cards, open_stops, standing
+from app.core.present import cards_of_the_issue, open_stops, standing
 from app.core.present.phases import phase_marks
 from app.core.present.timeline import timeline
 from app.core.present.trail import entries
@@ -77,7 +77,7 @@ def show_run(viewer: Viewer, snapshot: Snapshot, refusal: Refusal | None = None)
     drawn_to = max(state.touched_at, context.now - context.now % _REDRAWN_EVERY)
     # One Resume button lifts all of these.
     stops = [panel(stop.card(context), state, context, viewer.login) for stop in open_stops(state)]
-    waiting = (card for card in cards(state, context) if not card.stops_the_issue)
+    waiting = (card for card in cards_of_the_issue(state, context) if not card.stops_the_issue)
     panels = [panel(card, state, context, viewer.login) for card in waiting]
     return viewer.page(
         "run.html",

@@ -26,6 +26,14 @@ def status(arguments: list[str]) -> int:
 
 def _overview(state: SteeringState, tool: str | None) -> Iterator[str]:
     yield plain(f"{state.issue}  {state.title or ''}").rstrip()
+    if pause := state.repository_pause:
+        yield from labelled(
+            {
+                "Paused": f"the whole repository, by {pause.by} on {pause.issue}",
+                "Why": pause.note,
+                "To lift": "/resume all",
+            }
+        )
     if (run := state.run) is None:
         yield from labelled({"Run": "none yet", "Guidance": state.guidance})
         return

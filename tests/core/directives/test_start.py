@@ -1,3 +1,4 @@
+from app.core.model.inputs import Closed
 from app.core.present import api_models
 from app.core.present.status_comment import summary
 from tests.support.world import World
@@ -67,3 +68,15 @@ def test_it_says_that_a_stop_will_hold_the_run():
 
     assert world.say("/start") == "+1"
     assert "/resume" in world.replies[-1]
+
+
+def test_a_closing_withdraws_it_in_either_order_of_delivery():
+    for order in (1, -1):
+        world = World()
+        asked = world.write("/start")
+        world.wait(5)
+
+        for given in (asked, Closed(at=int(world.now)))[::order]:
+            world.deliver(given)
+
+        assert world.state.start is None
