@@ -28,7 +28,8 @@ _SHAPES = (
 )
 # Some ordinary comments mention a directive or hold another bot's, and so need a closer look.
 _ORDINARY = ("{}",) * 17 + ("Should we /pause here? {}", "/assign @sam\n\n{}", "> /redo plan\n\n{}")
-# What is said on one issue. None of it earns a reply, so both sides owe GitHub the same reactions.
+# What is said on one issue. Both sides owe GitHub the same reactions. Where the issue has a run, Steersman also
+# replies that the redo waits for the pause.
 _CONVERSATIONS = (
     ("steer", "pause", "redo", "resume"),
     ("pause", "steer", "resume", "redo"),

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from bench import rounds, wire
 from bench.figures import Plan, Row, Samples, at_most, better, percentile, require
@@ -60,11 +61,22 @@ def burst(plan: Plan) -> Iterator[Row]:
     """A burst of directives over many issues, a fifth of which have runs."""
     with Arena() as arena:
         tally = _bursts(plan, [Steersman(arena), Probot(arena), Probot(arena, queue=False)], runs=True)
-    yield Row("CPU a directive, webhook to reaction", "µs", tally["cpu"], better(4))
+    yield Row("CPU a directive, webhook to reaction", "µs", tally["cpu"], better(2.5))
     yield Row("CPU a directive, later status edits included", "µs", tally["all_cpu"])
-    yield Row(f"{plan.size(BURST):,} directives, until the last reaction", "s", tally["seconds"], better(3))
+    yield Row(
+        f"{plan.size(BURST):,} directives, until the last reaction", "s", tally["seconds"], better(2.25)
+    )
     yield Row("Memory after the burst (PSS, with the store)", "MB", tally["memory"], better(1))
     yield from tally.apparatus()
+
+
+def _two_durable_writes(side: Side) -> float:
+    """Milliseconds. Nothing that stores a delivery, and then what it did, can react sooner."""
+    time.sleep(rounds.IDLE_GAP)
+    began = time.perf_counter()
+    side.redis.incr("floor")
+    side.redis.incr("floor")
+    return 1000 * (time.perf_counter() - began)
 
 
 def latency(plan: Plan) -> Iterator[Row]:
@@ -75,7 +87,15 @@ def latency(plan: Plan) -> Iterator[Row]:
         for side in plan.turns(sides):
             times = rounds.reaction_times(traffic[side].directives(plan.size(120)))
             tally.add(side, p50=percentile(times, 0.5), p99=percentile(times, 0.99))
-    yield Row("Webhook to reaction when idle, p50", "ms", tally["p50"], better(2))
+        floor = [
+            median(_two_durable_writes(sides[0]) for _ in range(plan.size(120))) for _ in range(plan.rounds)
+        ]
+    yield Row(
+        "Webhook to reaction when idle, p50",
+        "ms",
+        tally["p50"] | {"two durable writes alone": floor},
+        better(1.2),
+    )
     yield Row("Webhook to reaction when idle, p99", "ms", tally["p99"], better(1))
 
 
@@ -95,7 +115,7 @@ def ordinary(plan: Plan) -> Iterator[Row]:
             require(
                 not arena.github.call_count(path="^/repos/"), f"{side.name} acted on an ordinary comment."
             )
-    yield Row("Ordinary comments", "requests/s", tally["rate"], better(2))
+    yield Row("Ordinary comments", "requests/s", tally["rate"], better(2.5))
     yield Row("CPU an ordinary comment", "µs", tally["cpu"])
     yield from tally.apparatus()
 
@@ -111,7 +131,7 @@ def stored(plan: Plan) -> Iterator[Row]:
                 wire.flood(side.ports, batch.requests)
             tally.add_usage(side, usage, count)
             batch.check()
-    yield Row("Directives stored", "requests/s", tally["rate"], better(1.5))
+    yield Row("Directives stored", "requests/s", tally["rate"], better(2))
     yield Row("CPU a directive stored", "µs", tally["cpu"], better(2))
     yield from tally.apparatus()
 
