@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from app.store.connection import LoopConnection
 from app.store.errors import StoreError
 from app.store.intake import LEASE
 from app.store.outbox import MOST_IN_FLIGHT, Claim, Outbox, SendResult
@@ -14,6 +15,8 @@ from workers.deadline import STORE_RETRY_DELAY
 _RENEW_EVERY = LEASE / 4
 # Inputs are still applied, this often, while every call hangs.
 _LONGEST_WAIT_FOR_ROOM = 0.1
+# Calls that end close together are recorded in one write.
+_GATHER_FOR = 0.005
 
 
 class Sender:
@@ -32,11 +35,16 @@ class Sender:
             self.in_flight, timeout=_LONGEST_WAIT_FOR_ROOM, return_when=asyncio.FIRST_COMPLETED
         )
 
-    def start(self, claims: list[Claim]) -> None:
+    async def start(self, claims: list[Claim]) -> None:
+        """Returns once the calls are on their way, since people wait for them and not for what follows."""
         for claim in claims:
             task = asyncio.create_task(self._send(claim))
             self.in_flight[task] = claim
             task.add_done_callback(self._ended)
+        if claims:
+            # One turn of the loop for the task, and one for that in which aiohttp writes the body.
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
 
     def _ended(self, task: asyncio.Task[SendResult]) -> None:
         del self.in_flight[task]
@@ -44,7 +52,7 @@ class Sender:
             self._results.append(task.result())
         self._changed.set()
 
-    async def record_until(self, claiming: asyncio.Task[None]) -> None:
+    async def record_until(self, line: LoopConnection, claiming: asyncio.Task[None]) -> None:
         """Record results and renew leases, until claiming has ended and nothing is in flight."""
         claiming.add_done_callback(lambda _: self._changed.set())
         renewed_at = time.monotonic()
@@ -52,6 +60,8 @@ class Sender:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_RENEW_EVERY):
                     await self._changed.wait()
+            if self.in_flight:
+                await asyncio.sleep(_GATHER_FOR)
             self._changed.clear()
             results, self._results = self._results, []
             if time.monotonic() > renewed_at + _RENEW_EVERY:
@@ -59,7 +69,7 @@ class Sender:
                 results += [SendResult(claim, "in_flight") for claim in self.in_flight.values()]
             try:
                 if results:
-                    await asyncio.to_thread(self._outbox.record, results)
+                    await line.run_together(self._outbox.record_call(results))
             except StoreError:
                 # The leases lapse and the effects are sent again, which is safe.
                 await asyncio.sleep(STORE_RETRY_DELAY)

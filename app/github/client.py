@@ -17,6 +17,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import aiohttp
+import msgspec
 from gidgethub import sansio
 from yarl import URL
 
@@ -74,7 +75,7 @@ class Host:
 
     def __init__(self, url: str, accept: str = "application/vnd.github+json") -> None:
         self._base, self._accept = URL(url), accept
-        self._origin = self._base.origin()
+        self._prefix = str(self._base)
 
     async def __aenter__(self) -> Self:
         # Looked up once: aiohttp's own `trust_env` does it, in a thread, for every call.
@@ -82,6 +83,7 @@ class Host:
         self._session = aiohttp.ClientSession(
             headers=sansio.create_headers("steersman", accept=self._accept) | _API_VERSION,
             timeout=aiohttp.ClientTimeout(total=TIMEOUT),
+            json_serialize_bytes=msgspec.json.encode,
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=None if bypass else urllib.request.getproxies().get(self._base.scheme),
         )
@@ -94,13 +96,15 @@ class Host:
         self, method: str, path: str, body: object = None, bearer: str | None = None, etag: str | None = None
     ) -> Response:
         """GitHub's answer, whatever its status. `path` is under the base, or a URL that GitHub gave us."""
-        url = URL(f"{self._base}{path}" if path.startswith("/") else path, encoded=True)
+        url = (
+            URL(self._prefix + path, encoded=True)
+            if path.startswith("/")
+            else self._own(URL(path, encoded=True))
+        )
         headers = {"authorization": f"Bearer {bearer}"} if bearer else {}
         headers |= {"if-none-match": etag} if etag else {}
         # Redirects are followed here, because aiohttp would turn a POST into a GET.
         for _ in range(_MOST_REDIRECTS + 1):
-            if url.origin() != self._origin:
-                raise Unavailable("GitHub pointed to another host, which must not see our token")
             try:
                 async with self._session.request(
                     method, url, json=body, headers=headers, allow_redirects=False
@@ -112,8 +116,13 @@ class Host:
                 raise Unavailable(f"GitHub did not answer: {type(error).__name__}", unanswered=True) from None
             if response.status not in (301, 302, 307, 308) or "location" not in response.headers:
                 return response
-            url = url.join(URL(response.headers["location"]))
+            url = self._own(url.join(URL(response.headers["location"])))
         raise Unavailable("GitHub kept redirecting")
+
+    def _own(self, url: URL) -> URL:
+        if url.origin() != self._base.origin():
+            raise Unavailable("GitHub pointed to another host, which must not see our token")
+        return url
 
 
 class GitHub(Host):
@@ -166,7 +175,7 @@ class GitHub(Host):
     async def query(self, query: str, installation: int, **variables: object) -> Any:
         """A GraphQL query's data, in which what does not exist is null. Other errors come with status 200 too."""
         # Enterprise Server has it beside /api/v3, not under it.
-        url, body = f"{str(self._base).removesuffix('/v3')}/graphql", {"query": query, "variables": variables}
+        url, body = f"{self._prefix.removesuffix('/v3')}/graphql", {"query": query, "variables": variables}
         answer = (await _despite_faults(lambda: self.call("POST", url, body, installation=installation))).data
         errors = [each for each in answer.get("errors", ()) if each.get("type") != "NOT_FOUND"]
         if errors or not answer.get("data"):

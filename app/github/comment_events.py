@@ -30,9 +30,8 @@ def comment_created(
         return None
 
     def worth_storing(listed: bool) -> bool:
-        return any(
-            may_concern_us(text, listed=listed, private=private, edited=edited)
-            for text in (body, earlier or "")
+        return may_concern_us(body, listed=listed, private=private, edited=edited) or (
+            earlier is not None and may_concern_us(earlier, listed=listed, private=private, edited=edited)
         )
 
     listed = origin.is_listed_anywhere(user)

@@ -1,5 +1,7 @@
 """The one way in for deliveries, whether GitHub brings them or catch-up fetches them."""
 
+import asyncio
+import hmac
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -7,7 +9,6 @@ from typing import Any, Protocol
 from urllib.parse import parse_qs
 
 import msgspec
-from gidgethub import ValidationFailure, sansio
 
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.policy import Policy
@@ -15,8 +16,9 @@ from app.github.events import PAYLOADS, handle, handler_of
 from app.github.parsed import ParsedDelivery
 from app.github.payloads import Payload
 from app.settings import Settings
+from app.store.connection import LoopConnection
 from app.store.directory import Directory
-from app.store.intake import Intake
+from app.store.intake import Arrival, Intake
 from app.store.issues import Issues
 
 LARGEST_DELIVERY = 25 * 1024 * 1024
@@ -46,7 +48,6 @@ def delivery_id(headers: Headers) -> str:
 def read_delivery(settings: Settings, headers: Headers, body: bytes) -> ParsedDelivery | None:
     """Verify and parse a delivery. It waits for nothing, so an event loop may call it."""
     signature = headers.get("x-hub-signature-256", "")
-    # gidgethub alone would also take SHA-1.
     if not _SIGNATURE.fullmatch(signature):
         raise Rejected(
             401,
@@ -64,12 +65,16 @@ def read_delivery(settings: Settings, headers: Headers, body: bytes) -> ParsedDe
     return parse_delivery(settings, event, delivery_id(headers), body)
 
 
+@cache
+def _keyed(secret: str) -> hmac.HMAC:
+    return hmac.new(secret.encode(), digestmod="sha256")
+
+
 def _is_signed(body: bytes, signature: str, secret: str) -> bool:
-    try:
-        sansio.validate_event(body, signature=signature, secret=secret)
-    except ValidationFailure:
-        return False
-    return True
+    """gidgethub's check would also take SHA-1, and sets the key up anew each time."""
+    signer = _keyed(secret).copy()
+    signer.update(body)
+    return hmac.compare_digest(signature, f"sha256={signer.hexdigest()}")
 
 
 def _form_payload(body: bytes) -> bytes:
@@ -101,26 +106,42 @@ def _decode(event: str, body: bytes) -> Payload:
 
 
 class Receiver:
-    """Stores parsed deliveries. It waits for the store, so never call it on the web's event loop."""
+    """Stores parsed deliveries."""
 
     def __init__(self, settings: Settings, intake: Intake, directory: Directory, issues: Issues) -> None:
         self._settings, self._intake, self._directory, self._issues = settings, intake, directory, issues
 
     def store(self, batch: Sequence[ParsedDelivery]) -> list[bool]:
         """Durably, sharing one write. True for each whose input was new to us."""
+        wanted = self._wanted(batch)
+        return _as_new(wanted, self._intake.add(list(filter(None, wanted))) if any(wanted) else [])
+
+    async def store_from_loop(self, line: LoopConnection, batch: Sequence[ParsedDelivery]) -> list[bool]:
+        wanted = (
+            await asyncio.to_thread(self._wanted, batch)
+            if self._asks_the_store(batch)
+            else self._wanted(batch)
+        )
+        arrivals = list(filter(None, wanted))
+        return _as_new(wanted, await self._intake.add_from_loop(line, arrivals) if arrivals else [])
+
+    def _asks_the_store(self, batch: Sequence[ParsedDelivery]) -> bool:
+        """Whether `_wanted` will, and so must not run on an event loop."""
+        return self._settings.rulebook.has_sections or any(
+            parsed.repositories or parsed.installation for parsed in batch
+        )
+
+    def _wanted(self, batch: Sequence[ParsedDelivery]) -> list[Arrival | None]:
         for parsed in batch:
             for repository, presence in parsed.repositories:
                 self._directory.note_repository(repository, presence, added_at=parsed.added_at)
             if parsed.installation:
                 self._directory.note_installation(*parsed.installation)
         policy = cache(self._policy)
-        wanted = [
+        return [
             arrival if arrival and (only_if is None or only_if(policy(arrival.repository))) else None
             for arrival, only_if, *_ in batch
         ]
-        arrivals = [arrival for arrival in wanted if arrival]
-        fresh = iter(self._intake.add(arrivals) if arrivals else ())
-        return [arrival is not None and next(fresh) for arrival in wanted]
 
     def _policy(self, repository: Repository) -> Policy:
         """A section under the repository's former name still applies, and only the store knows that name."""
@@ -128,3 +149,8 @@ class Receiver:
         if self._settings.rulebook.has_sections and (known := self._issues.load(IssueKey(repository.id, 0))):
             names = tuple(dict.fromkeys((*names, *known.repository.names)))
         return self._settings.policy_for(names)
+
+
+def _as_new(wanted: Sequence[Arrival | None], fresh: Sequence[bool]) -> list[bool]:
+    answers = iter(fresh)
+    return [arrival is not None and next(answers) for arrival in wanted]

@@ -1,7 +1,7 @@
 """The events that we use. The rest mean nothing, and cost no write."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from gidgethub import routing, sansio
@@ -46,6 +46,7 @@ _on("installation", InstallationEvent, installation_event, "created deleted susp
 _on("installation_repositories", InstallationEvent, installation_event, "added removed")
 
 
+@lru_cache(maxsize=256)
 def handler_of(event: str, action: str | None) -> Handler | None:
     return next(iter(_router.fetch(sansio.Event({"action": action}, event=event, delivery_id=""))), None)
 

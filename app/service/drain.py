@@ -12,6 +12,7 @@ from app.core.model.inputs import Commented, Directive, Input
 from app.core.receive import counts_towards_rate, read, receive
 from app.logs import failure
 from app.service.steering import Steering
+from app.store.connection import LoopConnection
 from app.store.intake import Batch, Entry, Intake, read_entry
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
@@ -34,8 +35,8 @@ class _Read(NamedTuple):
 
 
 class Drain:
-    def __init__(self, steering: Steering, intake: Intake) -> None:
-        self._steering, self._intake, self._yielded_at = steering, intake, 0.0
+    def __init__(self, steering: Steering, intake: Intake, line: LoopConnection) -> None:
+        self._steering, self._intake, self._line, self._yielded_at = steering, intake, line, 0.0
 
     async def decide(self, batch: Batch) -> list[Commit]:
         self._yielded_at = began = time.monotonic()
@@ -77,7 +78,7 @@ class Drain:
                 ):
                     directives.append(comment)
         if directives:
-            await asyncio.to_thread(self._intake.count_directives, directives)
+            await self._intake.count_directives(self._line, directives)
 
     def _decide(self, snapshot: Snapshot, found: list[_Read]) -> Commit:
         """After a failure, take the first entry alone. What cannot be applied is set aside, and holds this issue only."""

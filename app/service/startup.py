@@ -8,10 +8,10 @@ import structlog
 
 from app.core.model.holds import HOLDS, ServerHold
 from app.settings import Settings
-from app.store.connection import FORMAT
 from app.store.errors import STORE_IS_AWAY, StoreError, StoreLoading, StoreUnfit, StoreUnreachable, is_full
 from app.store.fitness import Fitness, examine, unsupported
 from app.store.migration import migrate
+from app.store.scripts import FORMAT
 from app.store.store import Store
 
 log = structlog.get_logger()

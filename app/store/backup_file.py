@@ -11,7 +11,7 @@ from tempfile import NamedTemporaryFile
 from typing import Literal, NamedTuple, get_args
 
 from app.store import keys
-from app.store.connection import FORMAT
+from app.store.scripts import FORMAT
 
 FILE_FORMAT = 1
 _MARK = "steersman_backup"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from app.core.model.codec import Stored, decoder, to_json
 from app.core.model.inputs import Author, Commented, Directive, Input, IssueKey, Labelled, Repository, Source
 from app.store import keys
-from app.store.connection import Connection, ScriptCall
+from app.store.connection import Connection, LoopConnection, ScriptCall
 from app.store.snapshots import Snapshot, read_key, read_snapshot, repository_argument
 
 MOST_SEEN = 20_000
@@ -88,14 +88,20 @@ def _argument(arrival: Arrival) -> dict[str, object]:
     }
 
 
+def _add_call(arrivals: Sequence[Arrival]) -> ScriptCall:
+    return ScriptCall("intake", {"arrivals": [_argument(each) for each in arrivals], "most_seen": MOST_SEEN})
+
+
 class Intake:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def add(self, arrivals: Sequence[Arrival]) -> list[bool]:
         """Store them durably, in one write. True for each that had not been seen before."""
-        named = [_argument(arrival) for arrival in arrivals]
-        return [fresh == 1 for fresh in self._connection.run("intake", arrivals=named, most_seen=MOST_SEEN)]
+        return [fresh == 1 for fresh in self._connection.run_together(_add_call(arrivals))[0]]
+
+    async def add_from_loop(self, line: LoopConnection, arrivals: Sequence[Arrival]) -> list[bool]:
+        return [fresh == 1 for fresh in (await line.run_together(_add_call(arrivals)))[0]]
 
     def look_up(self, arrivals: Sequence[Arrival]) -> list[Unseen | None]:
         """None for each that `add` would pass over."""
@@ -112,7 +118,7 @@ class Intake:
             "claim_intake", {"most_issues": _ISSUES_A_BATCH, "most_inputs": _INPUTS_A_BATCH, "lease": LEASE}
         )
 
-    def count_directives(self, comments: Sequence[Commented]) -> None:
+    async def count_directives(self, line: LoopConnection, comments: Sequence[Commented]) -> None:
         """Fill in each author's `this_minute`."""
         comments = sorted(comments, key=lambda comment: comment.position)
         named = [
@@ -120,9 +126,8 @@ class Intake:
             | {"login": each.author.login, "author": str(each.author.id)}
             for each in comments
         ]
-        for comment, count in zip(
-            comments, self._connection.run("count_directives", comments=named), strict=True
-        ):
+        (counts,) = await line.run_together(ScriptCall("count_directives", {"comments": named}))
+        for comment, count in zip(comments, counts, strict=True):
             comment.author.this_minute = count
 
     def forget_edit(self, issue: IssueKey, source: Source) -> None:

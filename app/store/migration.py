@@ -11,7 +11,8 @@ from contextlib import suppress
 from msgspec import json
 
 from app.store import format_1, keys, texts
-from app.store.connection import FORMAT, Connection
+from app.store.connection import Connection
+from app.store.scripts import FORMAT
 
 Command = tuple[str | int, ...]
 

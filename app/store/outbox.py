@@ -119,7 +119,7 @@ class Outbox:
         """Leases the effects that may be sent now."""
         return ScriptCall("claim_outbox", {"room": room, "lease": LEASE, **self._pacing})
 
-    def record(self, results: Sequence[SendResult]) -> None:
+    def record_call(self, results: Sequence[SendResult]) -> ScriptCall:
         latencies = [each.latency for each in results if each.latency is not None]
         buckets = Counter(str(LATENCY_BUCKETS[bisect_left(LATENCY_BUCKETS, each)]) for each in latencies)
         named = [
@@ -127,13 +127,9 @@ class Outbox:
             | {"ending": ending, "seconds": seconds, "wrote": wrote}
             for claim, ending, seconds, wrote, _ in results
         ]
-        self._connection.run(
-            "record_sends",
-            results=named,
-            lease=LEASE,
-            narrow_for=_NARROW_FOR,
-            latencies=dict(buckets),
-            total_latency=sum(latencies),
+        timings = {"latencies": dict(buckets), "total_latency": sum(latencies)}
+        return ScriptCall(
+            "record_sends", {"results": named, "lease": LEASE, "narrow_for": _NARROW_FOR, **timings}
         )
 
     def status_comment(self, issue: IssueKey) -> StatusComment | None:

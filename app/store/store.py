@@ -25,7 +25,7 @@ class Store:
         self.issues = Issues(connection, notices=settings.sends_notices)
         self.intake = Intake(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
-        self.work = Work(connection, self.issues, self.intake, self.outbox)
+        self.work = Work(self.issues, self.intake, self.outbox)
         self.directory = Directory(connection, self.server)
         self.reads = Reads(connection, settings)
         self.missed = MissedDeliveries(connection)

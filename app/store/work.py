@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.store.connection import Connection, Wait
+from app.store.connection import LoopConnection, Wait
 from app.store.intake import Batch, Intake, read_batch
 from app.store.issues import Commit, Issues
 from app.store.outbox import Claim, Outbox, read_claim
@@ -19,12 +19,14 @@ class Claimed(NamedTuple):
 
 
 class Work:
-    def __init__(self, connection: Connection, issues: Issues, intake: Intake, outbox: Outbox) -> None:
-        self._connection, self._issues, self._intake, self._outbox = connection, issues, intake, outbox
+    def __init__(self, issues: Issues, intake: Intake, outbox: Outbox) -> None:
+        self._issues, self._intake, self._outbox = issues, intake, outbox
 
-    def claim(self, commits: Sequence[Commit] = (), *, room: int = 0, timeout: float = 0) -> Claimed:
+    async def claim(
+        self, line: LoopConnection, commits: Sequence[Commit] = (), *, room: int = 0, timeout: float = 0
+    ) -> Claimed:
         """`room` is how many more effects the caller can send at once."""
-        *committed, (server, batch, inputs_due), (effects, effects_due) = self._connection.run_together(
+        *committed, (server, batch, inputs_due), (effects, effects_due) = await line.run_together(
             *([self._issues.commit_call(commits)] if commits else []),
             Wait(("inbox", "outbox"), timeout),
             self._intake.claim_call(),

@@ -7,8 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from granian.rsgi import Scope
-
+from app.github.deliveries import Headers
 from app.web.rsgi import Exchange
 from app.web.webhook import Upload
 
@@ -37,10 +36,9 @@ class Bodies:
         # One for all: a timer for each would slow every delivery down.
         self._timer: asyncio.TimerHandle | None = None
 
-    async def read(self, scope: Scope, exchange: Exchange, limit: int) -> bytes | None:
+    async def read(self, headers: Headers, exchange: Exchange, limit: int) -> bytes | None:
         """None if it is over the limit."""
-        headers = scope.headers
-        length = None if "transfer-encoding" in headers else int(headers.get("content-length", 0))
+        length = None if headers.get("transfer-encoding", None) else int(headers.get("content-length", 0))
         if length == 0:
             return b""
         task: Any = asyncio.current_task()

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from flask import Flask
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
-from app.github.deliveries import LARGEST_DELIVERY
+from app.github.deliveries import LARGEST_DELIVERY, Headers
 from app.github.parsed import ParsedDelivery
+from app.store.connection import LoopConnection
 from app.web import problems, webhook
 from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
 from app.web.bodies import Bodies, TooSlow
@@ -24,6 +25,8 @@ from app.web.webhook import Receipt
 _FLASK_TURNS = 8
 _PORT_IS_OPEN_AFTER = 0.5
 _DELIVERIES_A_WRITE = 500
+# Seconds. In a burst, a write costs as much as several deliveries do.
+_GATHER_FOR = 0.002
 
 
 class FlaskResponse(NamedTuple):
@@ -43,6 +46,7 @@ class Front:
         # Few requests run at a time. One that waits for GitHub keeps its thread, but not its turn.
         self._turns = asyncio.Semaphore(_FLASK_TURNS)
         self._threads = ThreadPoolExecutor(_FLASK_TURNS + 2 * MOST_ASKING_GITHUB, "flask")
+        self._line = LoopConnection(self._backend.store.connection)
         self._unstored: list[tuple[ParsedDelivery, asyncio.Future[Receipt]]] = []
         self._storing: asyncio.Task[None] | None = None
         self._listening: asyncio.Task[None] | None = None
@@ -58,9 +62,9 @@ class Front:
         is_delivery = scope.path == "/webhook" and scope.method == "POST"
         try:
             if is_delivery:
-                receipt = await self._deliver(
-                    scope, await self._bodies.read(scope, exchange, LARGEST_DELIVERY)
-                )
+                # Granian copies the headers each time that it is asked for them.
+                sent = scope.headers
+                receipt = await self._deliver(sent, await self._bodies.read(sent, exchange, LARGEST_DELIVERY))
                 exchange.write_bytes(receipt.status, [("content-type", receipt.content_type)], receipt.body)
             else:
                 response = await self._pass_on(scope, exchange)
@@ -83,11 +87,11 @@ class Front:
         )
         return self._listening
 
-    async def _deliver(self, scope: Scope, body: bytes | None) -> Receipt:
+    async def _deliver(self, headers: Headers, body: bytes | None) -> Receipt:
         if body and len(body) > webhook.IN_MEMORY:
-            found = await asyncio.to_thread(webhook.read, self._backend, scope.headers, body)
+            found = await asyncio.to_thread(webhook.read, self._backend, headers, body)
         else:
-            found = webhook.read(self._backend, scope.headers, body)
+            found = webhook.read(self._backend, headers, body)
         receipt = found if isinstance(found, Receipt) else await self._store(found)
         self._backend.deliveries[receipt.outcome] += 1
         return receipt
@@ -103,13 +107,17 @@ class Front:
         """Whatever arrives during one write shares the next."""
         while batch := self._unstored[:_DELIVERIES_A_WRITE]:
             del self._unstored[:_DELIVERIES_A_WRITE]
-            receipts = await asyncio.to_thread(webhook.store, self._backend, [parsed for parsed, _ in batch])
+            receipts = await webhook.store_from_loop(
+                self._backend, self._line, [parsed for parsed, _ in batch]
+            )
             for (_, waiting), receipt in zip(batch, receipts, strict=True):
                 if not waiting.done():
                     waiting.set_result(receipt)
+            if len(batch) > 1:
+                await asyncio.sleep(_GATHER_FOR)
 
     async def _pass_on(self, scope: Scope, exchange: Exchange) -> FlaskResponse:
-        body = await self._bodies.read(scope, exchange, LARGEST_REQUEST)
+        body = await self._bodies.read(scope.headers, exchange, LARGEST_REQUEST)
         began, gone = time.monotonic(), None
         try:
             while True:

@@ -1,5 +1,6 @@
 """`POST /webhook`: verify, store, answer. The front calls the same steps, and lets deliveries share a write."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import closing
 from tempfile import SpooledTemporaryFile
@@ -19,6 +20,7 @@ from app.github.deliveries import (
 )
 from app.github.parsed import ParsedDelivery
 from app.logs import failure
+from app.store.connection import LoopConnection
 from app.store.errors import StoreError
 from app.web import problems
 from app.web.backend import Backend, backend
@@ -82,20 +84,36 @@ def read(backend: Backend, headers: Headers, body: bytes | None) -> ParsedDelive
 
 
 def store(backend: Backend, batch: Sequence[ParsedDelivery]) -> list[Receipt]:
-    receiver = Receiver(backend.settings, backend.store.intake, backend.store.directory, backend.store.issues)
     try:
-        return [_STORED if fresh else _IGNORED for fresh in receiver.store(batch)]
+        return _receipts(_receiver(backend).store(batch))
     except Exception as error:
-        if not isinstance(error, StoreError):
-            log.error("storing failed unexpectedly", **failure(error))
-        deliveries = [parsed.arrival.entry.delivery for parsed in batch if parsed.arrival]
-        return [_turn_away(backend, deliveries)] * len(batch)
+        return _turn_away(backend, batch, error)
 
 
-def _turn_away(backend: Backend, deliveries: list[str]) -> Receipt:
+async def store_from_loop(
+    backend: Backend, line: LoopConnection, batch: Sequence[ParsedDelivery]
+) -> list[Receipt]:
+    try:
+        return _receipts(await _receiver(backend).store_from_loop(line, batch))
+    except Exception as error:
+        return await asyncio.to_thread(_turn_away, backend, batch, error)
+
+
+def _receiver(backend: Backend) -> Receiver:
+    return Receiver(backend.settings, backend.store.intake, backend.store.directory, backend.store.issues)
+
+
+def _receipts(fresh: list[bool]) -> list[Receipt]:
+    return [_STORED if each else _IGNORED for each in fresh]
+
+
+def _turn_away(backend: Backend, batch: Sequence[ParsedDelivery], error: Exception) -> list[Receipt]:
+    if not isinstance(error, StoreError):
+        log.error("storing failed unexpectedly", **failure(error))
+    deliveries = [parsed.arrival.entry.delivery for parsed in batch if parsed.arrival]
     log.error("deliveries cannot be stored; catch-up will fetch them", deliveries=deliveries)
     backend.store.connection.missed_something()
-    return _problem(problems.store_is_down())
+    return [_problem(problems.store_is_down())] * len(batch)
 
 
 @routes.post("/webhook")

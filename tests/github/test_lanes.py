@@ -4,7 +4,7 @@ import pytest
 
 from app.store.outbox import SendResult
 from tests.github.test_pacing import DEFAULTS, by_hand, drain
-from tests.support.by_hand import claim_effects
+from tests.support.by_hand import claim_effects, record
 from tests.support.faults import hurry, installation
 from tests.support.waiting import eventually
 
@@ -47,7 +47,7 @@ def test_look_ups_and_first_reactions_go_twenty_at_a_time(new_stack, private, ki
     assert kinds(claims) == [kind] * 20
     assert claim(stack) == []
 
-    stack.stored.outbox.record([SendResult(each, "done") for each in claims[:2]])
+    record(stack, [SendResult(each, "done") for each in claims[:2]])
     assert kinds(claim(stack)) == [kind] * 2
 
 
@@ -81,12 +81,12 @@ def test_a_secondary_limit_narrows_the_lane_to_one_call_for_a_while_and_reaction
 
 def test_posts_that_keep_failing_let_a_reply_go_first(new_stack):
     stack = by_hand(new_stack, **DEFAULTS)
-    issue, outbox = stack.add_issue(), stack.stored.outbox
+    issue = stack.add_issue()
     issue.start_run()
     issue.ask("Which database?")
     for _ in range(2):
         (request,) = claim(stack)
-        outbox.record([SendResult(request, "retry")])
+        record(stack, [SendResult(request, "retry")])
     stack.add_issue(issue.repository).post("/help")
     drain(stack)
 

@@ -4,7 +4,7 @@ import pytest
 
 from app.store.outbox import SendResult
 from sandbox import Draft
-from tests.support.by_hand import claim_effects, drain_batch, read_before_its_first_step
+from tests.support.by_hand import claim_effects, drain_batch, read_before_its_first_step, record
 from tests.support.faults import hurry, installation
 from tests.support.waiting import eventually
 
@@ -25,11 +25,11 @@ def drain(stack):
 
 def send_what_fits(stack):
     """The kinds of the writes."""
-    outbox, kinds = stack.stored.outbox, []
+    kinds = []
     while claims := claim_effects(stack, 10):
         effects = [claim.entry().effect for claim in claims if not claim.id.endswith("/title")]
         kinds += [getattr(effect, "content", effect.__struct_config__.tag) for effect in effects]
-        outbox.record([SendResult(claim, "done") for claim in claims])
+        record(stack, [SendResult(claim, "done") for claim in claims])
     return kinds
 
 
@@ -69,7 +69,7 @@ def test_no_run_can_spend_the_reserve_for_first_reactions(new_stack, window):
 
 def test_a_sender_that_outlived_its_lease_cannot_drop_a_newer_effect(new_stack):
     stack = by_hand(new_stack)
-    issue, outbox = stack.add_issue(), stack.stored.outbox
+    issue = stack.add_issue()
 
     def claim_label():
         return next(claim for claim in claim_effects(stack, 10) if claim.id.endswith("/label"))
@@ -82,7 +82,7 @@ def test_a_sender_that_outlived_its_lease_cannot_drop_a_newer_effect(new_stack):
     stack.redis.zadd(f"steersman:lane:{installation(issue)}:flying", {stale.id: 0})
     newer = claim_label()
 
-    outbox.record([SendResult(stale, "done"), SendResult(newer, "retry")])
+    record(stack, [SendResult(stale, "done"), SendResult(newer, "retry")])
 
     assert claim_label().entry().effect.present is False
 

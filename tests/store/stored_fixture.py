@@ -12,7 +12,7 @@ from app.service.grants import create_token
 from app.store import keys
 from app.store.backup import take_backup
 from app.store.backup_file import write_backup
-from app.store.connection import FORMAT
+from app.store.scripts import FORMAT
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 

@@ -16,10 +16,11 @@ from app.core.model.state import decode
 from app.store import keys, texts
 from app.store.backup import restore, take_backup, write_records
 from app.store.backup_file import read_backup
-from app.store.connection import FORMAT, Connection
+from app.store.connection import Connection
 from app.store.intake import read_entry
 from app.store.issues import Issues
 from app.store.migration import migrate
+from app.store.scripts import FORMAT
 from app.store.snapshots import read_key
 from tests.store.released import FULL, LONG_ANSWER
 from tests.store.stored_fixture import PHASES, REPOSITORY

@@ -15,7 +15,7 @@ from app.settings import load_settings
 from app.store import keys
 from app.store.backup import write_records
 from app.store.backup_file import read_backup
-from app.store.connection import FORMAT
+from app.store.scripts import FORMAT
 from app.web.flask_app import create_app
 from tests.store.stored_fixture import FOLDER, REPOSITORY
 from tests.support.by_hand import claim_effects, drain_batch, read_empty_threads

@@ -3,18 +3,35 @@
 import asyncio
 
 from app.service.drain import Drain
+from app.store.connection import LoopConnection
 from tests.support.faults import key
 
 
+def on_a_line(stack, work):
+    async def once():
+        async with LoopConnection(stack.stored.connection) as line:
+            return await work(line)
+
+    return asyncio.run(once())
+
+
+def claim(stack, room=0):
+    return on_a_line(stack, lambda line: stack.stored.work.claim(line, room=room))
+
+
+def record(stack, results):
+    stack.stored.connection.run_together(stack.stored.outbox.record_call(results))
+
+
 def drain_batch(stack, *, commit=True):
-    store = stack.stored
-    commits = asyncio.run(Drain(stack.steering, store.intake).decide(store.work.claim().batch))
+    store, batch = stack.stored, claim(stack).batch
+    commits = on_a_line(stack, lambda line: Drain(stack.steering, store.intake, line).decide(batch))
     if commit:
         store.issues.commit(commits)
 
 
 def claim_effects(stack, room):
-    return stack.stored.work.claim(room=room).effects
+    return claim(stack, room).effects
 
 
 def read_empty_threads(stack):

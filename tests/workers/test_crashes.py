@@ -3,6 +3,7 @@ from rq import Queue, SimpleWorker
 from rq.serializers import JSONSerializer
 
 from sandbox import Draft
+from tests.support.by_hand import claim
 from tests.support.faults import all_sent, decision, events, hurried, key, unsent
 from tests.support.waiting import eventually
 
@@ -15,7 +16,7 @@ def test_work_that_a_killed_worker_had_claimed_is_done_by_another(stack, github,
     github.wait_for_calls(1, "POST", f"{in_flight.repository}/.*reactions")
     stack.workers[0].kill()
     undecided = claimed.post("/abort")
-    assert stack.stored.work.claim().batch, "claimed, as by a worker that then died"
+    assert claim(stack).batch, "claimed, as by a worker that then died"
     assert claimed.transition()["reason"] == "syncing"
 
     stack.start()
