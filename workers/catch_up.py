@@ -1,6 +1,6 @@
 """The job that checks GitHub's delivery log. One worker at a time holds its lock."""
 
-import contextlib
+import time
 
 import structlog
 
@@ -10,7 +10,8 @@ from app.github.job import WorkerContext, worker_context
 from app.store.errors import StoreError
 from app.store.intake import LEASE
 from app.store.jobs import JobFailed
-from app.store.server import Progress, ServerState
+from app.store.server import Progress
+from workers.deadline import POLL, STORE_RETRY_DELAY, Deadline
 
 log = structlog.get_logger()
 
@@ -19,18 +20,19 @@ _LOCK = "catch-up"
 _SECOND_LOOK = 10
 
 
-def is_wanted(server: ServerState) -> bool:
-    return server.tick().check_is_due and server.lock(_LOCK, "nobody", 0)
-
-
 def check_deliveries() -> None:
     worker = worker_context.get()
-    server = worker.store.server
-    with contextlib.suppress(StoreError):
-        if server.lock(_LOCK, worker.name, LEASE):
-            if (began := server.progress()).check_is_due:
-                _check(worker, began)
-            server.lock(_LOCK, worker.name, 0)
+    server, deadline = worker.store.server, Deadline(worker.stop)
+    while not deadline.passed:
+        try:
+            if server.progress().check_is_due and server.lock(_LOCK, worker.name, LEASE):
+                # Asked again, since another worker may have checked just before it gave up the lock.
+                if (began := server.progress()).check_is_due:
+                    _check(worker, began)
+                server.lock(_LOCK, worker.name, 0)
+            server.wait_for_gap(POLL)
+        except StoreError:
+            time.sleep(STORE_RETRY_DELAY)
 
 
 def _check(worker: WorkerContext, began: Progress) -> None:

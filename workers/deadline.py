@@ -6,13 +6,13 @@ import time
 # The longest that an idle job blocks, and so the latest that it notices a new timer or a stop.
 POLL = 0.5
 STORE_RETRY_DELAY = 0.1
-# An RQ job costs some 65 Redis commands, so one lingers and does many batches.
-_LINGER = 60
+# An RQ job costs some 65 Redis commands and 10 fsyncs, so one lingers and does many batches.
+LINGER = 15 * 60
 
 
 class Deadline:
     def __init__(self, stop: threading.Event) -> None:
-        self._stop, self._at = stop, time.monotonic() + _LINGER
+        self._stop, self._at = stop, time.monotonic() + LINGER
 
     @property
     def stopping(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 import structlog
 from redis import Redis
+from redis.client import Pipeline
 from rq import Queue, SimpleWorker
 from rq.job import Job
 from rq.serializers import JSONSerializer
@@ -30,7 +31,7 @@ from app.store.errors import StoreError
 from app.store.server import ServerState
 from app.store.store import Store
 from workers import catch_up, directives, notices, reads
-from workers.deadline import POLL, STORE_RETRY_DELAY
+from workers.deadline import LINGER, POLL, STORE_RETRY_DELAY
 
 log = structlog.get_logger()
 
@@ -38,21 +39,22 @@ _HEARTBEAT_EVERY = 2.0
 _TIME_TO_FINISH = 3.0
 # RQ waits this long, less 5 s, on a connection that died silently. Its default would idle a queue for 7 minutes.
 _WORKER_TTL = 20
+# RQ's record of a worker serves `rq info` alone, and each renewal is an fsync. It must outlast a job that lingers.
+_RQ_RECORD_LASTS, _RQ_MAINTENANCE_EVERY = LINGER + 120, 3600
 _SLOW_JOBS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
 class QueuePlan:
     name: str
-    # Enqueued whenever the queue is empty and it is wanted, so a job that lingers has its successor waiting.
+    # Enqueued whenever the queue is empty, so a job that lingers has its successor waiting.
     recurring: Callable[[], None] | None = None
-    wanted: Callable[[ServerState], bool] = lambda _: True
 
 
 def _plans(settings: Settings) -> list[QueuePlan]:
     return [
         QueuePlan("steersman-directives", directives.apply_and_send),
-        QueuePlan("steersman-catch-up", catch_up.check_deliveries, catch_up.is_wanted),
+        QueuePlan("steersman-catch-up", catch_up.check_deliveries),
         QueuePlan("steersman-reads", reads.read_threads),
         *[QueuePlan(jobs.QUEUE)] * _SLOW_JOBS_AT_ONCE,
         *([QueuePlan("steersman-notices", notices.send_notices)] if settings.sends_notices else []),
@@ -62,6 +64,20 @@ def _plans(settings: Settings) -> list[QueuePlan]:
 class _Worker(SimpleWorker):
     death_penalty_class = TimerDeathPenalty
     max_connection_wait_time = 1.0
+    _renew_at = 0.0
+
+    def get_heartbeat_ttl(self, job: Job, working_time: float = 0.0) -> int:
+        return _RQ_RECORD_LASTS
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Pipeline | None = None) -> None:
+        """While it waits for a job, RQ would write three times every few seconds."""
+        if pipeline is not None:
+            super().heartbeat(_RQ_RECORD_LASTS, pipeline)
+        elif time.monotonic() >= self._renew_at:
+            with self.connection.pipeline() as together:
+                super().heartbeat(_RQ_RECORD_LASTS, together)
+                together.execute()
+            self._renew_at = time.monotonic() + LINGER
 
     def handle_exception(self, job: Job, *exc_info: Any) -> None:
         """RQ's own log line would quote the error, and so perhaps a person's text."""
@@ -97,7 +113,11 @@ class _WorkerThread(threading.Thread):
         while not stop.is_set():
             try:
                 self._worker = _Worker(
-                    [queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=_WORKER_TTL
+                    [queue],
+                    connection=queue.connection,
+                    serializer=JSONSerializer,
+                    worker_ttl=_WORKER_TTL,
+                    maintenance_interval=_RQ_MAINTENANCE_EVERY,
                 )
                 self._worker.work_until(stop)
             except Exception as error:
@@ -106,9 +126,8 @@ class _WorkerThread(threading.Thread):
                     log.error("a worker failed, and is started again", queue=self.name, **failure(error))
                 time.sleep(STORE_RETRY_DELAY)
 
-    def keep_supplied(self, server: ServerState) -> None:
-        # Asked first, and so always, because catch-up's answer is also the worker's tick.
-        if self._plan.recurring and self._plan.wanted(server) and self._queue.is_empty():
+    def keep_supplied(self) -> None:
+        if self._plan.recurring and self._queue.is_empty():
             self._queue.enqueue(self._plan.recurring, job_timeout=-1, result_ttl=0, failure_ttl=3600)
 
     def finish(self, deadline: float) -> None:
@@ -151,17 +170,18 @@ def _supply(threads: list[_WorkerThread], context: WorkerContext) -> None:
             threads.append(_WorkerThread(plan, context))
             threads[-1].start()
         try:
+            server.tick()
             for thread in threads:
-                thread.keep_supplied(server)
+                thread.keep_supplied()
             if time.monotonic() > beat_at + _HEARTBEAT_EVERY:
                 server.heartbeat(name)
                 beat_at = time.monotonic()
             if not reachable:
                 log.info("The store is back.")
             reachable = True
-            server.wait_for_gap(POLL)
+            stop.wait(POLL)
         except StoreError as error:
             if reachable:
                 log.warning("The store does not answer. Work goes on when it does.", why=str(error))
-            reachable = False
+            beat_at, reachable = 0.0, False
             time.sleep(STORE_RETRY_DELAY)

@@ -107,9 +107,9 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
         case Announce():
             await _announce(call, effect, entry.since)
         case ShowOutcome():
-            await call.edit(
-                effect.comment_id, f"{outcome_comment(effect)}\n\n{marker(f'{effect.id}.{effect.posting}')}"
-            )
+            # In a thread, since an agent's hardest text takes most of a second to draw.
+            text = await asyncio.to_thread(outcome_comment, effect)
+            await call.edit(effect.comment_id, f"{text}\n\n{marker(f'{effect.id}.{effect.posting}')}")
         case ReadTitle():
             await _read_title(call)
         case SetLabel(present=True):

@@ -117,9 +117,7 @@ class ServerState:
         return bool(self._connection.run("lock", name=duty, holder=holder, milliseconds=int(seconds * 1000)))
 
     def heartbeat(self, worker: str) -> None:
-        now = time.time()
-        pipeline = self._redis.pipeline(transaction=False).zadd(keys.WORKERS, {worker: now})
-        pipeline.zremrangebyscore(keys.WORKERS, "-inf", now - WORKER_SILENCE).execute()
+        self._connection.run("note_worker", worker=worker, at=time.time(), silence=WORKER_SILENCE)
 
     def sign_off(self, worker: str) -> None:
         self._redis.zrem(keys.WORKERS, worker)

@@ -52,22 +52,21 @@ def _page(path: str, signed_in: dict[str, str]) -> Caller:
 
 def _keep_calling(port: int, callers: Sequence[Caller], over: threading.Event) -> None:
     dice, answers = random.Random(7), [b""] * len(callers)
-    due = sorted((time.monotonic() + dice.uniform(0, each.rest), n) for n, each in enumerate(callers))
-    with ExitStack() as stack, selectors.DefaultSelector() as selector:
+    resting = sorted((time.monotonic() + dice.uniform(0, each.rest), n) for n, each in enumerate(callers))
+    with ExitStack() as stack, selectors.DefaultSelector() as asking:
         lines = [stack.enter_context(closing(wire.Line(port))) for _ in callers]
-        for number, line in enumerate(lines):
-            selector.register(line.socket, selectors.EVENT_READ, number)
-        while not over.is_set() or len(due) < len(callers):
-            while due and due[0][0] <= time.monotonic() and not over.is_set():
-                _, number = heapq.heappop(due)
-                lines[number].send(callers[number].request(answers[number]))
-            for key, _ in selector.select(
-                min(0.05, due[0][0] - time.monotonic()) if due and not over.is_set() else 0.05
-            ):
+        while asking.get_map() or not over.is_set():
+            while resting and resting[0][0] <= time.monotonic():
+                _, number = heapq.heappop(resting)
+                if not over.is_set():
+                    lines[number].send(callers[number].request(answers[number]))
+                    asking.register(lines[number].socket, selectors.EVENT_READ, number)
+            for key, _ in asking.select(min(0.05, resting[0][0] - time.monotonic()) if resting else 0.05):
                 if answer := lines[key.data].read_some():
                     require(wire.status(answer) in (200, 304), f"A busy server answered {answer[:300]!r}.")
                     answers[key.data] = answer
-                    heapq.heappush(due, (time.monotonic() + callers[key.data].rest, key.data))
+                    asking.unregister(key.fd)
+                    heapq.heappush(resting, (time.monotonic() + callers[key.data].rest, key.data))
 
 
 def transition_times(side: Steersman, issue: str, go_on: Callable[[], bool]) -> list[float]:
