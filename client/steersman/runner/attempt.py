@@ -19,6 +19,7 @@ from steersman.runner.environment import environment
 from steersman.runner.journal import Journal
 from steersman.runner.lease import Lease
 from steersman.runner.runner import Runner
+from steersman.runner.workspace.early_look import EarlyLook
 from steersman.runner.workspace.git import LOCATION
 from steersman.values import Checkpoint, Evidence, Step
 
@@ -39,6 +40,7 @@ class Attempt:
         # Where the work is done.
         self.cwd = Path.cwd()
         self.workspace: Workspace | None = None
+        self.early_look: EarlyLook | None = None
         # Whether its programs may act on GitHub as the user.
         self.has_credentials = False
         self.secrets = Secrets(os.environ, runner.client.token, step.token)

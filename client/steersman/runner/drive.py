@@ -12,9 +12,11 @@ from steersman.runner.journal import Journal
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
+from steersman.runner.workspace.early_look import EarlyLook
 from steersman.runner.workspace.tidy import tidy
+from steersman.runner.workspace.worktree import branch_of, name_of
 from steersman.text import money
-from steersman.values import Decision, Fresh, Step
+from steersman.values import Decision, Fresh, RunState, Step
 
 # A step that keeps ending unfinished, with nothing to wait for, would otherwise be run without end.
 MOST_RESTARTS = 3
@@ -56,7 +58,7 @@ class _Drive:
         self.restarts = 0
 
     def to_the_end(self, fresh: Fresh) -> None:
-        self.client.start(
+        state = self.client.start(
             self.issue,
             self.pipeline.phases,
             budget=self.pipeline.budget,
@@ -70,13 +72,26 @@ class _Drive:
         # We hold the lock, so the runner in the journal is dead and its lease need not be waited out.
         self.release()
         try:
-            decision = self.transition()
+            decision = self.begin(state.run)
             while step := self.next_step(decision):
                 decision = self.take(Attempt(self.runner, self.issue, step, self.journal))
         finally:
             self.release()
         self.journal.clear()
         self.runner.say(f"{self.issue} is done.")
+
+    def begin(self, run: RunState | None) -> Decision:
+        """The first transition. A new run's first step is taken here, with a look at the origin made meanwhile."""
+        if not (self.runner.checkout and run and run.phase is None):
+            return self.transition()
+        with EarlyLook(self.runner.checkout, branch_of(name_of(self.issue, run.number))) as look:
+            decision = self.transition()
+            # Before a later phase or a redo, another worker may have pushed since.
+            if decision.action != "run" or (step := Step(decision.json)).phase != run.phases[0] or step.redo:
+                return decision
+            attempt = Attempt(self.runner, self.issue, step, self.journal)
+            attempt.early_look = look
+            return self.take(attempt)
 
     def transition(self, **fields: Any) -> Decision:
         return self.client.transition(

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from tests.support.waiting import eventually
+
 GATE = "gate = true"
 
 
@@ -260,3 +262,19 @@ def test_files_in_a_repository_of_their_own_are_not_silently_left_out(project, s
     project.resume()
     project.run()
     assert (project.files(), shell.ran) == ({"code", "doomed", "work", "web/page"}, ["build"])
+
+
+def test_a_new_runs_origin_is_fetched_while_the_server_reads_its_issue(project, shell):
+    github, tracking = project.issue.stack.github, ("rev-parse", "origin/trunk")
+    project.pushes("touch fresh", to="trunk")
+    project.pipeline(plan="test -e fresh")
+    reading = f"{project.issue.repository}/issues/{project.number}$"
+    github.fail(502, method="GET", path=reading, times=1000)
+    running = project.start("run", project.issue)
+    try:
+        eventually(lambda: project.git(*tracking, cwd=project.checkout) == project.git("rev-parse", "trunk"))
+        assert not project.issue.state["run"]["step_open"]
+    finally:
+        github.heal()
+    running.ends(0)
+    assert shell.read("ran") == "plan\n"

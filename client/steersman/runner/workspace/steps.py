@@ -19,7 +19,7 @@ from steersman.runner.workspace.checkout import Checkout, Origin
 from steersman.runner.workspace.git import Git, GitFailed
 from steersman.runner.workspace.history import Clash, Commit
 from steersman.runner.workspace.message import Author
-from steersman.runner.workspace.worktree import Worktree
+from steersman.runner.workspace.worktree import Worktree, name_of
 from steersman.text import code_block, code_span
 
 T = TypeVar("T")
@@ -43,8 +43,7 @@ class Workspace:
 
     def __init__(self, checkout: Checkout, attempt: Attempt) -> None:
         self.attempt, step = attempt, attempt.step
-        number, run = attempt.issue.rpartition("#")[2], step.state.run
-        name = f"{number}-{run.number}" if run and run.number > 1 else number
+        name = name_of(attempt.issue, step.state.run.number if step.state.run else 1)
         self._git = Git(checkout.root, locks=(attempt.journal.lock,), check=attempt.check)
         with self._explained("could not start, as its workspace cannot be read"):
             self.tree = Worktree(checkout, name, self._git)
@@ -61,7 +60,10 @@ class Workspace:
         tree = self.tree
         with self._explained("could not start, as its workspace could not be made ready"):
             tree.recover()
-            self._look()
+            if early := self.attempt.early_look and self.attempt.early_look.result(self.attempt.check):
+                self.origin = early
+            else:
+                self._look()
             if not tree.exists:
                 tree.create(self.attempt.issue, self.origin.branch or self.origin.default)
                 self.attempt.tell(f"has its workspace in {tree.folder}, on {self.branch}")

@@ -35,11 +35,20 @@ class Record:
     asking: str = ""
 
 
+def name_of(issue: str, run: int) -> str:
+    number = issue.rpartition("#")[2]
+    return f"{number}-{run}" if run > 1 else number
+
+
+def branch_of(name: str) -> str:
+    return f"steersman/{name}"
+
+
 class Worktree:
     """The tip is a ref of our own, so that nothing an agent does to HEAD can move the branch backwards."""
 
     def __init__(self, checkout: Checkout, name: str, git: Git) -> None:
-        self.checkout, self.branch, self.folder = checkout, f"steersman/{name}", checkout.home / name
+        self.checkout, self.branch, self.folder = checkout, branch_of(name), checkout.home / name
         self.history = History(git)
         self._shared = git
         self._ref = f"refs/steersman/{checkout.home.name}/{name}"
