@@ -22,13 +22,12 @@ from rq.worker import WorkerStatus
 from app.github.credentials import Credentials
 from app.github.job import WorkerContext, worker_context
 from app.logs import failure
-from app.runtime import ease_garbage_collection
+from app.runtime import ease_garbage_collection, take_short_turns
 from app.service.follower import Follower
 from app.service.steering import Steering
 from app.settings import Settings
 from app.store import jobs
 from app.store.errors import StoreError
-from app.store.server import ServerState
 from app.store.store import Store
 from workers import catch_up, directives, notices, reads
 from workers.deadline import LINGER, POLL, STORE_RETRY_DELAY
@@ -147,6 +146,7 @@ def work(settings: Settings) -> None:
         signal.signal(number, lambda *_: stop.set())
     log.info("Working")
     ease_garbage_collection()
+    take_short_turns()
     name = f"{socket.gethostname()}:{os.getpid()}"
     context = WorkerContext(name, Steering(settings, store), store, Credentials(settings), stop)
     Follower(settings, store, "worker").start()

@@ -16,7 +16,7 @@ from granian.server.embed.asyncio import Server
 
 from app.cli.preflight import announce_surprises, check_rules, check_store, listen
 from app.logs import configure_logging
-from app.runtime import ease_garbage_collection
+from app.runtime import ease_garbage_collection, take_short_turns
 from app.settings import load_settings
 
 CONNECTIONS = 65_536  # each held long poll is an open file
@@ -68,6 +68,7 @@ async def _serve_until_signalled(factory: Callable[[], object], address: str, po
         log_dictconfig={"handlers": {}, "loggers": {}},  # leaves its records to our handler
     )
     ease_garbage_collection()
+    take_short_turns()
     serving = asyncio.create_task(server.serve())
     signalled = asyncio.Event()
     serving.add_done_callback(lambda _: signalled.set())

@@ -81,6 +81,7 @@ def waiting_on_you() -> Response:
     return viewer.page(
         "queue.html",
         server=listing.server,
+        plain_values=True,
         count=len(yours),
         summary=messages.items_waiting(len(yours)),
         as_of=now - now % 60,

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from flask import Response, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from werkzeug.http import generate_etag
 
 from app.core import messages
 from app.core.present import prose
@@ -104,9 +105,15 @@ def _templates() -> Environment:
     return templates
 
 
-def page(template: str, status: int = 200, **values: object) -> Response:
-    response = Response(_templates().get_template(template).render(values), status, mimetype="text/html")
-    if status == 200 and from_script():
+def page(template: str, status: int = 200, *, plain_values: bool = False, **values: object) -> Response:
+    """With `plain_values`, each value's `repr` says all of it. A poll that finds them unchanged then draws nothing."""
+    response, is_poll = Response(status=status, mimetype="text/html"), status == 200 and from_script()
+    if is_poll and plain_values:
+        response.set_etag(generate_etag(ascii((template, values)).encode()))
+        if response.make_conditional(request).status_code == 304:
+            return response
+    response.set_data(_templates().get_template(template).render(values))
+    if is_poll:
         response.add_etag()
         response.make_conditional(request)
     return response

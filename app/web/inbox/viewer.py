@@ -3,6 +3,8 @@
 import hmac
 from collections.abc import Iterable
 from contextlib import suppress
+from hashlib import sha256
+from typing import Any
 
 from flask import Response, request
 
@@ -63,9 +65,11 @@ class Viewer:
             raise Trouble(403, "You are signed out", messages.not_listed(self.author), sign_in=True)
         self._access, self._just_listed = session.access, False
 
-    def page(
-        self, template: str, status: int = 200, server: Server | None = None, **values: object
-    ) -> Response:
+    def __repr__(self) -> str:
+        """All that a template reads of it."""
+        return f"Viewer({self.login}, {sha256(self.session.csrf_token.encode()).hexdigest()})"
+
+    def page(self, template: str, status: int = 200, server: Server | None = None, **values: Any) -> Response:
         message = None if from_script() else self._sessions.take_message(self.session)
         return page(template, status, viewer=self, message=message, warning=self._warning(server), **values)
 
