@@ -54,7 +54,8 @@ def _pass_time(side: Steersman, installation: int) -> None:
 def writes(plan: Plan) -> Iterator[Row]:
     """Writes to GitHub for runs of six steps and two gates, at 30 runs an hour and default pacing."""
     with Arena() as arena:
-        github, side = arena.github, Steersman(arena, paced=True)
+        # The limit on a person's directives goes by the real clock.
+        github, side = arena.github, Steersman(arena, paced=True, STEERSMAN_DIRECTIVES_PER_MINUTE="0")
         issues, installation = (
             github.add_issues(side.repository, plan.size(45)),
             github.repository(side.repository).installation_id,
