@@ -110,10 +110,16 @@ def checkpoint(call: Call[Checkpoint]) -> BaseModel | Provisional:
 
 
 @call("POST", f"{ISSUE}/heartbeat", takes=Heartbeat, returns=api_models.Signal)
-def heartbeat(call: Call[Heartbeat]) -> BaseModel:
-    """Renew or release a step's lease."""
-    found = call.change(lambda change: core.heartbeat(change, call.given)).result
-    return _halt(found) if found else api_models.Continue()
+def heartbeat(call: Call[Heartbeat]) -> BaseModel | Provisional:
+    """Renew or release a step's lease, or wait until the step is told to stop."""
+    beat = call.given
+    found, _, context = call.change(lambda change: core.heartbeat(change, beat))
+    answer = _halt(found) if found else api_models.Continue()
+    return (
+        answer
+        if beat.release or answer.action == "stop"
+        else Provisional(answer, str(context.key), beat.wait)
+    )
 
 
 @call("PUT", f"{ISSUE}/pull-request", takes=Link, returns=api_models.SteeringState)

@@ -158,11 +158,25 @@ def checkpoint(
 
 
 def heartbeat(
-    api: Api, issue: str, *, step: int | None = None, runner: str | None = None, release: bool = False
+    api: Api,
+    issue: str,
+    *,
+    step: int | None = None,
+    runner: str | None = None,
+    release: bool = False,
+    wait: float = 0,
 ) -> Plan[Checkpoint]:
-    """Renew a step's lease, or give it up. A Conflict `lease-lost` means that the step is no longer yours."""
+    """Renew a step's lease, or give it up. A Conflict `lease-lost` means that the step is no longer yours.
+
+    With `wait` it waits for a stop instead, so go on sending heartbeats without it.
+    """
     fields = {"step": _step(api, step), "runner": runner or api.runner, "release": release or None}
-    answer = yield from api._call(Checkpoint, "POST", f"{Issue(issue).path}/heartbeat", fields)
+    path, until = f"{Issue(issue).path}/heartbeat", _deadline(wait)
+    answer = yield from _poll(
+        lambda: api._call(Checkpoint, "POST", path, fields, until=until, hold=True),
+        lambda answer: not release and answer.action != "stop",
+        until,
+    )
     if api.open_step and (release or answer.action == "stop"):
         api.open_step.leave_unfinished()
     return answer

@@ -224,3 +224,14 @@ def test_the_flask_app_holds_a_request_by_itself(new_stack):
         assert pause.gets_its_rocket()
         issue.post("/resume")
         assert held.result().json["action"] == "run"
+
+
+def test_a_heartbeat_can_wait_through_a_pause_for_a_stop(issue):
+    issue.transition(runner="a", lease=600)
+    beat = {"step": 1, "runner": "a"}
+    assert issue.call("POST", "heartbeat", beat | {"wait": 0.05}).json["action"] == "continue"
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(issue.call, "POST", "heartbeat", beat | {"wait": 55})
+        issue.comment("/pause")
+        issue.comment("/abort")
+        assert held.result().json["reason"] == "operator-abort"

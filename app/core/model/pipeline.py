@@ -185,6 +185,8 @@ class Heartbeat(Strict):
     step: StepNumber
     runner: Name
     release: bool = Field(False, strict=True)
+    # Waits for a stop, and renews nothing.
+    wait: Seconds = 0
 
 
 class Ask(Strict):

@@ -87,7 +87,7 @@ def heartbeat(change: Change, beat: Heartbeat) -> Obstacle | None:
     if beat.release:
         step.lease = None
         _lose_runner(change, step, "step_released")
-    else:
+    elif not beat.wait:
         if step.lapsed_lease:
             change.record("runner_back", step=step.number)
         step.move("runner_back")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import IO, TYPE_CHECKING
 
 from steersman import report
 from steersman.agents import END_THE_ATTEMPT
+from steersman.api import FOREVER
 from steersman.client import Client
-from steersman.errors import BadInput, Refused
+from steersman.errors import BadInput, Refused, SteersmanError
 from steersman.masking import Secrets
 from steersman.runner.activity import STDERR, STDOUT, Activity, LabelledLines, Tap
 from steersman.runner.child import Child
@@ -106,6 +108,21 @@ class Attempt:
             )
             self._children.append(stack.enter_context(child))
             yield child
+
+    def end_at_a_stop(self, child: Child) -> None:
+        """Sooner than a heartbeat would. If the server cannot be asked, the heartbeats still tell."""
+
+        def watch() -> None:
+            runner = self._runner
+            with contextlib.suppress(SteersmanError, KeyboardInterrupt):
+                # It ends with the step, which the server then refuses as no longer ours.
+                answer = runner.prompt_client.heartbeat(
+                    self.issue, step=self.step.step, runner=runner.name, wait=FOREVER
+                )
+                if child.end():
+                    self.tell(f"is being ended ({answer.reason})")
+
+        threading.Thread(target=watch, daemon=True).start()
 
     @property
     def suspended(self) -> bool:

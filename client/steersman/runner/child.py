@@ -58,13 +58,19 @@ class Child:
             if not self._ending:
                 os.write(self._renewals, f"{lease_end}\n".encode())
 
+    def end(self) -> bool:
+        """Have the guard end it. False if that was asked before."""
+        with self._renewing:
+            if is_first := not self._ending:
+                self._ending = True
+                os.close(self._renewals)
+            return is_first
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._renewing:
-            self._ending = True
-            os.close(self._renewals)
+        self.end()
         os.close(self._gone)
         while self._guard.returncode is None:
             # A second Ctrl-C must not release the lease while the command still runs.

@@ -38,6 +38,8 @@ class Command(Way):
         stdin.write_bytes("\n\n".join(filter(None, parts)).encode(errors="replace"))
         attempt.activity("", tool=self._program())
         with stdin.open("rb") as file, attempt.spawn(self.arguments, stdin=file) as child:
+            if attempt.kill_on_abort:
+                attempt.end_at_a_stop(child)
             seen, clock = None, _WorkClock(attempt, self.timeout) if self.timeout else None
             while not child.ended_within(0.1):
                 if (answer := attempt.check()) is not seen and _must_end(attempt, seen := answer):

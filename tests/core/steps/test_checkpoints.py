@@ -132,3 +132,14 @@ def test_a_silent_runner_that_nobody_replaced_may_carry_on_or_let_go():
     assert (world.heartbeat(1, "a"), world.queue, world.outcome.in_feed) == (None, [], False)
     world.heartbeat(1, "a", release=True)
     assert (world.outcome.in_feed, world.again(runner="b")) == (True, "plan")
+
+
+def test_a_heartbeat_that_waits_for_a_stop_renews_nothing():
+    world = World().start("plan")
+    world.again(runner="a", lease=10)
+    world.wait(9)
+    assert world.heartbeat(1, "a", wait=5) is None
+    world.wait(1)
+    assert world.again(runner="b") == "plan"
+    with pytest.raises(Conflict, match="no longer yours"):
+        world.heartbeat(1, "a", wait=5)
