@@ -179,7 +179,7 @@ def _supply(threads: list[_WorkerThread], context: WorkerContext) -> None:
             if not reachable:
                 log.info("The store is back.")
             reachable = True
-            stop.wait(POLL)
+            context.stop.wait(POLL)
         except StoreError as error:
             if reachable:
                 log.warning("The store does not answer. Work goes on when it does.", why=str(error))
