@@ -129,3 +129,14 @@ def test_the_pipeline_example_parks_at_its_gate_and_goes_on(shell, issue):
     issue.comment("/approve")
     assert f"Testing {issue}" in shell("run", issue, cwd=EXAMPLES / "pipeline").out
     assert issue.state["run"]["spent"] == 0.5
+
+
+def test_status_says_who_paused_the_repository_and_what_lifts_that(shell, issue):
+    issue.start_run()
+    elsewhere = issue.stack.add_issue(issue.repository)
+    elsewhere.comment("/pause all: the disk is full", "sam")
+
+    shown = shell("status", issue).out
+
+    assert f"the whole repository, by sam on {elsewhere}" in shown
+    assert "the disk is full" in shown and "/resume all" in shown

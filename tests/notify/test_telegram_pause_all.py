@@ -58,6 +58,16 @@ def test_resume_all_first_shows_a_pause_that_the_chat_has_not_seen(maya, run, ot
     maya.hears("/resume all accepted")
 
 
+def test_a_repository_that_has_had_no_run_can_be_resumed_by_its_name(maya):
+    issue = maya.stack.add_issue()
+    issue.comment("/pause all", "sam")
+    maya.hears("sam paused every run")
+
+    maya.send(f"/resume all {issue.repository}")
+
+    maya.hears("is no longer paused")
+
+
 def test_it_does_not_guess_between_repositories(maya, run):
     elsewhere = run.stack.add_issue()
     decision(elsewhere)

@@ -52,9 +52,13 @@ class ChatSession:
 
     def latest_in(self, repository: str) -> Snapshot | None:
         """The issue that changed last, on which a directive for the whole repository goes on record."""
-        known, listings = self.steering.find_named(repository, 0), self._services.listings
-        issues = (each for each in listings.members("runs")[::-1] if known and each[0] == known.repository.id)
-        return next(map(self.steering.find, issues), None)
+        if (known := self.steering.find_named(repository, 0)) is None:
+            return None
+        runs = self._services.listings.members("runs")
+        numbers = [each.number for each in runs if each.repository_id == known.repository.id]
+        # A repository can be paused before it has had any run.
+        number = numbers[-1] if numbers else known.pause.marks.listed_on
+        return self.steering.find(known.key._replace(number=number)) if number else None
 
     async def visible(self, snapshots: Sequence[Snapshot]) -> tuple[list[Snapshot], bool]:
         """Those that the person sees, and whether that is all: GitHub is asked, in order, until a list is full."""
