@@ -64,9 +64,11 @@ class Chaos:
         self.histories = [self._start_run(n, asks=n % 4 == 0) for n in range(issues)]
         self._busy = []
 
-    def _start_run(self, n, asks):
+    def _start_run(self, n, asks, **declaration):
         issue = self.stack.add_issue(self._repositories[n % _INSTALLATIONS])
-        issue.start_run(phases=["plan", {"name": "build", "gate": True} if asks else "build", "ship"])
+        issue.start_run(
+            phases=["plan", {"name": "build", "gate": True} if asks else "build", "ship"], **declaration
+        )
         return History(issue.name, asks)
 
     @contextlib.contextmanager
@@ -107,7 +109,8 @@ class Chaos:
     def pause_every_repository(self):
         """From issues that have no run, while processes die. No run of theirs may get a step until it is lifted."""
         count = min(len(self.histories), ISSUES_AT_ONCE)
-        self.histories = self._busy = [self._start_run(n, asks=False) for n in range(count)]
+        # Nobody comments on them, so they would soon escalate for going round.
+        self.histories = self._busy = [self._start_run(n, asks=False, max_loops=1000) for n in range(count)]
         self.orchestrators[0].winding_up = False
         desks = {name: History(self.stack.add_issue(name).name, False) for name in self._repositories[:count]}
         killer = Killer(self.stack, self.seed, list(desks.values()))
