@@ -49,7 +49,7 @@ class Line:
             return None
         length = _LENGTH.search(received, 0, head)
         whole = len(received) >= head + 4 + int(length[1]) if length else received.endswith(b"\r\n0\r\n\r\n")
-        if not whole:
+        if not whole and status(bytes(received[:12])) != 304:
             return None
         self._received = bytearray()
         return bytes(received)

@@ -42,7 +42,9 @@ def _by_hand(side: Steersman, checkout: Path, diary: Diary, script: str) -> floa
 def _by_label(side: Steersman, checkout: Path, diary: Diary, repository: str) -> float:
     add_commit(checkout.with_name("origin.git"), 1)
     issue = side.github.add_issue(repository, title="Orders come back twice", body="Page by creation time.")
-    side.github.comment(issue, "The old cursors must keep working.", by=PEOPLE[1])
+    side.github.comment(
+        issue, "The old cursors must keep working.", by=PEOPLE[1], created_at=time.time() - 3600
+    )
     event = side.github.label(issue, "steersman", by=PEOPLE[0], deliver="held")
     began = time.monotonic()
     side.github.deliver(event.guid)
