@@ -8,6 +8,7 @@ import uvloop
 
 from app.github.client import GitHub
 from app.github.job import WorkerContext, worker_context
+from app.settings.channels import Channel
 from app.store.errors import StoreError
 from workers.deadline import POLL, STORE_RETRY_DELAY, Deadline
 
@@ -17,8 +18,8 @@ _RENEW_EVERY = 1.0
 # Less than what is left of the lease, and than a stopping worker waits.
 _TIME_TO_FINISH = 2.5
 
-# The digest of the settings that each worker last started afresh with.
-_started: dict[str, str] = {}
+# The channels that each worker last started afresh with.
+_started: dict[str, dict[str, Channel]] = {}
 
 
 def send_notices() -> None:
@@ -40,18 +41,22 @@ async def _notify(worker: WorkerContext, deadline: Deadline) -> None:
     from app.notify.service import Notifier, telegram_bot
 
     steering = worker.steering
+    channels = steering.settings.rulebook.channels
     async with GitHub(worker.credentials) as github, telegram_bot(steering) as bot:
         notifier, timeout, renewed_at = Notifier(steering, worker.store, github, bot), 0.0, 0.0
         try:
             # It ends at a quiet moment, so that one slow destination never keeps the others waiting.
             while not deadline.stopping and not (deadline.passed and notifier.quiet):
+                # A notifier keeps its channels, so an edit of them takes a new one.
+                if steering.settings.rulebook.channels != channels:
+                    return
                 if time.monotonic() > renewed_at + _RENEW_EVERY:
                     if not worker.store.server.lock(LOCK, worker.name, _LEASE):
                         return
                     renewed_at = time.monotonic()
-                if _started.get(worker.name) != (digest := steering.settings.digest):
+                if _started.get(worker.name) != channels:
                     notifier.start_afresh()
-                    _started[worker.name] = digest
+                    _started[worker.name] = channels
                 due = await notifier.step(timeout)
                 timeout = POLL if due is None else min(POLL, due)
         except StoreError:

@@ -1,6 +1,6 @@
 """Loading issues, and the one atomic write that changes state, audit trail and outbox together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,7 +67,7 @@ class Commit:
 
 
 class Issues:
-    def __init__(self, connection: Connection, *, notices: bool) -> None:
+    def __init__(self, connection: Connection, *, notices: Callable[[], bool]) -> None:
         self._connection, self._notices = connection, notices
         self._cache = texts.TextCache()
 
@@ -112,7 +112,7 @@ class Issues:
     def commit_call(self, commits: Sequence[Commit]) -> ScriptCall:
         limits = {"most_events": MOST_EVENTS, "retry_unreadable": _RETRY_UNREADABLE}
         return ScriptCall(
-            "commit", {"commits": [each.prepare() for each in commits], "notices": self._notices, **limits}
+            "commit", {"commits": [each.prepare() for each in commits], "notices": self._notices(), **limits}
         )
 
 

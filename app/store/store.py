@@ -22,7 +22,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.connection = connection = Connection(settings.redis_url)
         self.server = ServerState(connection)
-        self.issues = Issues(connection, notices=settings.sends_notices)
+        self.issues = Issues(connection, notices=lambda: settings.sends_notices)
         self.intake = Intake(connection)
         self.outbox = Outbox(connection, settings.github_writes_per_minute, settings.github_writes_per_hour)
         self.work = Work(self.issues, self.intake, self.outbox)

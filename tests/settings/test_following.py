@@ -1,19 +1,27 @@
 """A running server, whose settings file is edited."""
 
+import threading
+
 import pytest
 
 from app.settings import load_settings
+from app.store import keys
 from app.store.roll_call import RollCall
+from sandbox.telegram import serving
 from tests.cli.test_commands import scrape
 from tests.cli.test_doctor import Report
+from tests.notify.chat import UNPACED, Chat, settled
+from tests.notify.test_channels import Listener
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
+from tests.web.inbox.visitor import Visitor
 
 MAYA = '[defaults]\nauthorized_users = ["maya"]\n'
 
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
+    """With no destination for notices at first."""
     stack = Stack(tmp_path_factory.mktemp("following"), rules=MAYA)
     try:
         yield stack.start()
@@ -38,6 +46,27 @@ def test_a_person_is_let_in_and_another_put_out(live):
     issue.post("/abort", by="maya")
     assert issue.comment("/pause", by="sam").reaction == "+1"
     assert issue.state["flow"] == "paused"
+
+
+def test_a_removed_person_is_out_of_the_inbox_and_telegram_and_a_new_one_hears_what_waits(new_stack):
+    with serving() as telegram:
+        stack = new_stack(rules=MAYA, **telegram.environment(), **UNPACED).start()
+        issue, visitor = stack.add_issue(), Visitor(stack)
+        maya, sam = (Chat(stack, telegram, login) for login in ("maya", "sam"))
+        maya.link()
+        issue.ask("Which cache?")
+        maya.hears("Which cache?")
+        assert "Which cache?" in visitor.sign_in("maya").text
+
+        edit(stack, MAYA.replace("maya", "sam"))
+
+        assert visitor.get("/").status == 403
+        maya.send(f"/pause {issue}")
+        sam.link().hears("Which cache?")
+        settled(stack)
+        assert issue.state["flow"] == "running"
+        sam.send(f"/pause {issue}")
+        eventually(lambda: issue.state["flow"] == "paused")
 
 
 def test_an_emptied_file_changes_nothing_and_is_reported(live):
@@ -87,6 +116,10 @@ def test_a_removed_owners_run_waits_and_on_its_return_obeys_what_was_said_meanwh
     assert held["reason"] == "hold" and "`owners`" in held["detail"]
     assert "`owners`" in Report(live).lines("warn")["catch-up"]
     assert issue.post("/pause").event.status == 200
+    issue.flag("Look at this")
+    tried = f"*/{live.github.repository(issue.repository).id}:{issue.number}/*"
+    eventually(lambda: [id_ for id_, _ in live.redis.hscan_iter(keys.TRIES, tried) if b"status" not in id_])
+    assert (issue.queue, issue.unread_replies()) == ([], [])
     assert live.add_issue(issue.repository).call("POST", "transition", {}).status == 404
 
     edit(live, MAYA)
@@ -94,3 +127,21 @@ def test_a_removed_owners_run_waits_and_on_its_return_obeys_what_was_said_meanwh
     assert (
         eventually(lambda: (said := issue.transition())["reason"] != "syncing" and said)["reason"] == "paused"
     )
+
+
+def test_a_new_channel_hears_of_what_waits_and_a_removed_one_of_nothing_more(live):
+    edit(live, MAYA)
+    earlier, later = live.add_issue(), live.add_issue()
+    earlier.ask("Which?")
+    with Listener() as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        url = f"json://127.0.0.1:{listener.server_port}"
+
+        for name in ("first", "second"):
+            edit(live, f'{MAYA}[channels.{name}]\nrepositories = ["*"]\nurl = "{url}/{name}"')
+            eventually(lambda name=name: listener.about(name, earlier))
+        later.ask("And which?")
+
+        eventually(lambda: listener.about("second", later))
+        assert not listener.about("first", later)
+        listener.shutdown()

@@ -88,7 +88,7 @@ def test_the_last_delivery_of_a_batch_says_whether_a_repository_is_private(conne
 
     Intake(connection).add([Arrival(each, 1, str(place), entry) for place, each in enumerate(sightings)])
 
-    assert not Issues(connection, notices=False).load(IssueKey(1, 1)).repository.private
+    assert not Issues(connection, notices=lambda: False).load(IssueKey(1, 1)).repository.private
 
 
 def test_an_event_loop_sends_a_lost_script_again(connection):

@@ -211,7 +211,7 @@ def test_what_cannot_be_read_stays_and_the_rest_is_migrated(url):
 def test_a_restore_migrates(url):
     restore(url, BACKUP, replace=True)
 
-    snapshot = Issues(Connection(url), notices=False).load(read_key(key("long_answer")))
+    snapshot = Issues(Connection(url), notices=lambda: False).load(read_key(key("long_answer")))
     assert snapshot.server.hold == "restored" and snapshot.state().steps > 1000
     assert snapshot.state().run.questions[0].answer.value == LONG_ANSWER
 
@@ -226,7 +226,7 @@ def test_a_restore_migrates(url):
 )
 def test_a_running_process_stops_working_on_a_store_of_another_format(url, meta, why):
     run(url)
-    issues = Issues(Connection(url), notices=False)
+    issues = Issues(Connection(url), notices=lambda: False)
     assert issues.load(read_key(key("done")))
 
     Redis.from_url(url).hset(keys.META, mapping=meta)
