@@ -92,6 +92,15 @@ class Sessions:
     def leave_message(self, session: Session, message: str) -> None:
         self._redis.set(keys.SESSION_MESSAGE + _name(session.cookie), message, ex=_MESSAGE_SECONDS)
 
+    def keep(self, session: Session, what: str, value: bytes, seconds: int) -> None:
+        """One value of each kind. It is sealed, so it may be a secret, and is of no use after signing out."""
+        key = f"{keys.SESSION_KEPT}{what}:{_name(session.cookie)}"
+        self._redis.set(key, _seal(session.cookie).encrypt(value), ex=seconds)
+
+    def kept(self, session: Session, what: str) -> bytes:
+        sealed = self._redis.get(f"{keys.SESSION_KEPT}{what}:{_name(session.cookie)}")
+        return _seal(session.cookie).decrypt(sealed) if sealed else b""
+
     def take_message(self, session: Session) -> str | None:
         message = self._redis.getdel(keys.SESSION_MESSAGE + _name(session.cookie))
         return message.decode() if message else None

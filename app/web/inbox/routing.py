@@ -1,12 +1,12 @@
 """What every page of the inbox shares: its headers, its cookies and the way it fails."""
 
 from http import HTTPStatus
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import structlog
-from flask import Blueprint, Response, jsonify, request
+from flask import Blueprint, Response, current_app, jsonify, request
 from markupsafe import Markup
-from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
 from app.github.errors import GitHubError
 from app.logs import failure
@@ -20,6 +20,10 @@ routes = Blueprint("inbox", __name__, static_folder="static", static_url_path="/
 
 RUN_RULE = "/runs/<owner>/<repo>/<int(min=1, max=2147483647):number>"
 STOP_PATH = "/stop"
+# In a page's query: what a form came to.
+OUTCOME = "outcome"
+# A cookie: what was typed in a form whose session had ended.
+TYPED = "typed"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -39,6 +43,8 @@ class Trouble(Exception):
 
 
 def signed_out() -> Trouble:
+    if request.method == "POST" or OUTCOME in request.args:
+        return Trouble(401, "You are signed out", "Nothing changed. Sign in, and try again.", sign_in=True)
     return Trouble(401, "Steer your agents", "Sign in to see what is waiting on you.", sign_in=True)
 
 
@@ -52,6 +58,26 @@ def own_path(path: str) -> str:
     """The path if it is one of this server's, else the root."""
     local = path.startswith("/") and not path.startswith("//") and len(path) < 1000
     return quote(path, safe="/?=&%+") if local else "/"
+
+
+def this_page() -> str:
+    """Where a browser can come back to. A form that is not sent to its page is sent to a path just below it."""
+    if request.path.startswith("/auth/"):
+        return "/"
+    if request.method == "POST":
+        is_a_page = current_app.url_map.bind("").test(request.path, "GET")
+        return own_path(request.path if is_a_page else request.path.rpartition("/")[0])
+    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != OUTCOME])
+    return f"{request.path}?{query}".removesuffix("?")
+
+
+def typed_text() -> str:
+    """What the person wrote in the form that was sent, to show beside a refusal, since the form may be gone."""
+    try:
+        fields = request.form.items()
+    except RequestEntityTooLarge:
+        return ""
+    return "\n".join(text for name, text in fields if name.startswith(("text", "note", "field-")) and text)
 
 
 def _cookie_name(name: str) -> str:
@@ -116,8 +142,7 @@ def _stop_link() -> str:
 @routes.errorhandler(Exception)
 def explain(error: Exception) -> Response:
     trouble = _as_trouble(error)
-    here = "/" if request.path.startswith("/auth/") else request.full_path.removesuffix("?")
-    sign_in = f"{home()}/auth/sign-in?{urlencode({'next': here})}" if trouble.sign_in else None
+    sign_in = f"{home()}/auth/sign-in?{urlencode({'next': this_page()})}" if trouble.sign_in else None
     stop = _stop_link() if isinstance(error, GitHubError) else None
     if from_script():
         said = "You are signed out." if trouble.status == 401 else f"{trouble.title}. {trouble.detail}"
@@ -125,7 +150,7 @@ def explain(error: Exception) -> Response:
         response = jsonify(message=with_code(said) + link, sign_in=sign_in)
         response.status_code = trouble.status
         return response
-    typed = request.form.get("text") if request.method == "POST" and trouble.status != 413 else None
+    typed = unquote(read_cookie(TYPED)) if trouble.status == 401 and OUTCOME in request.args else typed_text()
     # The front door is no failure, least of all to a load balancer's check.
     status = 200 if trouble.status == 401 and request.path == "/" else trouble.status
     return page("trouble.html", status, trouble=trouble, sign_in=sign_in, stop=stop, typed=typed)
