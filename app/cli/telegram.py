@@ -45,7 +45,7 @@ def link(login: str) -> None:
     except GitHubError as error:
         raise Unreachable(f"The account cannot be looked up. {error}") from None
     code = Links(store.chats, store.notices).new_code(login, user_id)
-    click.echo(f"Give this to {login} alone. It works once, for ten minutes.")
+    click.echo(f"Give this to {login} alone. It works once, for ten minutes, and ends any earlier code.")
     if code.url:
         click.echo(f"Open: {code.url}")
     click.echo(f"{'Or send' if code.url else 'Send'} the bot: /start {code.code}")
@@ -54,7 +54,7 @@ def link(login: str) -> None:
 @command.command()
 @click.argument("login", callback=_login)
 def unlink(login: str) -> None:
-    """Stop LOGIN's notices, and their Telegram account from acting."""
+    """Stop LOGIN's notices, and their Telegram account from acting. An unused code ends too."""
     _, store = _connect()
     was_linked = Links(store.chats, store.notices).unlink(login)
     click.echo(f"Unlinked {login}." if was_linked else f"{login} was not linked.")

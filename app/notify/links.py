@@ -29,22 +29,34 @@ class Links:
         self._chats, self._notices = chats, notices
 
     def new_code(self, login: str, user_id: int) -> LinkCode:
-        """Whoever sends this to the bot within ten minutes acts as that GitHub account. It works once."""
+        """Whoever sends this to the bot acts as that GitHub account.
+
+        It ends after ten minutes, or sooner with its use, a newer code or an unlinking.
+        """
         code = "".join(secrets.choice(_SYMBOLS) for _ in range(_LENGTH))
         self._chats.offer_link(_hash(code), login.lower(), user_id, CODE_SECONDS)
+        return self._with_url(code)
+
+    def if_it_works(self, code: str, login: str) -> LinkCode | None:
+        return self._with_url(code) if self._chats.is_offered(_hash(code), login.lower()) else None
+
+    def _with_url(self, code: str) -> LinkCode:
         bot = self._chats.bot_name()
         return LinkCode(code, f"https://t.me/{bot}?start={code}" if bot else None)
 
     def redeem(self, code: str, chat: int) -> ChatLink | None:
-        if link := self._chats.redeem(_hash(code), chat):
-            self._notices.look_again()
-        return link
+        return self._changed(self._chats.redeem(_hash(code), chat))
 
     def is_linked(self, login: str) -> bool:
-        return self._chats.is_linked(login.lower())
+        return self._chats.link_for(login.lower()) is not None
 
-    def unlink(self, login: str) -> bool:
-        """Whether there was a link."""
-        if was_linked := self._chats.unlink(login.lower()):
+    def unlink(self, login: str, *, tell: bool = True) -> bool:
+        """Whether there was a link. The login's code ends either way."""
+        return self._changed(self._chats.unlink(login.lower(), tell=tell)) is not None
+
+    def _changed(self, link: ChatLink | None) -> ChatLink | None:
+        if link:
+            # What failed under one link says nothing of the next.
+            self._notices.clear_setback(self._chats.destination(link))
             self._notices.look_again()
-        return was_linked
+        return link

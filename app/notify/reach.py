@@ -6,11 +6,12 @@ from collections.abc import Awaitable
 from app.notify import channels
 from app.notify.errors import NotSent
 from app.settings import Settings
-from app.store.chats import ChatLink, Chats
+from app.store.chats import ChatLink, ChatProfile, Chats
 from app.store.notices import Notices, Setback
 
-# Trouble with fetching updates is filed beside the destinations' own.
-POLLING = "telegram"
+# Filed beside the destinations' own trouble: the bot cannot hear, or it can neither hear nor send.
+POLLING, OUTAGE = "telegram", "telegram-outage"
+OTHER_BOT = "the server's bot has changed, and they have not written to the new one"
 NOBODY = "Nobody can be reached outside GitHub."
 _HOW = "Set STEERSMAN_TELEGRAM_TOKEN, or add a channel to the settings file."
 _TEST = "This is a test notice from Steersman. Notices will reach you here."
@@ -45,10 +46,12 @@ class Reach:
         return " ".join([f"Notices reach {', and '.join(ways)}." if ways else NOBODY, *notes])
 
     def _on_telegram(self, setbacks: dict[str, Setback]) -> tuple[list[str], list[str]]:
-        reached, notes, links = [], [], self._linked_people()
-        for link in links:
-            if setback := setbacks.get(self._chats.destination(link)):
-                notes.append(f"Telegram is failing for {link.login}: {setback.why}.")
+        reached, notes, links, profiles = [], [], self._linked_people(), self._chats.profiles()
+        if outage := setbacks.get(OUTAGE):
+            notes.append(f"The bot cannot send or hear anything: {outage.why}.")
+        for link in () if outage else links:
+            if why := self._obstacle(link, setbacks, profiles):
+                notes.append(f"Telegram is failing for {link.login}: {why}.")
             else:
                 reached.append(link.login)
         if unlinked := sorted(self._settings.everyone_listed.difference(link.login for link in links)):
@@ -56,6 +59,23 @@ class Reach:
         if setback := setbacks.get(POLLING):
             notes.append(f"The bot cannot hear anyone: {setback.why}.")
         return reached, notes
+
+    def obstacle(self, link: ChatLink) -> str | None:
+        """Why no notice gets to that chat, as a clause."""
+        if self._settings.telegram_token is None:
+            return "the server has no STEERSMAN_TELEGRAM_TOKEN"
+        return self._obstacle(link, self._notices.setbacks(), self._chats.profiles())
+
+    def _obstacle(
+        self, link: ChatLink, setbacks: dict[str, Setback], profiles: dict[int, ChatProfile]
+    ) -> str | None:
+        if outage := setbacks.get(OUTAGE):
+            return outage.why
+        # A bot cannot open a chat.
+        if link.chat in profiles and profiles[link.chat].bot != self._settings.telegram_bot_id:
+            return OTHER_BOT
+        setback = setbacks.get(self._chats.destination(link))
+        return setback.why if setback else None
 
     def send_test_notice(self) -> dict[str, bool]:
         """Send to every destination now. A line about each, and whether it was sent."""

@@ -56,13 +56,14 @@ class Notifier:
             self._notices.clear_setback(channel.name)
         self._notices.look_again()
         if self._telegram:
-            self._handling.add(menu := asyncio.create_task(self._poller.offer_menu()))
-            menu.add_done_callback(self._handling.discard)
+            self._poller.start(self._poller.offer_menu())
 
     async def step(self, timeout: float) -> float | None:
         """Returns the seconds until more is due."""
         if self._polling and self._polling.done():
             self._polling.result()
+        if self._telegram:
+            self._poller.say_farewells()
         return await self._dispatcher.look(timeout)
 
     @property

@@ -19,6 +19,22 @@ class ChatLink(NamedTuple):
     chat: int
 
 
+class ChatProfile(NamedTuple):
+    """As of the last that a linked chat sent."""
+
+    bot: str
+    name: str
+
+
+class Farewell(NamedTuple):
+    """A chat's link has ended from elsewhere, and it is yet to be told."""
+
+    chat: int
+    # `displaced` or `unlinked`.
+    how: str
+    login: str
+
+
 class Memo(Frozen, kw_only=True, frozen=True):
     """A directive that waits for its text or for a confirmation. Without a verb, it only names an issue."""
 
@@ -31,6 +47,10 @@ class Memo(Frozen, kw_only=True, frozen=True):
 
 
 _MEMO = decoder(Memo)
+
+
+def _link(login: str, ids: bytes) -> ChatLink:
+    return ChatLink(login, *map(int, ids.split()))
 
 
 class Chats:
@@ -49,27 +69,48 @@ class Chats:
         return f"telegram:{self._bot}:{link.login}:{link.chat}"
 
     def links(self) -> list[ChatLink]:
-        stored = self._redis.hgetall(keys.CHATS)
-        return sorted(ChatLink(login.decode(), *map(int, ids.split())) for login, ids in stored.items())
+        return sorted(_link(login.decode(), ids) for login, ids in self._redis.hgetall(keys.CHATS).items())
 
     def link_of(self, chat: int) -> ChatLink | None:
         return next((link for link in self.links() if link.chat == chat), None)
 
-    def is_linked(self, login: str) -> bool:
-        return bool(self._redis.hexists(keys.CHATS, login))
+    def link_for(self, login: str) -> ChatLink | None:
+        ids = self._redis.hget(keys.CHATS, login)
+        return _link(login, ids) if ids else None
+
+    def profiles(self) -> dict[int, ChatProfile]:
+        """A chat that was linked under format 1 has none until it next writes."""
+        stored = self._redis.hgetall(keys.CHAT_PROFILES)
+        return {int(chat): ChatProfile(*both.decode().split(" ", 1)) for chat, both in stored.items()}
+
+    def note_profile(self, chat: int, name: str) -> None:
+        # Asked first, because a write waits for the disk.
+        if self._redis.hget(keys.CHAT_PROFILES, chat) != (both := f"{self._bot} {name}".encode()):
+            self._redis.hset(keys.CHAT_PROFILES, chat, both)
 
     def offer_link(self, code_hash: str, login: str, user_id: int, seconds: int) -> None:
-        self._redis.set(keys.LINK_CODE + code_hash, f"{login} {user_id}", ex=seconds)
+        """This ends the login's earlier code."""
+        both = self._redis.pipeline().set(keys.LINK_CODE + code_hash, f"{login} {user_id}", ex=seconds)
+        both.set(keys.NEWEST_CODE + login, code_hash, ex=seconds).execute()
+
+    def is_offered(self, code_hash: str, login: str) -> bool:
+        return self._redis.get(keys.NEWEST_CODE + login) == code_hash.encode()
 
     def redeem(self, code_hash: str, chat: int) -> ChatLink | None:
-        return (
-            self.link_of(chat)
-            if self._connection.run("link_chat", code_hash=code_hash, chat=str(chat))
-            else None
-        )
+        """None also if the chat is linked to another account, and then the code is not used up."""
+        redeemed = self._connection.run("link_chat", code_hash=code_hash, chat=str(chat))
+        return self.link_of(chat) if redeemed else None
 
-    def unlink(self, login: str) -> bool:
-        return self._redis.hdel(keys.CHATS, login) == 1
+    def unlink(self, login: str, *, tell: bool) -> ChatLink | None:
+        ids = self._connection.run("unlink_chat", login=login, tell=tell)
+        return _link(login, ids) if ids else None
+
+    def farewells(self) -> list[Farewell]:
+        stored = self._redis.hgetall(keys.FAREWELLS)
+        return [Farewell(int(chat), *both.decode().split()) for chat, both in stored.items()]
+
+    def finish_farewell(self, chat: int) -> None:
+        self._redis.hdel(keys.FAREWELLS, chat)
 
     def add_updates(self, updates: Mapping[int, str]) -> None:
         """Store, in one write, those that have not been stored before."""

@@ -1,6 +1,7 @@
 """One bot and its private chats. Tests call the people's side; `call` is the bot's."""
 
 import itertools
+import json
 import threading
 import time
 from collections import Counter, defaultdict
@@ -29,6 +30,9 @@ class Telegram:
         self.calls: Counter[str] = Counter()
         self.refusals: Counter[int] = Counter()
         self.update_ids = itertools.count(1000)
+        # While false, every call gets a 502.
+        self.is_up = True
+        self._wanted_kinds: list[str] = []
         self._messages: list[Message] = []
         self._message_ids: defaultdict[int, itertools.count[int]] = defaultdict(lambda: itertools.count(1))
         self._holds: dict[int, int] = {}
@@ -64,6 +68,20 @@ class Telegram:
             self.add_update("callback_query", query | (pressed if message else {}))
             return id_
 
+    def block(self, person: int, blocked: bool = True) -> None:
+        """Block or unblock the bot, which is told of it if it has asked to be."""
+        with self._changed:
+            (self.blocked.add if blocked else self.blocked.discard)(person)
+            change = {
+                "from": _user(person),
+                "chat": {"id": person, "type": "private"},
+                "date": int(time.time()),
+                "old_chat_member": {"status": "member" if blocked else "kicked"},
+                "new_chat_member": {"status": "kicked" if blocked else "member"},
+            }
+            if not self._wanted_kinds or "my_chat_member" in self._wanted_kinds:
+                self.add_update("my_chat_member", change)
+
     def add_update(self, kind: str, content: object) -> None:
         with self._changed:
             self.unconfirmed.append({"update_id": next(self.update_ids), kind: content})
@@ -83,6 +101,8 @@ class Telegram:
         with self._changed:
             self.calls[method] += 1
             try:
+                if not self.is_up:
+                    raise Refusal(502, "Bad Gateway")
                 if token != self.token:
                     raise Refusal(401, "Unauthorized")
                 return self._call(method, given)
@@ -95,6 +115,8 @@ class Telegram:
             case "getMe":
                 return {"id": 4242, "is_bot": True, "first_name": "Steersman", "username": self.name}
             case "getUpdates":
+                if "allowed_updates" in given:
+                    self._wanted_kinds = json.loads(given["allowed_updates"])
                 return self._updates(int(given.get("offset", 0)), min(50, int(given.get("timeout", 0))))
             case "sendMessage" | "editMessageText" | "editMessageReplyMarkup":
                 chat = self._writable(int(given["chat_id"]))
@@ -158,4 +180,4 @@ class Telegram:
 
 
 def _user(person: int) -> dict[str, object]:
-    return {"id": person, "is_bot": False, "first_name": "Someone"}
+    return {"id": person, "is_bot": False, "first_name": "Someone", "username": f"user{person}"}

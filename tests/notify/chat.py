@@ -18,8 +18,8 @@ def settled(stack):
 
     def idle():
         due = stack.redis.pipeline().time().zrange(keys.NOTICES_DUE, 0, 0, withscores=True)
-        (now, _), first, updates = due.llen(keys.UPDATES).execute()
-        return not updates and (not first or first[0][1] > now + 20)
+        (now, _), first, unsaid = due.exists(keys.UPDATES, keys.FAREWELLS).execute()
+        return not unsaid and (not first or first[0][1] > now + 20)
 
     stack.drained()
     eventually(idle)

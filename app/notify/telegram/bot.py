@@ -14,7 +14,7 @@ import telegram
 from telegram import error as errors
 from telegram.request import HTTPXRequest
 
-from app.notify.errors import Blocked, NotSent, Undeliverable
+from app.notify.errors import Blocked, Contested, NotSent, Undeliverable
 from app.notify.telegram.markup import Buttons, fitted
 from app.settings import Settings
 
@@ -22,7 +22,6 @@ POLL_SECONDS = 25
 _TIMEOUT = 10
 # Telegram allows a bot about 30 messages a second in all.
 _GAP_BETWEEN_ANY = 1 / 25
-_BLOCKED_DELAY = 6 * 3600
 
 # They log URLs, and answers that may quote one.
 for _library in ("httpx", "httpcore", "telegram"):
@@ -90,7 +89,7 @@ class Bot:
 
     async def updates(self, offset: int | None, *, wait: bool) -> list[dict[str, Any]]:
         """An offset confirms every update below it, for good."""
-        kinds = ["message", "edited_message", "callback_query"]
+        kinds = ["message", "edited_message", "callback_query", "my_chat_member"]
         return list(
             await self._call(
                 "getUpdates", offset=offset, timeout=POLL_SECONDS if wait else 0, allowed_updates=kinds
@@ -169,9 +168,9 @@ def _explained(error: Exception) -> NotSent:
             seconds = delay.total_seconds() if isinstance(delay, timedelta) else delay
             return NotSent("Telegram asks us to slow down", retry_after=seconds)
         case errors.Forbidden():
-            return Blocked("they have blocked the bot", retry_after=_BLOCKED_DELAY)
+            return Blocked()
         case errors.Conflict():
-            return NotSent("another program polls this bot, or it has a webhook; use a bot of its own")
+            return Contested("another program polls this bot, or it has a webhook; use a bot of its own")
         case errors.InvalidToken() | errors.EndPointNotFound():
             return NotSent("Telegram does not accept STEERSMAN_TELEGRAM_TOKEN")
         case errors.BadRequest():

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import defaultdict
+from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,8 @@ from pydantic import ValidationError
 
 from app.logs import failure
 from app.notify.destinations import until_stored
-from app.notify.errors import Blocked, NotSent, Undeliverable
-from app.notify.reach import POLLING
+from app.notify.errors import Blocked, Contested, NotSent, Undeliverable
+from app.notify.reach import OUTAGE, POLLING
 from app.notify.telegram import pastes, words
 from app.notify.telegram.conversation import respond
 from app.notify.telegram.person import Person
@@ -21,6 +22,7 @@ from app.notify.telegram.prompts import Say
 from app.notify.telegram.services import ChatServices
 from app.notify.telegram.updates import Update
 from app.service.steering import Busy
+from app.store.chats import Farewell
 from app.store.errors import StoreError
 from app.store.notices import Setback
 
@@ -30,6 +32,7 @@ _LONGEST_DELAY = 30
 # For a server that answers an empty poll at once.
 _SHORTEST_POLL = 0.2
 _TRIES_AT_AN_ANSWER = 8
+_FAREWELL_DELAY = 5
 # Anyone can write to a bot. Past this many unanswered updates from strangers, theirs are dropped.
 _MOST_FROM_STRANGERS = 200
 _MOST_FROM_A_STRANGER = 5
@@ -43,11 +46,12 @@ class Poller:
         self._taken: dict[bytes, int] = {}
         # Each person's updates that have not had their turn.
         self._waiting: defaultdict[int, dict[bytes, Update]] = defaultdict(dict)
+        self._leaving: set[int] = set()
         self.handling: set[asyncio.Task[None]] = set()
 
     async def poll(self) -> None:
         """Until cancelled. A store error ends it, with nothing confirmed that was not stored."""
-        notices, offset, failures, introduced = self._services.notices, None, 0, False
+        offset, failures, introduced = None, 0, False
         self._take_stored()
         while True:
             began = time.monotonic()
@@ -60,11 +64,11 @@ class Poller:
                 if not failures:
                     log.warning("Telegram's updates cannot be fetched. It is tried again.", why=str(error))
                 failures += 1
-                notices.note_setback(POLLING, Setback(why=str(error), failures=failures))
+                self._note_health(error)
                 await asyncio.sleep(error.retry_after or min(_LONGEST_DELAY, 2 ** min(failures - 1, 10)))
                 continue
             failures, introduced = 0, True
-            notices.clear_setback(POLLING)
+            self._note_health(None)
             if updates:
                 self._chats.add_updates(self._worth_storing(updates))
                 self._take_stored()
@@ -72,6 +76,19 @@ class Poller:
                 await asyncio.sleep(began + _SHORTEST_POLL - time.monotonic())
             # Used once and never kept: after a quiet week Telegram's ids start again, perhaps lower.
             offset = updates[-1]["update_id"] + 1 if updates else None
+
+    def _note_health(self, error: NotSent | None) -> None:
+        """Polling never rests, so it is the first to learn that Telegram is away, and that it is back."""
+        notices = self._services.notices
+        setbacks, kind = notices.setbacks(), POLLING if isinstance(error, Contested) else OUTAGE
+        over = {OUTAGE, POLLING}
+        if error:
+            notices.note_setback(kind, Setback(why=str(error)))
+            over.remove(kind)
+        if OUTAGE in over and (outage := setbacks.get(OUTAGE)):
+            over |= {name for name, setback in setbacks.items() if setback.why == outage.why}
+        if [name for name in over & setbacks.keys() if notices.clear_setback(name)]:
+            notices.look_again()
 
     def _worth_storing(self, updates: list[dict[str, Any]]) -> dict[int, str]:
         linked = {link.chat for link in self._chats.links()}
@@ -99,9 +116,29 @@ class Poller:
                 update = Update.model_validate_json(stored)
                 self._taken[stored] = person = update.person or 0
                 self._waiting[person][stored] = update
-                task = asyncio.create_task(self._handle(stored, person, update))
-                self.handling.add(task)
-                task.add_done_callback(self.handling.discard)
+                self.start(self._handle(stored, person, update))
+
+    def start(self, work: Coroutine[None, None, None]) -> None:
+        self.handling.add(task := asyncio.create_task(work))
+        task.add_done_callback(self.handling.discard)
+
+    def say_farewells(self) -> None:
+        for farewell in self._chats.farewells():
+            if farewell.chat not in self._leaving:
+                self._leaving.add(farewell.chat)
+                self.start(self._say_farewell(farewell))
+
+    async def _say_farewell(self, farewell: Farewell) -> None:
+        """It stays in the store for as long as Telegram may yet take it."""
+        try:
+            with contextlib.suppress(Blocked, Undeliverable):
+                await self._bot.send(farewell.chat, words.farewell(farewell))
+        except NotSent as error:
+            delay = error.retry_after or _FAREWELL_DELAY
+            asyncio.get_running_loop().call_later(delay, self._leaving.discard, farewell.chat)
+        else:
+            await until_stored(partial(self._chats.finish_farewell, farewell.chat))
+            self._leaving.discard(farewell.chat)
 
     async def _handle(self, stored: bytes, person: int, update: Update) -> None:
         # Two locks, so that a /pause never waits for the answer to an earlier message.

@@ -6,6 +6,15 @@ from pydantic import BaseModel, Field
 class ChatUser(BaseModel):
     id: int
     is_bot: bool = False
+    first_name: str = ""
+    last_name: str = ""
+    username: str = ""
+
+    @property
+    def name(self) -> str:
+        """Anyone can take any first name, so it comes with something that is unique."""
+        unique = f"@{self.username}" if self.username else f"number {self.id}"
+        return " ".join(f"{self.first_name} {self.last_name} ({unique})".split())
 
 
 class Chat(BaseModel):
@@ -54,18 +63,37 @@ class Query(BaseModel):
     message: Reference | None = None
 
 
+class Member(BaseModel):
+    status: str
+
+
+class MemberChange(BaseModel):
+    """In a private chat, the person has blocked or unblocked the bot."""
+
+    sender: ChatUser = Field(alias="from")
+    chat: Chat
+    new_chat_member: Member
+
+    @property
+    def blocks(self) -> bool:
+        return self.new_chat_member.status == "kicked"
+
+
 class Update(BaseModel):
     update_id: int
     message: Message | None = None
     edited_message: Message | None = None
     callback_query: Query | None = None
+    my_chat_member: MemberChange | None = None
+
+    @property
+    def sender(self) -> ChatUser | None:
+        """Who to authorise and to answer. None for what is said in a group, which is never answered."""
+        if self.callback_query:
+            return self.callback_query.sender
+        event = self.message or self.edited_message or self.my_chat_member
+        return event.sender if event and event.chat.type == "private" and not event.sender.is_bot else None
 
     @property
     def person(self) -> int | None:
-        """Who to authorise and to answer. None for what is said in a group, which is never answered."""
-        if self.callback_query:
-            return self.callback_query.sender.id
-        message = self.message or self.edited_message
-        if message and message.chat.type == "private" and not message.sender.is_bot:
-            return message.sender.id
-        return None
+        return self.sender.id if self.sender else None

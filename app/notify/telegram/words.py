@@ -4,12 +4,13 @@ from html import escape
 
 from app.core import DECLARED, VERBS
 from app.notify.telegram.markup import code
+from app.store.chats import Farewell
 
 NOT_LINKED = (
     "This Telegram account is not linked to a GitHub account. Get a code from the web inbox, or from whoever "
     "runs the server (<code>steersman-server telegram link LOGIN</code>), and send <code>/start CODE</code>."
 )
-BAD_CODE = "That code is wrong, used or more than ten minutes old. Get a new one."
+BAD_CODE = "That code is wrong, used, not your newest, or more than ten minutes old. Get a new one."
 UNLINKED = "Unlinked. You get no more notices here."
 FORWARDED = "Forwarded messages never act. Type it yourself."
 EDITED = "Edits never act. Send it as a new message."
@@ -59,6 +60,16 @@ def linked(login: str) -> str:
 
 def already_linked(login: str) -> str:
     return f"This Telegram account is linked to <code>{login}</code>. To use another code, /unlink first."
+
+
+def farewell(ended: Farewell) -> str:
+    over = f"You no longer act as <code>{ended.login}</code> here, and get no more notices"
+    if ended.how == "unlinked":
+        return f"{over}: the link was ended in the web inbox or on the server."
+    return (
+        f"{over}: another Telegram account has been linked in this one's place. If that was not you, "
+        "unlink it now on the web inbox's Notices page, or tell whoever runs the server."
+    )
 
 
 def unknown_command(command: str, verb: str) -> str:

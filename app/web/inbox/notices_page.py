@@ -2,16 +2,25 @@
 
 from flask import Response
 
-from app.notify.links import LinkCode, Links
-from app.notify.reach import Reach
+from app.notify.errors import BLOCKED
+from app.notify.links import CODE_SECONDS, Links
+from app.notify.reach import OTHER_BOT, Reach
+from app.store.chats import ChatLink
 from app.web.backend import backend
 from app.web.inbox.routing import routes, see_other
 from app.web.inbox.viewer import Viewer
 
+_CODE = "link-code"
+_NO_WORKER = "no worker is running"
+_IN_THE_SECOND_PERSON = {
+    BLOCKED: "you have blocked the bot. Unblock it in Telegram",
+    OTHER_BOT: "the server's bot has changed. Open the new one, and press Start",
+}
 
-def describe_reach() -> str:
+
+def _reach() -> Reach:
     store = backend().store
-    return Reach(backend().settings, store.chats, store.notices).describe()
+    return Reach(backend().settings, store.chats, store.notices)
 
 
 def _links() -> Links:
@@ -19,26 +28,46 @@ def _links() -> Links:
     return Links(store.chats, store.notices)
 
 
-def _show(viewer: Viewer, offer: LinkCode | None = None) -> Response:
-    return viewer.page(
-        "notices.html",
-        reach=describe_reach(),
-        has_telegram=viewer.steering.settings.telegram_token is not None,
-        linked=_links().is_linked(viewer.login),
-        offer=offer,
-    )
+def _nobody_sends() -> bool:
+    return backend().settings.sends_notices and not backend().store.server.live_workers()
+
+
+def describe_reach() -> str:
+    return f"No notice is sent, because {_NO_WORKER}." if _nobody_sends() else _reach().describe()
+
+
+def _account(link: ChatLink) -> str:
+    profile = backend().store.chats.profiles().get(link.chat)
+    return profile.name if profile else f"number {link.chat}"
+
+
+def _obstacle(link: ChatLink) -> str | None:
+    why = _NO_WORKER if _nobody_sends() else _reach().obstacle(link)
+    return why and _IN_THE_SECOND_PERSON.get(why, why)
 
 
 @routes.get("/notices")
 def notices() -> Response:
-    return _show(Viewer())
+    viewer, store = Viewer(), backend().store
+    linked = store.chats.link_for(viewer.login)
+    return viewer.page(
+        "notices.html",
+        reach=describe_reach(),
+        has_telegram=backend().settings.telegram_token is not None,
+        bot=store.chats.bot_name(),
+        account=linked and _account(linked),
+        obstacle=linked and _obstacle(linked),
+        offer=_links().if_it_works(store.sessions.kept(viewer.session, _CODE).decode(), viewer.login),
+    )
 
 
 @routes.post("/notices")
 def link() -> Response:
     viewer = Viewer()
     viewer.confirm()
-    return _show(viewer, _links().new_code(viewer.login, viewer.author.id))
+    offer = _links().new_code(viewer.login, viewer.author.id)
+    backend().store.sessions.keep(viewer.session, _CODE, offer.code.encode(), CODE_SECONDS)
+    return see_other("/notices")
 
 
 @routes.post("/notices/unlink")

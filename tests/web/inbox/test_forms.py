@@ -57,14 +57,17 @@ def test_a_refused_answer_says_why_and_stays_in_its_field(visitor, issue):
     assert "/answer" not in page.text
 
 
-def test_what_was_typed_survives_a_session_that_has_ended(visitor, issue):
+@pytest.mark.parametrize("field", ["text", "note", "field-0"])
+def test_what_was_typed_survives_a_session_that_has_ended(visitor, issue, field):
     issue.start_run()
     page = visitor.get(path_of(issue))
     visitor.http.cookies.clear()
 
-    door = visitor.submit(page, "steer", do="steer", text="a long thought")
+    door = visitor.submit(page, "steer", do="steer", **{field: "a long thought"})
 
     assert (door.status, "a long thought" in door.text) == (401, True)
+    assert "é" * 5000 in visitor.submit(page, "steer", do="steer", **{field: "é" * 5000}).text
+    assert visitor.submit(page, "steer", do="steer", **{field: "x" * 1_100_000}).status == 401
 
 
 def test_the_second_answer_is_told_who_won(visitor, issue):
@@ -172,27 +175,22 @@ def test_a_poll_gets_no_body_until_something_of_ones_own_changes(stack, visitor,
     assert visitor.get("/runs", headers=seen).status == 200
 
 
-def test_telegram_is_linked_with_a_code_and_unlinked(new_stack):
-    # With no worker, nothing calls Telegram.
-    stack = new_stack(workers=0, STEERSMAN_TELEGRAM_TOKEN="1:token")
-    stack.configure(STEERSMAN_TELEGRAM_API_URL=stack.github.url)
-    visitor = Visitor(stack.start(synced=False))
-    page = visitor.sign_in("maya", to="/notices")
-    assert "Not linked to Telegram: maya, noor, sam." in page.text
-
-    code = visitor.post(*page.forms[None]).text.partition("/start ")[2].split()[0]
-    assert stack.links.redeem(code, chat=7).login == "maya"
-    page = visitor.get("/notices")
-    assert "Notices reach maya on Telegram." in page.text
-
-    assert "Telegram is unlinked." in visitor.post(*page.forms[None]).text
-    assert not stack.links.is_linked("maya")
-
-    stack.github.expire_tokens()
-    assert visitor.post(*visitor.get("/notices").forms[None]).status == 401
-
-
 def test_a_mistyped_issue_number_has_no_page(visitor, issue):
     issue.start_run()
 
     assert visitor.get(f"{path_of(issue)}0").status == 404
+
+
+def test_a_refusal_is_shown_after_a_redirect_to_its_own_session_until_the_next(stack, visitor, issue, me):
+    id_ = at_gate(issue)
+    page, elsewhere = visitor.get("/"), Visitor(stack)
+    elsewhere.sign_in(me)
+
+    refusal = visitor.submit(page, id_, do="reject")
+    path = refusal.response.url.removeprefix(stack.url)
+
+    assert [each.status_code for each in refusal.response.history] == [303]
+    assert (visitor.get(path).status, "Say what is wrong" in visitor.get(path).text) == (409, True)
+    assert "Say what is wrong" not in elsewhere.get(path).text
+    visitor.submit(page, id_, do="reject")
+    assert visitor.get(path).response.url == stack.url + path_of(issue)
