@@ -17,7 +17,7 @@ from app.web.backend import backend
 from app.web.inbox import drafts
 from app.web.inbox.cards import panel, run_path
 from app.web.inbox.picture import picture
-from app.web.inbox.routing import RUN_RULE, Trouble, routes
+from app.web.inbox.routing import RUN_RULE, Trouble, routes, typed_text
 from app.web.inbox.viewer import Viewer
 
 TRAIL_PAGE = 20
@@ -41,10 +41,7 @@ class Refusal(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """Shown beside the reply too, since the form itself may be gone."""
-        return "\n".join(
-            text for name, text in self.form.items() if name.startswith(("text", "note", "field-")) and text
-        )
+        return typed_text()
 
 
 class _OnGitHub:
