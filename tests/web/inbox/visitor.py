@@ -29,6 +29,8 @@ class Page(HTMLParser):
         self._words.append(data)
 
     def form(self, key):
+        if exact := self.forms.get(f"form-{key}"):
+            return exact
         (found,) = (form for id_, form in self.forms.items() if id_ and id_.startswith(f"form-{key}"))
         return found
 
