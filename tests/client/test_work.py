@@ -31,6 +31,23 @@ def test_work_wakes_parked_and_finished_runs(shell, issue, name):
     worker.ends(130)
 
 
+def test_a_restarted_worker_does_not_wait_out_its_lease_and_leaves_a_living_ones_alone(shell, issue, name):
+    shell.pipeline(f"name = '{name}'", plan="echo > began; until [ -e go ]; do sleep 0.02; done")
+    issue.comment("/pause")
+    shell("run", issue, "--no-wait", code=10)
+    issue.comment("/resume")
+    first = shell.start("work", "--lease", "1h")
+    shell.waits_for("began")
+    shell("work", "--once")
+    assert issue.transition(runner="another")["reason"] == "leased"
+
+    first.kill()
+    first.wait()
+    shell.touch("go")
+    shell("work", "--once")
+    assert is_done(issue)
+
+
 def test_work_starts_runs_only_for_its_label(shell, stack, issue, name):
     shell.pipeline(f"name = '{name}'", plan="")
     stack.github.label(issue.name, "steersman", by="maya")

@@ -15,6 +15,7 @@ if os.name != "posix":
 from steersman.runner import checks
 from steersman.runner.drive import drive
 from steersman.runner.guard import hide_environment
+from steersman.runner.leftovers import release_those_of_the_dead
 from steersman.runner.pipeline import Pipeline, load
 from steersman.runner.runner import Runner
 from steersman.runner.worker import Worker
@@ -64,6 +65,7 @@ def work(arguments: list[str]) -> int:
             f'{given.file}: the origin is not on GitHub, so say whose issues to take. Add repository = "acme/api".'
         )
     checks.before_work(runner, pipeline)
+    release_those_of_the_dead(runner)
     worker = Worker(
         runner,
         pipeline,

@@ -2,13 +2,15 @@
 
 import contextlib
 import errno
+import os
 from typing import Any
 
-from steersman.errors import Conflict, Parked, Refused, SteersmanError, Unreachable
+from steersman.errors import Conflict, Parked, Refused, SteersmanError
 from steersman.loop import SYNC_WAIT, stop_of
 from steersman.runner.attempt import Attempt
 from steersman.runner.failure import describe, explain
 from steersman.runner.journal import Journal
+from steersman.runner.leftovers import release
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
@@ -113,7 +115,7 @@ class _Drive:
     def take(self, attempt: Attempt) -> Decision:
         """Do the step, unless that ended before a crash, and act on how it ended."""
         step = attempt.step
-        self.journal.note(lease=[step.step, self.runner.name])
+        self.journal.note(lease=[step.step, self.runner.name], issue=self.issue, pid=os.getpid())
         if self.runner.stopping.is_set():
             raise KeyboardInterrupt
         if not (way := self.pipeline.ways.get(step.phase.casefold())):
@@ -222,7 +224,4 @@ class _Drive:
         return decision
 
     def release(self) -> None:
-        if lease := self.journal.notes.get("lease"):
-            # If this fails, the lease runs out by itself.
-            with contextlib.suppress(Refused, Unreachable):
-                self.runner.prompt_client.heartbeat(self.issue, step=lease[0], runner=lease[1], release=True)
+        release(self.runner, self.issue, self.journal)
