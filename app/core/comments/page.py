@@ -1,13 +1,16 @@
 """A comment as GitHub shows it: its visible lines, and where each begins in the source."""
 
 import re
-from collections import Counter
+from bisect import insort
+from collections import defaultdict
 from dataclasses import dataclass
 from html import unescape
 from itertools import islice
 from typing import Any, NamedTuple
 
 from pyromark import Markdown, Options
+
+from app.core.comments import doubts
 
 # Enough for any comment that a person reads. A wide table with short rows pads itself far past it.
 _MOST_EVENTS = 70_000
@@ -35,9 +38,15 @@ _HTML_TOKEN = re.compile(
 _HTML_UNREAD = frozenset(b"pre code del s strike blockquote".split())
 # GitHub shows the last three as the text that was typed.
 _HTML_WRAPS = frozenset(b"details a script style textarea".split())
+# A browser hides, moves or drops what these hold, by rules that we do not follow.
+_HTML_ODD = frozenset(b"select template svg math object video audio noscript rp".split())
 _HTML_PICTURES = frozenset({b"img", b"hr", b"video"})
 _HTML_BREAKS = frozenset(b"br p div li summary details td th pre blockquote".split())
 _INLINE = frozenset({"Emphasis", "Strong", "Link", "Image", "Strikethrough", "TableCell"})
+_CONTAINERS = frozenset({"BlockQuote", "Item", "TableCell", "FootnoteDefinition"})
+_OPENS_PLAINLY = re.compile(
+    rb" *+<(?:!--|/?(?:details|summary|div|p|pre|table|blockquote)[\s>])", re.IGNORECASE
+)
 _UNDER_A_HEADER = re.compile(r"[|: \t]*+-[-|: \t]*+")
 _BLANK_LINE = re.compile(rb"\n[ \t]*+\n")
 _FLUSH_LEFT = re.compile(rb"\n {0,3}+\S.*+\Z")
@@ -52,6 +61,8 @@ class Line:
     quoted: bool
     # In a link, a footnote, a collapsed section or broken HTML: a reader may or may not see it as a line.
     wrapped: bool
+    # After markup that GitHub may read differently, and so hide this line.
+    unsure: bool = False
 
 
 class Page(NamedTuple):
@@ -87,7 +98,11 @@ class _Layout:
         self.in_comment = False
         self.table_end = 0
         # HTML may leave an element open, so its depth is counted apart from Markdown's.
-        self.elements: Counter[bytes] = Counter()
+        # For each name, where each open one began, and in which of Markdown's paragraphs or containers.
+        self.elements: defaultdict[bytes, list[tuple[int, int]]] = defaultdict(list)
+        self.containers, self.paragraph = [-1], -1
+        self.inline_code: list[Span] = []
+        self.sure_until, self.container_end = len(source), -1
         self.set_apart = self.set_apart_at = self.first_set_apart = 0
 
     def take(self, events: Any) -> None:
@@ -104,9 +119,15 @@ class _Layout:
             elif "End" in event:
                 self.edge(event["End"], span, -1)
             elif "Code" in event:
+                self.inline_code.append((span["start"], span["end"]))
                 self.show(span["start"], f"`{event['Code'].translate(_MASKS)}`")
             elif "InlineHtml" in event:
+                if self.may_not_be_inline(span["start"], span["end"]):
+                    self.doubt(span["start"])
                 self.html(span["start"], span["end"])
+
+    def doubt(self, offset: int) -> None:
+        self.sure_until = min(self.sure_until, offset)
 
     def show(self, offset: int, words: str) -> None:
         if self.unread or self.in_comment:
@@ -114,7 +135,8 @@ class _Layout:
         if self.line:
             self.line.shown += words
         elif not words.isspace():
-            self.line = Line(offset, words, self.quoted > 0, self.wrapped > 0 or self.may_be_code(offset))
+            wrapped = self.wrapped > 0 or self.may_be_code(offset)
+            self.line = Line(offset, words, self.quoted > 0, wrapped, unsure=bool(self.elements[b"table"]))
             self.lines.append(self.line)
             # GitHub also makes a table of a header that has no bar, which our parser takes for a paragraph.
             if _UNDER_A_HEADER.fullmatch(words):
@@ -135,6 +157,13 @@ class _Layout:
         name = tag if type(tag) is str else next(iter(tag))
         if name not in _INLINE:
             self.line = None
+        if name == "Paragraph" or name == "Heading":
+            self.paragraph = span["start"] if step > 0 else -1
+        elif name in _CONTAINERS and step > 0:
+            self.containers.append(span["start"])
+        elif name in _CONTAINERS:
+            self.containers.pop()
+            self.container_end = span["end"]
         if name == "BlockQuote":
             if not self.quoted:
                 self.quotations.append((span["start"], span["end"]))
@@ -147,6 +176,9 @@ class _Layout:
             if name == "CodeBlock" and step > 0:
                 self.code.append((span["start"], span["end"]))
         elif name == "HtmlBlock" and step > 0:
+            # Right under a quotation, an item or a table, the parsers differ on whether most tags continue it.
+            if self.follows_container(span["start"]) and not _OPENS_PLAINLY.match(self.source, span["start"]):
+                self.doubt(span["start"])
             self.html(span["start"], span["end"])
         elif name == "Table":
             self.open_table(span["start"])
@@ -156,6 +188,19 @@ class _Layout:
                 self.show(span["start"], "| ")
         elif name == "TableCell" and step < 0 and self.line and self.line.shown[0] == "|":
             self.line.shown += " | " if span["start"] < span["end"] else ""
+
+    def follows_container(self, offset: int) -> bool:
+        end = self.container_end
+        is_close = end >= 0 and end <= offset <= end + 4
+        return offset < self.table_end or (
+            is_close and not _BLANK_LINE.search(self.source, max(0, end - 4), offset)
+        )
+
+    def may_not_be_inline(self, start: int, end: int) -> bool:
+        """To GitHub, a tag that opens a line may end a quotation, an item or a table, and `--->` ends no comment."""
+        opens_line = self.source[max(0, start - 16) : start].rstrip(b" \t>").endswith(b"\n")
+        is_inside = len(self.containers) > 1 or start < self.table_end
+        return (opens_line and is_inside) or self.source.endswith(b"--->", start, end)
 
     def html(self, start: int, end: int) -> None:
         if self.in_comment:
@@ -167,6 +212,9 @@ class _Layout:
             self.hidden[-1] = (self.hidden[-1][0], start)
         for token in _HTML_TOKEN.finditer(self.source, start, end):
             kind = token.lastgroup
+            is_markup = kind not in ("words", "newline") or self.source.startswith(b"</", token.start())
+            if is_markup and not doubts.is_well_formed(token[0]):
+                self.doubt(token.start())
             if kind == "words":
                 self.show(token.start(), unescape(token[0].decode()))
             elif kind == "newline":
@@ -189,9 +237,19 @@ class _Layout:
             self.line = None
         if name in _HTML_PICTURES:
             self.show(span[0], BLOT)
-        if (name not in _HTML_UNREAD and name not in _HTML_WRAPS) or self.elements[name] + step < 0:
+        if name in _HTML_ODD:
+            self.doubt(span[0])
+        if name not in _HTML_UNREAD and name not in _HTML_WRAPS and name != b"table":
             return
-        self.elements[name] += step
+        place = max(self.containers[-1], self.paragraph)
+        if step > 0:
+            self.elements[name].append((span[0], place))
+        elif not self.elements[name]:
+            return
+        elif (opened := self.elements[name].pop())[1] != place:
+            self.doubt(opened[0])
+        if name == b"table":
+            return
         self.wrapped += step
         if name in _HTML_WRAPS:
             return
@@ -209,9 +267,20 @@ class _Layout:
             if not self.quoted:
                 spans.append((self.set_apart_at, span[1]))
 
+    def mark_doubts(self) -> None:
+        self.doubt(doubts.first_odd_markdown(self.source, sorted(self.code + self.inline_code)))
+        if self.sure_until == len(self.source):
+            return
+        for line in self.lines:
+            line.unsure |= line.offset >= self.sure_until
+        shown = [line.shown for line in self.lines if not line.quoted]
+        for offset, stop in doubts.unread_stops(self.source, self.sure_until, shown):
+            insort(self.lines, Line(offset, stop, False, wrapped=True), key=lambda line: line.offset)
+
     def page(self, *, whole: bool) -> Page:
         source, lines = self.source, self.lines
         stopped = None if whole else lines.pop().offset if lines else 0
+        self.mark_doubts()
         starts, ends = (
             [0, *(end for _, end in self.hidden)],
             [*(start for start, _ in self.hidden), len(source)],

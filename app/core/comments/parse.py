@@ -135,6 +135,8 @@ def _opening(text: str, line: Line, start: int | None, verbs: frozenset[str]) ->
         if miss:
             return None
         miss = "formatted"
+    elif line.unsure and not miss and meant.verb not in STOPS:
+        miss = "unsure"
     elif not miss:
         return _Found(Reading(verb=meant.verb, mention=mention), typed)
     rest = line.shown[shown.end() : shown.end() + misses.LONGEST_TEXT + 2].translate(UNMASK)

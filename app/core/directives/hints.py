@@ -23,6 +23,7 @@ _WHY: dict[Miss, str] = {
     "quoted": "With no blank line above it, that became part of the quotation",
     "inline_code": "A directive in backticks does not act",
     "formatted": "A directive in a list, a heading, a link or HTML does not act",
+    "unsure": "After broken HTML or an unusual footnote, it is not certain that GitHub shows that line",
     "example": "After a line that ends in a colon, that reads as an example",
     "bent": "A shell, an input method or quotes seem to have changed that directive",
     "synonym": "That word is not one of this App's directives",

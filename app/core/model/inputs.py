@@ -72,7 +72,7 @@ class Author(Stored, kw_only=True):
 Miss = Literal[
     "typo", "question", "quoted", "inline_code", "formatted", "example", "no_mention", "too_many", "too_long",
     "extra_words", "placeholder", "phase_or_note", "all_or_note", "earlier_run",
-    "bent", "synonym", "new_sentence", "line_end", "mention", "bare",
+    "bent", "synonym", "new_sentence", "line_end", "mention", "bare", "unsure",
 ]  # fmt: skip
 
 
