@@ -112,6 +112,12 @@ def held_back(readings: Sequence[Reading], *, may_be_text: bool) -> str:
     return f"{as_text}The directives of a comment act together or not at all, so post these again too:\n\n{lines}"
 
 
+def as_words(reading: Reading, words: str) -> str:
+    """For a directive whose whole text looks like another."""
+    command = " ".join(filter(None, (f"/{reading.verb}", arguments(reading), f"`{words.strip()}`")))
+    return f"If you meant it as the text of `/{reading.verb}`, put it in backticks: {to_paste(command)}."
+
+
 def not_the_open_gate(verb: str, named: str, waiting: str, command: str) -> str:
     return (
         f"That names `{named}`, but it is `{waiting}` that waits. To {verb} that, post {to_paste(command)}."

@@ -27,12 +27,12 @@ _MARKS = rf"`'\"‘’‚“”„«»‹›「」*()\[\]{INVISIBLE}"
 _NAME = r"[^\s,:;，：、；`'\"‘’“”«»「」*)\]]{1,200}"
 _FIRST_PHASE = re.compile(rf"(?:- )?[\s{_MARKS}]*+(?P<name>{_NAME})[{_MARKS}]*+")
 _NEXT_PHASE = re.compile(
-    r"(?:(?P<line> *+,?\n *+(?:[-*] )?)|[^\S\n]*+(?P<comma>[,，、;])?[^\S\n]*+(?P<also>(?:and|&|\+) )?)"
+    r"(?:(?P<line> *+,?\n *+(?:[-*] )?)|[^\S\n]*+(?P<comma>[,，、;])?[^\S\n]*+(?P<also>(?:and|[&+/|]) )?)"
     rf"[{_MARKS}]*+(?P<name>{_NAME})[{_MARKS}]*+",
     re.IGNORECASE,
 )
 _ENDS_LINE = re.compile(r"[ ,.!]*+(?:\n|\Z)")
-_ENDS_ITEM = re.compile(r"[^\S\n]*+(?:[,:;，：、—\n]|[-–&+] |and |\Z)|(?<=[.!])", re.IGNORECASE)
+_ENDS_ITEM = re.compile(r"[^\S\n]*+(?:[,:;，：、—\n]|[-–&+/|] |and |\Z)|(?<=[.!])", re.IGNORECASE)
 _ENDS_LIST = re.compile(
     r"[^\S\n]*+(?:[,:;，：、—(]|[-–] |(?:please|thanks|again|too|because|since|for now|this time)\b)|(?<=[.!])",
     re.IGNORECASE,

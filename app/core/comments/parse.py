@@ -39,7 +39,7 @@ _NEVER_AS_EXAMPLES = frozenset({"approve", "cancel", "resume", "skip", "start"})
 _KEEP_PUNCTUATION = frozenset({"approve", "cancel", "reject"})
 # Guidance that lists these means the routes, and has missed nothing worth refusing it for.
 _ALSO_ROUTES = frozenset({"status", "help"})
-_NEED_TEXT = frozenset({"steer", "answer", "reject"})
+NEED_TEXT = frozenset({"steer", "answer", "reject"})
 
 
 class _Found(NamedTuple):
@@ -199,7 +199,7 @@ def _before_last_quotation(page: Page, verb: str, start: int, stop: int) -> int:
                 break
             own_end = first
     own = page.text[start:own_end].strip()
-    return stop if own.endswith((":", "：")) or (not own and verb in _NEED_TEXT) else own_end
+    return stop if own.endswith((":", "：")) or (not own and verb in NEED_TEXT) else own_end
 
 
 def _prose_and_quotation(page: Page, spans: list[Span]) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """Changing a run's course: going back to a phase, or leaving one out."""
 
+import re
+
 from msgspec.structs import replace
 
 from app.core import messages
@@ -26,7 +28,9 @@ def _named_phases(change: Change, given: Directive) -> list[str] | Verdict:
     found = [declaration.find(word) for word in words]
     if None not in found:
         return list(filter(None, found))
-    guesses = [phase or closest(word, declaration.names) for word, phase in zip(words, found, strict=True)]
+    # "docs/review" names two. The closest to the whole would silently be one of them.
+    parts = [part for word in words for part in re.split("[/|&+]", word) if part]
+    guesses = [declaration.find(part) or closest(part, declaration.names) for part in parts] or [None]
     mended = replace(given.reading, phases=tuple(filter(None, guesses))) if all(guesses) else None
     return confused(
         messages.unknown_phase(given.reading.verb, words[found.index(None)], mended, declaration.names)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from app.core import messages
 from app.core.comments.grammar import with_parts
-from app.core.comments.parse import read_comment
+from app.core.comments.parse import NEED_TEXT, read_comment
 from app.core.directives import access
 from app.core.directives.hints import MAY_BE_TEXT, hint
 from app.core.directives.registry import DECLARED
@@ -141,8 +141,13 @@ def overall(directives: Sequence[Directive], verdicts: Sequence[Verdict]) -> Ver
     pairs = [(each.reading, verdict) for each, verdict in zip(directives, verdicts, strict=True)]
     done = [reading.name for reading, verdict in pairs if verdict.acted]
     undone = [reading.name for reading, _ in pairs if reading.verb and reading.name not in done]
-    held_back = [_without_near_misses(reading) for reading, verdict in pairs if verdict is _HELD_BACK]
-    paragraphs = [messages.partly_done(done, undone), *reasons[:_MOST_REASONS]]
+    paragraphs, held_back = [messages.partly_done(done, undone), *reasons[:_MOST_REASONS]], []
+    for reading in (reading for reading, verdict in pairs if verdict is _HELD_BACK):
+        rest = _without_near_misses(reading)
+        if reading.verb in NEED_TEXT and rest != reading and not (rest.text or rest.note):
+            paragraphs.append(messages.as_words(rest, reading.text or reading.note))
+        else:
+            held_back.append(rest)
     if held_back:
         may_be_text = any(reading.miss in MAY_BE_TEXT for reading, _ in pairs)
         paragraphs.append(messages.held_back(held_back, may_be_text=may_be_text))

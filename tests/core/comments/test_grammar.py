@@ -43,7 +43,7 @@ def parts(body):
         ("/redo docs, plan is fine", {"phases": ("docs",), "note": "plan is fine"}),
         *(
             (f"/skip docs{gap}lint", {"phases": ("docs", "lint")})
-            for gap in (" ", ",", ", and ", " & ", "\n", "\n- ")
+            for gap in (" ", ",", ", and ", " & ", " / ", " | ", "\n", "\n- ")
         ),
         ("/skip `docs`, `lint`: done by hand", {"phases": ("docs", "lint"), "note": "done by hand"}),
         ("/skip docs, we wrote them", {"phases": ("docs",), "note": "we wrote them"}),

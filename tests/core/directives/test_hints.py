@@ -50,6 +50,7 @@ def commands(reply):
         ("running", '"/redo plna wrong table"', "/redo plan: wrong table"),
         ("running", "C:/Program Files/Git/steer use `x` here", None),
         ("running", "/skip docs, lnit", "/skip docs, lint"),
+        *(("running", f"/skip docs{sign}lnit", "/skip docs, lint") for sign in "/+&|"),
         ("running", "/skip docs lint is enough", "/skip docs, lint: is enough"),
         ("running", "@steersman use tabs", "/steer + use tabs"),
     ],
@@ -65,6 +66,16 @@ def test_the_hint_gives_a_comment_that_then_works(name, body, command):
         return
     assert commands(reply)[0] == command.format(id=before[0].id if before else "")
     assert world.say(commands(reply)[0]) == "+1"
+
+
+@pytest.mark.parametrize("opening", ["/answer {id}", "/answer", "/steer", "/steer +"])
+def test_a_text_that_is_only_a_stop_is_offered_both_ways(opening):
+    world = situation("choice")
+    opening = opening.format(id=world.queue[0].id)
+    assert world.say(f"{opening} /pause") == "confused"
+    (reply,) = world.replies
+    assert commands(reply) == ["/pause"] and reply.endswith(f": `` {opening} `/pause` ``.")
+    assert (world.say(f"{opening} `/pause`"), world.state.pause) == ("+1", None)
 
 
 @pytest.mark.parametrize("body", ["/approve", "approve", "/aprove", "/approve it"])
