@@ -58,6 +58,7 @@ def test_a_transferred_issue_takes_its_run_along(stack, github, issue, first):
     question = issue.ask("Which database?")
     issue.next_reply()
     issue.comment("/steer keep the old API")
+    issue.call("POST", "activity", {"step": 1, "text": "before\n"})
     transfer = github.transfer_issue(issue.name, stack.add_repository(f"{owner(issue)}/web"), deliver="held")
     moved = now_called(issue)
 
@@ -68,6 +69,10 @@ def test_a_transferred_issue_takes_its_run_along(stack, github, issue, first):
 
     assert decision(issue) == decision(moved) == ("wait", "paused")
     assert moved.state["guidance"] == "keep the old API"
+    assert moved.call("GET", "activity").json["at"]
+    issue.call("POST", "activity", {"step": 1, "text": "after\n"})
+    log = moved.call("GET", "activity").json
+    assert (log["text"], log["cursor"]) == ("before\nafter\n", 13)
     assert moved.comment(f"/answer {question['id']} postgres").reaction == "+1"
     assert moved.question(question["id"])["value"] == "postgres"
     moved.comment("/resume")

@@ -97,6 +97,18 @@ local function expire(issue, steps)
   if steps ~= step_floor() then call('HSET', K.LAST_STEPS, issue, steps) end
 end
 
+-- Step numbers go along with the run, so its logs keep theirs.
+local function move_logs(issue, to)
+  for _, step in ipairs(logged_steps(issue)) do
+    local old, new = issue .. ':' .. step, to .. ':' .. step
+    drop_log(to, step)
+    call('COPY', K.ACTIVITY .. old, K.ACTIVITY .. new)
+    call('HSET', K.ACTIVITY .. to, step, call('HGET', K.ACTIVITY .. issue, step))
+    call('ZADD', K.ACTIVITY_AGES, call('ZSCORE', K.ACTIVITY_AGES, old) or NOW, new)
+    call('INCRBY', K.ACTIVITY_BYTES, log_size(new))
+  end
+end
+
 local function move(issue, to, arrival)
   flush()
   call('HSET', K.MOVED, issue, to)
@@ -109,8 +121,11 @@ local function move(issue, to, arrival)
   while call('LMOVE', K.SET_ASIDE .. issue, K.INTAKE .. to, 'LEFT', 'RIGHT') do end
   call('SREM', K.TROUBLED, issue)
   call('COPY', K.NOTICED .. issue, K.NOTICED .. to)
-  local status = call('HGET', K.ISSUE .. issue, 'status')
-  if status then call('HSET', K.ISSUE .. to, 'status', status) end
+  for _, field in ipairs({'status', 'activity'}) do
+    local value = call('HGET', K.ISSUE .. issue, field)
+    if value then call('HSET', K.ISSUE .. to, field, value) end
+  end
+  move_logs(issue, to)
   remove(issue)
 end
 
