@@ -65,7 +65,7 @@ class Wizard:
         app = self.app
         if self.progress.public or not (app and app.person):
             return None
-        if not (others := sorted(listed - {app.person.lower()})):
+        if not (others := sorted(name for name in listed - {app.person.lower()} if "/" not in name)):
             return None
         return (
             f"{', '.join(others)} can steer by comment, but cannot sign in to the inbox: "
