@@ -11,8 +11,9 @@ LONGEST_SUMMARY = 60_000
 
 def plain(text: object) -> str:
     """One line that a terminal shows as it is."""
-    line = re.sub(r"[\r\n\t]+", " ", str(text))
-    return line if line.isprintable() else re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], line)
+    if (line := str(text)).isprintable():
+        return line
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], re.sub(r"[\r\n\t]+", " ", line))
 
 
 def without_escapes(text: str) -> str:
