@@ -133,6 +133,7 @@ class Chaos:
 
     def roll_back_the_store(self):
         """On runs of their own, since a rollback lets steps repeat."""
+        self.stack.start(synced=False)  # the last one killed may still be starting
         count = min(len(self.histories), ISSUES_AT_ONCE)
         self.histories = self._busy = [self._start_run(n, asks=False) for n in range(count)]
         self.orchestrators[0].winding_up = False
