@@ -22,6 +22,7 @@ from app.store.errors import StoreError
 from app.store.jobs import Jobs
 from app.store.reads import Record, Subject
 from workers.deadline import POLL, STORE_RETRY_DELAY, Deadline
+from workers.teams import TeamWatch
 
 log = structlog.get_logger()
 
@@ -43,6 +44,7 @@ class _Reader:
         self._worker, self._github, self._reads = worker, github, worker.store.reads
         self._interval = worker.steering.settings.catch_up_seconds
         self._jobs = Jobs(worker.store.connection, worker.store.server)
+        self._teams = TeamWatch(worker)
         self._under_way: dict[Subject, asyncio.Task[None]] = {}
         self._repositories = defaultdict[int, asyncio.Semaphore](
             lambda: asyncio.Semaphore(_REPOSITORIES_AT_ONCE)
@@ -56,6 +58,7 @@ class _Reader:
     async def work(self, deadline: Deadline) -> None:
         while not deadline.stopping and (self._under_way or not deadline.passed):
             try:
+                self._teams.look()
                 # In the loop's own thread, or a lease might be renewed on a read that has just ended.
                 due, next_due = self._reads.claim(list(self._under_way), _MOST_CLAIMED - len(self._under_way))
                 for subject in due:
@@ -108,6 +111,7 @@ class _Reader:
             return reads.put_off(record, self._interval * (1 if subject.number else RARELY))
         if subject.number:
             await self._locate_if_unsure(reader)
+            await reader.read_doubted_teams()
             await together(read_thread(reader, IssueKey(*subject)), self._look_back(reader))
             return reads.finish(record)
         hold, age = reads.hold_of(record), record.coverage.age or 0
@@ -118,6 +122,7 @@ class _Reader:
             reads.open_gap(repository.id)
             raise Changed
         await self._locate_if_unsure(reader)
+        await reader.read_doubted_teams()
         return reads.finish(record, await read_comments(reader, self._jobs, self._worker.name))
 
     async def _look_back(self, reader: RepositoryReader) -> None:

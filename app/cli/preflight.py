@@ -72,7 +72,9 @@ def _announce_reach(settings: Settings) -> None:
     from app.store.store import Store
 
     store = Store(settings)
-    structlog.get_logger().info(Reach(settings, store.chats, store.notices).describe())
+    structlog.get_logger().info(
+        Reach(settings, store.chats, store.notices, store.directory.rosters).describe()
+    )
     store.connection.close()
 
 

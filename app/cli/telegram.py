@@ -36,7 +36,7 @@ def link(login: str) -> None:
     settings, store = _connect()
     if settings.telegram_token is None:
         raise Misconfigured("Telegram is off. Set STEERSMAN_TELEGRAM_TOKEN to a token from @BotFather.")
-    if login not in settings.everyone_listed:
+    if login not in store.directory.rosters.spell_out(settings.everyone_listed):
         raise click.ClickException(
             f"{login!r} may not steer. Add the login to STEERSMAN_AUTHORIZED_USERS first."
         )

@@ -10,6 +10,7 @@ from app.core.comments.parse import read_comment
 from app.core.comments.scope import is_for_all
 from app.core.directives import access
 from app.core.directives.dispatch import VERBS, Act, obey_person
+from app.core.directives.membership import teams_of_run
 from app.core.directives.pause import CLOSING
 from app.core.directives.registry import DECLARED
 from app.core.directives.reviews import remarks_known
@@ -61,6 +62,7 @@ __all__ = [
     "read_question",
     "remarks_known",
     "split",
+    "teams_of_run",
     "transition",
     "violation",
 ]

@@ -145,7 +145,9 @@ def _wake_workflow(change: Change) -> None:
 
 
 def _timers(state: IssueState, context: Context) -> list[float | None]:
-    waits_for_the_server = state.owes_wake or (state.undecided and not context.slug)
+    waits_for_the_server = state.owes_wake or any(
+        not context.slug or each.author.teams == "reading" for each in state.undecided
+    )
     timers: list[float | None] = [context.now + _LOOK_AGAIN] if waits_for_the_server else []
     timers += [no_worker.deadline(state), state.status_due]
     if run := state.run:

@@ -49,6 +49,7 @@ EDIT_NOT_TAKEN = (
 )
 
 _LONGEST_TO_PASTE = 500
+_MOST_NAMED = 50
 _RECORD_SHOWN = 20_000
 
 
@@ -57,7 +58,14 @@ def spans(words: Iterable[str]) -> str:
 
 
 def people(logins: Iterable[str]) -> str:
-    return spans(sorted(logins)) or "nobody"
+    return some(f"`{login}`" for login in logins) or "nobody"
+
+
+def some(names: Iterable[str]) -> str:
+    """A team may have thousands of members."""
+    ordered = sorted(names)
+    rest = len(ordered) - _MOST_NAMED
+    return ", ".join(ordered[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def clock(moment: float) -> str:
@@ -128,11 +136,39 @@ def cancel_names_something_else(named: str) -> str:
     return f"`/cancel` ends the whole run, not only `{named}`. If you mean that, post `{MENTION}/cancel`."
 
 
-def not_listed(author: Author) -> str:
+def _cannot_say(doubts: Mapping[str, str | None]) -> str:
+    teams = (f"`{team}`" + (f" ({inline(why, 300)})" if why else "") for team, why in doubts.items())
+    return f"GitHub cannot say who is in {' or '.join(teams)}."
+
+
+def only_stops(doubts: Mapping[str, str | None]) -> str:
+    return (
+        f"{_cannot_say(doubts)} Until it can, only `{MENTION}/pause` and `{MENTION}/abort` are taken. "
+        "Send this again later; if it lasts, `steersman-server doctor` says what to do."
+    )
+
+
+def note_left_out(doubts: Mapping[str, str | None]) -> str:
+    return f"{_cannot_say(doubts)} So the run is stopped, but your note was left out."
+
+
+def label_not_taken(login: str, label: str, doubts: Mapping[str, str | None]) -> str:
+    return (
+        f"{_cannot_say(doubts)} So the label {inline(label)} from `{login}` asks for no run. "
+        f"Comment `{MENTION}/start` later."
+    )
+
+
+def not_listed(author: Author, doubts: Mapping[str, str | None] | None = None) -> str:
     if author.known_id not in (None, author.id):
         return (
             f"`{author.login}` belonged to another account when it was first seen. If you are meant to steer, "
             f"ask whoever runs the server to run `steersman-server forget {author.login}`."
+        )
+    if doubts:
+        return (
+            f"`{author.login}` is not known to be allowed here. {_cannot_say(doubts)} If you are a member, send this "
+            "again later; if it lasts, `steersman-server doctor` says what to do."
         )
     return (
         f"`{author.login}` may not steer here. Ask whoever runs the server to add the login to "

@@ -12,7 +12,7 @@ from app.core.directives.addressing import is_a_guess
 from app.core.directives.pause import close_or_reopen, settle_seen
 from app.core.directives.steer import withdraw
 from app.core.model.change import Change, Context
-from app.core.model.effects import Announce, CheckPermission, Effect
+from app.core.model.effects import Announce, CheckPermission, Effect, ReadTeams
 from app.core.model.inputs import (
     Arrived,
     Closed,
@@ -223,6 +223,17 @@ def permission_known(change: Change, check: CheckPermission, can_write: bool) ->
     for index, given in enumerate(state.undecided):
         if (given.position.id, given.author.login) == (check.comment_id, check.login):
             state.undecided[index] = replace(given, author=replace(given.author, can_write=can_write))
+
+
+def teams_read(change: Change, effect: ReadTeams) -> None:
+    """GitHub has answered, or has failed to."""
+    state = change.state
+    if effect.comment_id is None and (label := state.undecided_label):
+        state.undecided_label = None
+        start.labelled(change, replace(label, author=replace(label.author, teams="read")))
+    for index, given in enumerate(state.undecided):
+        if given.position.id == effect.comment_id:
+            state.undecided[index] = replace(given, author=replace(given.author, teams="read"))
 
 
 def review_known(change: Change, review: int, submitted_at: int | None) -> None:

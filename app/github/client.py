@@ -191,6 +191,10 @@ class GitHub(Host):
             yield response
             following = response.next_page
 
+    def forget_token(self, installation: int) -> None:
+        if token := self._credentials.token(installation):
+            self._credentials.discard(installation, token)
+
     async def _mint_once(self, installation: int) -> Token:
         if installation not in self._minting:
             self._minting[installation] = task = asyncio.create_task(self._mint(installation))

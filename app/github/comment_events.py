@@ -34,7 +34,7 @@ def comment_created(
             earlier is not None and may_concern_us(earlier, listed=listed, private=private, edited=edited)
         )
 
-    listed = origin.is_listed_anywhere(user)
+    listed = origin.may_be_listed(user)
     # Only the run knows whether such a comment is a bare option, or a mention of the App.
     is_talk = not worth_storing(listed)
     verdict = comment.verdict if listed and not edited else None
@@ -63,7 +63,7 @@ def comment_created(
     return origin.parsed(
         identity,
         given,
-        lambda policy: user.login in policy.authorized_users or worth_storing(False),
+        lambda _, people: user.login in people or worth_storing(False),
         follows_links=True,
         vouch_for=author,
         needs_state=is_talk,
@@ -85,7 +85,7 @@ def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> Par
         if earlier == comment.body:
             return None
         return comment_created(origin, kind, comment, edited=True, earlier=_text(earlier))
-    if not origin.is_listed_anywhere(author):
+    if not origin.may_be_listed(author):
         return None
     private = origin.repository.private
     shows_directive = may_concern_us(_text(comment.body), listed=True, private=private, edited=False)
@@ -95,7 +95,7 @@ def comment_event(origin: Origin, event: CommentEvent, kind: CommentKind) -> Par
     return origin.parsed(
         f"deleted.{kind}.{comment.id}",
         Deleted(position=comment.position),
-        lambda policy: author.login in policy.authorized_users,
+        lambda _, people: author.login in people,
         follows_links=True,
         needs_state=not shows_directive,
     )

@@ -127,8 +127,11 @@ class Receiver:
 
     def _asks_the_store(self, batch: Sequence[ParsedDelivery]) -> bool:
         """Whether `_wanted` will, and so must not run on an event loop."""
-        return self._settings.rulebook.has_sections or any(
-            parsed.repositories or parsed.installation for parsed in batch
+        rulebook = self._settings.rulebook
+        return (
+            rulebook.has_sections
+            or bool(rulebook.teams)
+            or any(parsed.repositories or parsed.installation or parsed.teams_of for parsed in batch)
         )
 
     def _wanted(self, batch: Sequence[ParsedDelivery]) -> list[Arrival | None]:
@@ -137,18 +140,21 @@ class Receiver:
                 self._directory.note_repository(repository, presence, added_at=parsed.added_at)
             if parsed.installation:
                 self._directory.note_installation(*parsed.installation)
-        policy = cache(self._policy)
+            if parsed.teams_of:
+                self._directory.rosters.note_change(parsed.teams_of)
+        rules = cache(self._rules)
         return [
-            arrival if arrival and (only_if is None or only_if(policy(arrival.repository))) else None
+            arrival if arrival and (only_if is None or only_if(*rules(arrival.repository))) else None
             for arrival, only_if, *_ in batch
         ]
 
-    def _policy(self, repository: Repository) -> Policy:
+    def _rules(self, repository: Repository) -> tuple[Policy, frozenset[str]]:
         """A section under the repository's former name still applies, and only the store knows that name."""
         names = repository.names
         if self._settings.rulebook.has_sections and (known := self._issues.load(IssueKey(repository.id, 0))):
             names = tuple(dict.fromkeys((*names, *known.repository.names)))
-        return self._settings.policy_for(names)
+        policy = self._settings.policy_for(names)
+        return policy, self._directory.rosters.spell_out(policy.authorized_users)
 
 
 def _as_new(wanted: Sequence[Arrival | None], fresh: Sequence[bool]) -> list[bool]:

@@ -7,9 +7,16 @@ from typing import Any
 from gidgethub import routing, sansio
 
 from app.github.comment_events import comment_event
-from app.github.life_events import installation_event, repository_event, thread_event
+from app.github.life_events import installation_event, repository_event, team_event, thread_event
 from app.github.parsed import Origin, ParsedDelivery
-from app.github.payloads import CommentEvent, InstallationEvent, Payload, RepositoryEvent, ThreadEvent
+from app.github.payloads import (
+    CommentEvent,
+    InstallationEvent,
+    Payload,
+    RepositoryEvent,
+    TeamEvent,
+    ThreadEvent,
+)
 from app.settings import Settings
 
 # That of a thread's event takes its origin and the payload. Any other takes the payload.
@@ -42,6 +49,8 @@ _on(
     repository_event,
     "created renamed transferred publicized privatized deleted",
 )
+_on("membership", TeamEvent, team_event, "added removed")
+_on("team", TeamEvent, team_event, "created deleted edited")
 _on("installation", InstallationEvent, installation_event, "created deleted suspend unsuspend")
 _on("installation_repositories", InstallationEvent, installation_event, "added removed")
 

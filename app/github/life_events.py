@@ -1,10 +1,12 @@
-"""What it means to us when an issue, a repository or an installation changes."""
+"""What it means to us when an issue, a repository, a team or an installation changes."""
 
 import time
 
 from app.core.model.inputs import Author, Closed, Described, IssueKey, Labelled, Merged, Pushed, Transferred
+from app.core.model.policy import Policy
+from app.core.model.teams import teams_in
 from app.github.parsed import Origin, ParsedDelivery
-from app.github.payloads import InstallationEvent, Repo, RepositoryEvent, Thread, ThreadEvent, User
+from app.github.payloads import InstallationEvent, Repo, RepositoryEvent, TeamEvent, Thread, ThreadEvent, User
 from app.store.directory import Presence, Standing
 
 _STANDINGS: dict[str | None, Standing] = {"suspend": "suspended", "unsuspend": "active", "deleted": "removed"}
@@ -57,8 +59,14 @@ def thread_event(origin: Origin, event: ThreadEvent) -> ParsedDelivery | None:
 def _labelled(
     origin: Origin, label: str, sender: User, thread: Thread, *, removed: bool
 ) -> ParsedDelivery | None:
-    if not origin.is_listed_anywhere(sender):
+    if not origin.may_be_listed(sender):
         return None
+
+    def is_wanted(policy: Policy, people: frozenset[str]) -> bool:
+        # Strangers cannot label, so it costs little to ask whether this person has just joined a team.
+        may_have_joined = not removed and bool(teams_in(policy.authorized_users))
+        return label in policy.start_labels and (sender.login in people or may_have_joined)
+
     author, issue = Author(login=sender.login, id=sender.id), thread.text
     return origin.parsed(
         f"label.{removed}.{issue.at}.{label}",
@@ -70,7 +78,7 @@ def _labelled(
             removed=removed,
             issue=None if removed else issue,
         ),
-        lambda policy: sender.login in policy.authorized_users and label in policy.start_labels,
+        is_wanted,
         needs_state=removed,
         vouch_for=author,
     )
@@ -81,6 +89,10 @@ def repository_event(event: RepositoryEvent) -> ParsedDelivery | None:
         return None
     presence: Presence = "no" if event.action == "deleted" else "yes"
     return ParsedDelivery(repositories=((event.repository.installed_by(event.installation), presence),))
+
+
+def team_event(event: TeamEvent) -> ParsedDelivery:
+    return ParsedDelivery(teams_of=event.organization.login)
 
 
 def installation_event(event: InstallationEvent) -> ParsedDelivery:

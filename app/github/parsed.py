@@ -6,21 +6,27 @@ from typing import Any, NamedTuple
 
 from app.core.model.inputs import Input, Repository
 from app.core.model.policy import Policy
+from app.core.model.teams import Teams, teams_in
 from app.core.receive import may_pause_all
 from app.github.payloads import User
 from app.settings import Settings
 from app.store.directory import Presence, Standing
 from app.store.intake import Arrival, Entry
 
+# Takes a repository's policy, and who may steer there.
+Condition = Callable[[Policy, frozenset[str]], bool]
+
 
 class ParsedDelivery(NamedTuple):
     arrival: Arrival | None = None
     # Asked of the repository's policy before the arrival is stored. Finding that policy may need the store.
-    only_if: Callable[[Policy], bool] | None = None
+    only_if: Condition | None = None
     repositories: tuple[tuple[Repository, Presence], ...] = ()
     installation: tuple[int, Standing] | None = None
     # By our clock, when the App was installed on those repositories.
     added_at: float | None = None
+    # The organisation of which a team has changed.
+    teams_of: str | None = None
 
 
 class Origin(NamedTuple):
@@ -30,14 +36,20 @@ class Origin(NamedTuple):
     delivery: str
     repository: Repository
     number: int
+    # None where the store must not be waited for.
+    teams: Teams | None = None
 
     def parsed(
-        self, identity: str, given: Input, only_if: Callable[[Policy], bool] | None = None, **routing: Any
+        self, identity: str, given: Input, only_if: Condition | None = None, **routing: Any
     ) -> ParsedDelivery:
         # Only a listed person can hold up a repository, even for a moment.
         holds = "vouch_for" in routing and may_pause_all(given)
         entry = Entry(delivery=self.delivery, received_at=time.time(), input=given, holds_repository=holds)
         return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)
 
-    def is_listed_anywhere(self, user: User) -> bool:
-        return user.is_person and user.login in self.settings.everyone_listed
+    def may_be_listed(self, user: User) -> bool:
+        """Anywhere. A `Condition` has the last word."""
+        listed = self.settings.everyone_listed
+        if not user.is_person or user.login in listed:
+            return user.is_person
+        return bool(teams_in(listed)) and (self.teams is None or user.login in self.teams.spell_out(listed))

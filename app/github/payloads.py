@@ -199,6 +199,10 @@ class Installation(Identified):
     account: Identified | None = None
 
 
+class TeamEvent(Payload, kw_only=True):
+    organization: User
+
+
 class InstallationEvent(Payload, kw_only=True):
     installation: Installation
     repositories: list[Repo] | None = None

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import structs
 
-from app.core import DECLARED, Act, access, bare_stop, is_stop
+from app.core import DECLARED, Act, access, bare_stop, is_stop, teams_of_run
 from app.core.model.change import Verdict, accepted, refused
 from app.core.model.inputs import Author, Repository
+from app.core.model.teams import Teams
 from app.github.allowance import FOR_LISTS, FOR_ONE_ISSUE, Allowance, Reserve
 from app.github.errors import GitHubError, Refused, Unavailable
+from app.github.teams import TeamReader
 from app.service.steering import Steering
 from app.settings import Settings
 from app.store.directory import Directory
@@ -70,18 +72,26 @@ class Permissions:
     ) -> None:
         """A surface that asks in order to show things passes one `allowance` for all its people."""
         self._settings, self._allowance = settings, allowance or Allowance()
+        self._directory = directory
+        self._teams = self._load_teams()
         self.author = Author(
             login=account.login, id=account.user_id, known_id=directory.known_id(account.login)
         )
 
+    def _load_teams(self) -> Teams:
+        return self._directory.rosters.for_list(self._settings.everyone_listed)
+
     def is_listed(self, repository: Repository) -> bool:
+        """By the teams as they were when this was made, so that a long list costs the store one call."""
         policy = self._settings.policy_for(repository.names)
-        return self._settings.shows(repository) and access.is_listed(self.author, policy)
+        return self._settings.shows(repository) and access.is_listed(self.author, policy, self._teams)
 
     async def admit(self, github: "GitHub", snapshot: Snapshot, verb: str) -> Admission | None:
         """None unless GitHub says at this moment that the person has access, or cannot say and they stop the run."""
         stops, confirmed = DECLARED[verb].only_stops, True
         reserve = FOR_ONE_ISSUE if verb == "status" else None
+        if not stops and verb != "status":
+            await self._read_doubted_teams(github, snapshot)
         try:
             if not await self.sees(
                 github, snapshot.repository, reserve, _TIMEOUT_OF_A_STOP if stops else _TIMEOUT
@@ -94,6 +104,12 @@ class Permissions:
             confirmed = False
         return Admission(snapshot, structs.replace(self.author, can_write=True), confirmed)
 
+    async def _read_doubted_teams(self, github: "GitHub", snapshot: Snapshot) -> None:
+        teams = self._settings.policy_for(snapshot.repository.names).teams
+        if self.is_listed(snapshot.repository) and (teams or snapshot.server.teams):
+            reader = TeamReader(self._settings, self._directory, github)
+            await reader.read_doubted(teams | teams_of_run(snapshot.state()))
+
     async def sees(
         self,
         github: "GitHub",
@@ -102,6 +118,8 @@ class Permissions:
         timeout: float = _TIMEOUT,
     ) -> bool:
         """Listed, and able just now to read it, or to write to it if it is public."""
+        # A notice may have waited long for its turn.
+        self._teams = self._load_teams()
         # GitHub answers nothing about a suspended installation, which must not hide the others.
         if repository.suspended or not self.is_listed(repository):
             return False

@@ -9,6 +9,7 @@ from msgspec import Struct, convert
 from app.core import access, receive
 from app.core.model.inputs import Author, Remark, Repository
 from app.core.model.policy import Policy
+from app.core.model.teams import Teams
 from app.github.client import GitHub
 from app.github.errors import Refused
 from app.github.payloads import Comment, Moment
@@ -43,7 +44,9 @@ async def last_edits(github: GitHub, repository: Repository, node_ids: list[str]
     return convert(data["nodes"], list[LastEdit | None])
 
 
-def by_listed_people(comments: Sequence[Comment], policy: Policy, intake: Intake) -> list[Comment]:
+def by_listed_people(
+    comments: Sequence[Comment], policy: Policy, teams: Teams, intake: Intake
+) -> list[Comment]:
     first_ids = intake.first_ids(sorted({each.user.login for each in comments if each.user}))
 
     def is_theirs(comment: Comment) -> bool:
@@ -51,7 +54,7 @@ def by_listed_people(comments: Sequence[Comment], policy: Policy, intake: Intake
         if user is None or not user.is_person or (app and app.slug not in policy.trusted_apps):
             return False
         return access.is_listed(
-            Author(login=user.login, id=user.id, known_id=first_ids.get(user.login)), policy
+            Author(login=user.login, id=user.id, known_id=first_ids.get(user.login)), policy, teams
         )
 
     return [each for each in comments if each.body and is_theirs(each)]

@@ -14,6 +14,7 @@ from app.core.model.effects import (
     ListReviewComments,
     React,
     ReadReview,
+    ReadTeams,
     ReadTitle,
     Reply,
     RequestReview,
@@ -28,6 +29,7 @@ from app.github.comments import outcome_comment, request_comment
 from app.github.effect_call import ORPHAN_WAIT, EffectCall, Later, marker
 from app.github.errors import Refused, Suspended, Throttled, Unavailable
 from app.github.status_comment import show_status
+from app.github.teams import TeamReader
 from app.service.steering import Steering
 from app.store.outbox import Claim, Outbox, OutboxEntry, SendResult
 
@@ -37,7 +39,7 @@ LABEL = "needs-human"
 _LONGEST_BACK_OFF = 60
 _GIVE_UP_AFTER = 7 * 86_400
 # Directives and runs wait for these, so they are never given up, and a refusal of one is told to the run.
-_AWAITED = (CheckPermission, ReadReview, ListReviewComments, CheckMerge, Announce, WakeWorkflow)
+_AWAITED = (CheckPermission, ReadTeams, ReadReview, ListReviewComments, CheckMerge, Announce, WakeWorkflow)
 
 
 async def send_effect(steering: Steering, outbox: Outbox, github: GitHub, claim: Claim) -> SendResult:
@@ -121,6 +123,10 @@ async def _perform(call: EffectCall, entry: OutboxEntry) -> None:
         case CheckPermission() as check:
             can_write = await lookups.can_write(call.github, repository, check.login)
             await call.change(lambda change: receive.permission_known(change, check, can_write))
+        case ReadTeams() as asked:
+            reader = TeamReader(call.steering.settings, call.steering.directory, call.github)
+            await reader.read(asked.teams, unless_since=entry.since)
+            await call.change(lambda change: receive.teams_read(change, asked))
         case ReadReview(id=review):
             at = await lookups.review_time(call.github, repository, effect.pull_request, review)
             await call.change(lambda change: receive.review_known(change, review, at))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from app.core import messages
 from app.core.model.inputs import IssueKey, Repository
 from app.core.present import Card
 from app.notify import channels
@@ -76,7 +77,7 @@ class SharedChannel(Destination):
         lines = (
             # After our own words, so that it cannot open a heading, a list or a bot's command.
             f"“{channels.inert(item.what, _WORDS_SHOWN)}”",
-            f"Holds up {item.unblocks}. For {', '.join(sorted(item.people)) or 'nobody who may steer'}.",
+            f"Holds up {item.unblocks}. For {messages.some(item.people) or 'nobody who may steer'}.",
             view.page(self._settings) or view.thread(self._settings),
         )
         loop = asyncio.get_running_loop()

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Awaitable
 
+from app.core import messages
 from app.notify import channels
 from app.notify.errors import NotSent
 from app.settings import Settings
 from app.store.chats import ChatLink, ChatProfile, Chats
 from app.store.notices import Notices, Setback
+from app.store.rosters import Rosters
 
 # Filed beside the destinations' own trouble: the bot cannot hear, or it can neither hear nor send.
 POLLING, OUTAGE = "telegram", "telegram-outage"
@@ -18,12 +20,17 @@ _TEST = "This is a test notice from Steersman. Notices will reach you here."
 
 
 class Reach:
-    def __init__(self, settings: Settings, chats: Chats, notices: Notices) -> None:
+    def __init__(self, settings: Settings, chats: Chats, notices: Notices, rosters: Rosters) -> None:
+        self._rosters = rosters
         self._settings, self._chats, self._notices = settings, chats, notices
+
+    def _everyone(self) -> frozenset[str]:
+        return self._rosters.spell_out(self._settings.everyone_listed)
 
     def _linked_people(self) -> list[ChatLink]:
         links = self._chats.links() if self._settings.telegram_token else []
-        return [link for link in links if link.login in self._settings.everyone_listed]
+        everyone = self._everyone()
+        return [link for link in links if link.login in everyone]
 
     def describe(self) -> str:
         """Any signed-in person sees this, so it names no URL, no repository and no channel."""
@@ -54,8 +61,8 @@ class Reach:
                 notes.append(f"Telegram is failing for {link.login}: {why}.")
             else:
                 reached.append(link.login)
-        if unlinked := sorted(self._settings.everyone_listed.difference(link.login for link in links)):
-            notes.append(f"Not linked to Telegram: {', '.join(unlinked)}.")
+        if unlinked := self._everyone().difference(link.login for link in links):
+            notes.append(f"Not linked to Telegram: {messages.some(unlinked)}.")
         if setback := setbacks.get(POLLING):
             notes.append(f"The bot cannot hear anyone: {setback.why}.")
         return reached, notes

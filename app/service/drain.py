@@ -13,6 +13,7 @@ from app.core.receive import counts_towards_rate, read, receive
 from app.logs import failure
 from app.service.steering import Steering
 from app.store.connection import LoopConnection
+from app.store.errors import StoreError
 from app.store.intake import Batch, Entry, Intake, read_entry
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
@@ -86,6 +87,8 @@ class Drain:
         for applied, poison in ((found, []), (first, []), ([], first)):
             try:
                 return self._apply(snapshot, applied, [each.stored for each in poison])
+            except StoreError:
+                raise
             except Exception as error:
                 if applied is not found:
                     _log_poison(snapshot, error)

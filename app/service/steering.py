@@ -12,6 +12,7 @@ from app.core.decide import decide
 from app.core.model.change import Change, Context, Event, Verdict
 from app.core.model.inputs import Author, IssueKey
 from app.core.model.state import IssueState
+from app.core.model.teams import NO_TEAMS
 from app.settings import Settings
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
@@ -46,6 +47,7 @@ class Steering:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self._interval = settings, settings.catch_up_seconds
         self._issues, self._intake = store.issues, store.intake
+        self.directory = store.directory
 
     def context(self, snapshot: Snapshot, *, reading: int = 0) -> Context:
         """`reading` is how many of the unread inputs the caller is about to apply."""
@@ -56,6 +58,7 @@ class Steering:
             repository=repository,
             number=snapshot.key.number,
             policy=self.settings.policy_for(repository.names),
+            teams=self.directory.rosters.teams_at(server.teams) if server.teams else NO_TEAMS,
             slug=server.slug,
             clock_offset=server.clock_offset,
             enabled=self.settings.enabled,
@@ -69,6 +72,10 @@ class Steering:
             marks=snapshot.pause.marks,
             unfinished_runs=snapshot.pause.unfinished_runs,
         )
+
+    def everyone(self) -> frozenset[str]:
+        """Who may steer anywhere, with each team's members as they were last read."""
+        return self.directory.rosters.spell_out(self.settings.everyone_listed)
 
     def find(self, key: IssueKey) -> Snapshot | None:
         return self._issues.load(key)
@@ -152,6 +159,6 @@ class Steering:
 
     def act(self, snapshot: Snapshot, author: Author, act: Act) -> Verdict:
         """On a public repository, `author.can_write` must have been looked up just now."""
-        if author.login in self.settings.everyone_listed:
+        if author.login in self.everyone():
             author = self._intake.vouch(author, int(time.time() + snapshot.server.clock_offset) // 60)
         return self.change(snapshot, lambda change: obey_person(change, author, act)).result

@@ -15,6 +15,7 @@ from app.settings.files import is_absent, read_text
 from app.settings.owners import Owners
 
 REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
+_LISTS_OF_PEOPLE = ("authorized_users", "approvers", "exclude")
 
 
 class SettingsFile(Strict):
@@ -39,6 +40,7 @@ class Rulebook:
         self.everyone_listed = defaults.authorized_users.union(
             *(rules.authorized_users for rules in repositories.values())
         )
+        self.teams = defaults.teams.union(*(rules.teams for rules in repositories.values()))
         self.policy_for = lru_cache(maxsize=4096)(self._combine)
 
     @classmethod
@@ -104,6 +106,8 @@ def _explain(error: ValidationError) -> str:
             guess = closest(keys[-1].lower(), known)
             fix = f"Did you mean {guess}?" if guess else f"Use one of: {', '.join(known)}."
             return f"{where} is not a setting. {fix}"
+        case "string_pattern_mismatch" if "/" in str(first["input"]) and keys[-1] in _LISTS_OF_PEOPLE:
+            return f"{where} has {first['input']!r}, which is no team. Write it as in its address, like @acme/back-end."
         case "string_pattern_mismatch":
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
         case "value_error" if keys[0] in ("channels", "owners"):

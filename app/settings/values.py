@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from pydantic import TypeAdapter, ValidationError
 
-from app.core.model.policy import Login
+from app.core.model.policy import LoginOrTeam
 
-_login: TypeAdapter[str] = TypeAdapter(Login)
+_login: TypeAdapter[str] = TypeAdapter(LoginOrTeam)
 
 
 def logins(typed: str) -> frozenset[str]:
@@ -22,8 +22,8 @@ def logins(typed: str) -> frozenset[str]:
             found.add(_login.validate_python(word))
         except ValidationError:
             raise ValueError(
-                f"has an entry (number {position}) that is not a GitHub login. "
-                "List people one by one, such as maya,sam"
+                f"has an entry (number {position}) that is not a GitHub login or team. "
+                "List them one by one, such as maya,sam,@acme/backend"
             ) from None
     return frozenset(found)
 

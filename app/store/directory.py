@@ -1,10 +1,11 @@
-"""What is known of repositories, installations and people."""
+"""What is known of repositories, installations, people and teams."""
 
 from typing import Literal
 
 from app.core.model.inputs import Repository
 from app.store import keys
 from app.store.connection import Connection
+from app.store.rosters import Rosters
 from app.store.server import ServerState
 from app.store.snapshots import repository_argument
 
@@ -16,6 +17,7 @@ Standing = Literal["active", "suspended", "removed", "narrowed"]
 class Directory:
     def __init__(self, connection: Connection, server: ServerState) -> None:
         self._connection, self._redis, self._server = connection, connection.redis, server
+        self.rosters = Rosters(connection)
 
     def note_repository(
         self,
@@ -44,6 +46,11 @@ class Directory:
     def known_id(self, login: str) -> int | None:
         known = self._redis.hget(keys.PEOPLE, login)
         return int(known) if known else None
+
+    def first_id(self, login: str, account_id: int) -> int | None:
+        """Ties the login to this account, unless it is tied already."""
+        self._redis.hsetnx(keys.PEOPLE, login, account_id)
+        return self.known_id(login)
 
     def forget_person(self, login: str) -> bool:
         """Untie a login from its account, so that the next account seen with it takes its place."""

@@ -62,6 +62,9 @@ NAMES = f"{PREFIX}names"  # hash: lower-case full name, current or former -> rep
 SUSPENDED = f"{PREFIX}suspended"  # hash: installation -> since when
 UNINSTALLED = f"{PREFIX}uninstalled"  # hash: installation -> since when
 PEOPLE = f"{PREFIX}people"  # hash: login -> the account id first seen with it
+TEAMS = (
+    f"{PREFIX}teams"  # hash: team -> its members, as last read; organisation -> when one of its teams changed
+)
 RATE = f"{PREFIX}rate:"  # counter, per person and minute
 TOKENS = f"{PREFIX}tokens"  # hash: SHA-256 of a token -> what it may do
 

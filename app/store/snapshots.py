@@ -23,6 +23,8 @@ class Server:
     signing_key: str
     # None during an outage of the API.
     answering_since: float | None
+    # The stamp of what is stored about teams. Empty if nothing is.
+    teams: str
 
 
 class StoredMarks(NamedTuple):
@@ -68,7 +70,7 @@ def read_key(text: str) -> IssueKey:
 
 @lru_cache(maxsize=4)
 def read_server(line: bytes) -> Server:
-    is_new, hold, offset, slug, signing_key, answering = line.decode().split(" ")
+    is_new, hold, offset, slug, signing_key, answering, teams = line.decode().split(" ")
     return Server(
         is_new=is_new == "1",
         hold=cast("ServerHold", hold) or None,
@@ -76,6 +78,7 @@ def read_server(line: bytes) -> Server:
         slug=slug or None,
         signing_key=signing_key,
         answering_since=None if answering == "down" else float(answering),
+        teams=teams,
     )
 
 

@@ -1,6 +1,8 @@
 """The orchestrator's API."""
 
+import time
 from hashlib import sha256
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -17,9 +19,11 @@ from app.core.model.pipeline import (
     WaitRequest,
 )
 from app.core.model.policy import Login, Strict
+from app.core.model.teams import teams_in
 from app.core.present import api_models
 from app.service import overview
 from app.service.grants import step_token
+from app.store.snapshots import Snapshot
 from app.web.backend import backend
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
 from app.web.problems import Problem
@@ -55,10 +59,20 @@ def read_state(call: Call[Nothing]) -> BaseModel:
     return api_models.steering_state(state, call.steering.context(snapshot))
 
 
+def _issue_knowing(call: Call[Any], teams: frozenset[str]) -> Snapshot:
+    """The issue, once GitHub has been asked about those of the teams that it has not confirmed lately."""
+    snapshot = call.issue()
+    if teams and (doubted := call.steering.context(snapshot).teams.doubted(teams, time.time())):
+        backend().read_teams(frozenset(doubted))
+        return call.steering.load(snapshot.key)
+    return snapshot
+
+
 @call("PUT", f"{ISSUE}/run", takes=RunRequest, returns=api_models.SteeringState)
 def put_run(call: Call[RunRequest]) -> BaseModel:
     """Start a run, or attach to the current one."""
-    _, state, context = call.change(lambda change: core.put_run(change, call.given))
+    snapshot = _issue_knowing(call, call.given.teams)
+    _, state, context = call.change(lambda change: core.put_run(change, call.given), snapshot)
     return api_models.steering_state(state, context)
 
 
@@ -143,7 +157,10 @@ def read_events(call: Call[EventsQuery]) -> BaseModel:
 @call("POST", f"{ISSUE}/questions", takes=Ask, returns=api_models.QuestionView, for_steps=True)
 def ask(call: Call[Ask]) -> BaseModel:
     """Ask a person a question. The same question again, or the same key, returns the first."""
-    snapshot, serial = call.issue(), call.steering.next_serial()
+    snapshot, serial = (
+        _issue_knowing(call, teams_in(call.given.respondents or ())),
+        call.steering.next_serial(),
+    )
     question, state, context = call.change(lambda change: core.ask(change, call.given, serial), snapshot)
     return api_models.question(question, state, context)
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import threading
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from flask import current_app, request
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 STEP_ASIDE = "steersman.step_aside"
 # Each holds a thread. GitHub allows 100 calls at a time, and the workers need some of them.
 MOST_ASKING_GITHUB, _MOST_STOPS_ASKING_GITHUB = 64, 16
+# Seconds, so that callers cannot spend an installation's calls on one team.
+_TEAMS_REST = 2
 
 T = TypeVar("T")
 
@@ -60,6 +64,18 @@ class Backend:
             return asyncio.run(ask())
         finally:
             places.release()
+
+    def read_teams(self, teams: frozenset[str]) -> None:
+        """For a decision that would otherwise go against a team, or a member, that is a moment old."""
+        if teams:
+            from app.github.teams import TeamReader
+
+            with suppress(Unavailable):
+                self.ask_github(
+                    lambda github: TeamReader(self.settings, self.store.directory, github).read(
+                        teams, unless_since=time.time() - _TEAMS_REST
+                    )
+                )
 
     def find_issue(self, repository: str, number: int) -> Snapshot | None:
         """None unless the App is installed on the repository. GitHub is asked only about one that we do not know."""

@@ -76,7 +76,7 @@ def test_printing_the_settings_shows_no_secret(variables):
         ("STEERSMAN_PRIVATE_KEY", "/run/secrets/hush", "in STEERSMAN_PRIVATE_KEY_PATH"),
         ("STEERSMAN_PRIVATE_KEY", "~/hush", "in STEERSMAN_PRIVATE_KEY_PATH"),
         ("STEERSMAN_API_TOKEN", "hush hush", "Copy it again"),
-        ("STEERSMAN_AUTHORIZED_USERS", "maya, acme/hush", "one by one"),
+        ("STEERSMAN_AUTHORIZED_USERS", "maya, acme/hush/hush", "one by one"),
         ("STEERSMAN_ENABLED", "hush", "true or false"),
         ("STEERSMAN_PUBLIC_URL", "hush.example.com", "https://"),
         ("STEERSMAN_GITHUB_API_URL", "https://github.com", "Leave it unset"),

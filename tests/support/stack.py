@@ -153,7 +153,7 @@ class Stack:
 
     @property
     def reach(self):
-        return Reach(self.settings, self.stored.chats, self.stored.notices)
+        return Reach(self.settings, self.stored.chats, self.stored.notices, self.stored.directory.rosters)
 
     @cached_property
     def redis(self):

@@ -7,6 +7,7 @@ import click
 from app.cli.doctor.finding import Finding, counted
 from app.cli.doctor.github_app import github_findings
 from app.cli.doctor.local import settings_findings, store_findings
+from app.cli.doctor.teams import team_findings
 from app.settings import load_settings
 from app.store.store import Store
 from steersman.text import plain
@@ -27,6 +28,7 @@ def command(test_notice: bool) -> None:
     findings = [_show(each) for each in settings_findings(settings)]
     with contextlib.closing(store.connection):
         findings += map(_show, store_findings(settings, store, test_notice=test_notice))
+        findings += asyncio.run(_show_all(team_findings(settings, store)))
     findings += asyncio.run(_show_all(github_findings(settings)))
     levels = [finding.level for finding in findings]
     click.echo(f"\n{counted(levels.count('FAIL'), 'failure')}, {counted(levels.count('warn'), 'warning')}.")

@@ -51,7 +51,7 @@ def store_findings(settings: Settings, store: Store, *, test_notice: bool) -> It
         yield from write_findings(store)
         yield _set_aside(store)
         yield _tokens(settings, store.tokens)
-        reach = Reach(settings, store.chats, store.notices)
+        reach = Reach(settings, store.chats, store.notices, store.directory.rosters)
         yield _notices(settings, reach.describe())
         if test_notice:
             yield from _test_notices(reach)

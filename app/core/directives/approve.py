@@ -148,7 +148,7 @@ def approve(change: Change, given: Directive) -> Verdict | None:
     add_note(change, given)
     owe_receipt(change, given)
     # Someone who has left the allowlist since voting no longer counts.
-    votes = request.eligible(context).intersection(vote.by for vote in approval.votes)
+    votes = request.eligible(context.confirmed).intersection(vote.by for vote in approval.votes)
     if (missing := request.gate(context).approvals - len(votes)) > 0:
         return accepted(messages.more_votes_needed(approval.id, missing))
     _close(change, approval, votes)

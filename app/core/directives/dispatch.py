@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from app.core import messages
-from app.core.directives import access, addressing, answer, approve, pause, redo, sequence, start, steer  # noqa: F401 (importing declares their directives)
+from app.core.directives import (  # noqa: F401 (importing declares their directives)
+    access,
+    addressing,
+    answer,
+    approve,
+    membership,
+    pause,
+    redo,
+    sequence,
+    start,
+    steer,
+)
 from app.core.directives.registry import DECLARED, directive
 from app.core.directives.steer import withdraw
 from app.core.model.change import MENTION, Change, Verdict, accepted, confused, refused
@@ -48,13 +59,23 @@ def obey_comment(change: Change, given: Directive) -> None:
     if not readings or (given.edited and all(map(addressing.is_a_guess, readings))):
         return
     directives = sequence.one_by_one(change, given, readings)
+    standing = access.standing(given.author, context)
     verdicts: list[Verdict] | None
     if context.slug is None and any(each.mention for each in readings):
         verdicts = None
-    elif not access.is_listed(given.author, context.policy):
+    elif teams := membership.for_a_comment(change, given, readings):
+        # A stop does not wait for a GitHub that is known to fail.
+        is_failing = any(access.doubts(context).values())
+        if standing == "listed" or (standing == "doubted" and is_failing):
+            sequence.stop_meanwhile(change, directives)
+        given = replace(given, author=membership.ask(change, given.author, teams, given.position.id))
+        verdicts = None
+    elif standing == "unlisted":
         if not access.gets_told_how_to_be_listed(readings, private=given.private, edited=given.edited):
             return
-        verdicts = [refused(None if state.told_unlisted else messages.not_listed(given.author))]
+        doubts = access.doubts(context)
+        is_told = state.told_unlisted and not doubts
+        verdicts = [refused(None if is_told else messages.not_listed(given.author, doubts))]
         state.told_unlisted = True
     elif given.edited:
         verdicts = [confused(messages.EDITS_NEVER_ACT)]
@@ -97,7 +118,7 @@ class Act:
 def obey_person(change: Change, author: Author, act: Act) -> Verdict:
     """The same rules as for a comment, with the verdict returned and a record left on the issue."""
     state, private = change.state, change.context.repository.private
-    if not access.is_listed(author, change.context.policy):
+    if not access.is_listed(author, change.context.policy, change.context.teams):
         return refused(messages.not_listed(author))
     if act.key in state.acted:
         return accepted()
@@ -189,7 +210,9 @@ def _acknowledge(change: Change, given: Directive, readings: Sequence[Reading], 
 
 def request_look_up(change: Change, given: Directive) -> None:
     """Ask GitHub what a directive has to wait for."""
-    if given not in change.state.undecided:
+    if not any(
+        (each.position, each.verdict) == (given.position, given.verdict) for each in change.state.undecided
+    ):
         return
     if not given.private and given.author.can_write is None:
         change.effects.append(CheckPermission(login=given.author.login, comment_id=given.position.id))

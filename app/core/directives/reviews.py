@@ -18,7 +18,7 @@ _LINE = 1000
 def implied_redo(change: Change, given: Directive) -> Directive | None:
     """It is obeyed as if typed, so the same people may give it, with the same checks."""
     run, context, review = change.state.run, change.context, given.verdict
-    if review is None or run is None or not access.is_listed(given.author, context.policy):
+    if review is None or run is None or not access.is_listed(given.author, context.policy, context.teams):
         return None
     if review.approves:
         login = given.author.login

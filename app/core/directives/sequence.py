@@ -109,10 +109,22 @@ def _obey(change: Change, given: Directive) -> Verdict | None:
     if not given.private and given.author.can_write is None:
         return None
     change.state.newest = max(change.state.newest, given.position)
-    verdict = DECLARED[given.reading.verb].rule(change, given)
+    verdict = _apply_rule(change, given)
     if verdict and verdict.accepted and change.state.run and given.reading.verb not in ("status", "help"):
         change.state.run.loops.clear()
     approvals.keep_request_current(change)
+    return verdict
+
+
+def _apply_rule(change: Change, given: Directive) -> Verdict | None:
+    reading, rule = given.reading, DECLARED[given.reading.verb].rule
+    if access.standing(given.author, change.context) != "doubted":
+        return rule(change, given)
+    # Words reach the agent's prompt, so a stop that GitHub did not vouch for carries none.
+    verdict = rule(change, replace(given, reading=bare_stop(reading), diff=None))
+    if verdict and verdict.accepted and (reading.note or reading.prose):
+        left_out = messages.note_left_out(access.doubts(change.context))
+        return verdict._replace(reply=" ".join(filter(None, (verdict.reply, left_out))))
     return verdict
 
 

@@ -1,7 +1,9 @@
 """Asking for a run: the start label, and `/start`."""
 
+from msgspec.structs import replace
+
 from app.core import messages
-from app.core.directives import access
+from app.core.directives import access, membership
 from app.core.directives.pause import owe_receipt
 from app.core.directives.registry import directive, spoken
 from app.core.directives.steer import add_note
@@ -28,17 +30,21 @@ def labelled(change: Change, given: Labelled) -> None:
     state, context = change.state, change.context
     run, login = state.run, given.author.login
     if given.removed:
+        if (waiting := state.undecided_label) and waiting.label == given.label and given.at >= waiting.at:
+            state.undecided_label = None
         if state.start and state.start.label == given.label and given.at >= state.start.at:
             state.start = None
             change.record("start_withdrawn", login, "github")
         return
     idle = run is None or (is_over(state, run) and given.at >= run.began.at)
-    if (
-        idle
-        and not _closed_since(state, given.at)
-        and context.enabled
-        and access.is_listed(given.author, context.policy)
-    ):
+    if not idle or _closed_since(state, given.at) or not context.enabled:
+        return
+    if teams := membership.for_the_allowlist(change, given.author):
+        state.undecided_label = replace(given, author=membership.ask(change, given.author, teams, None))
+    elif access.standing(given.author, context) != "listed":
+        if doubts := access.doubts(context):
+            change.reply(f"label.{given.at}", messages.label_not_taken(login, given.label, doubts))
+    else:
         note = state.start.note if state.start else None
         _request(
             change,

@@ -1,7 +1,7 @@
 """One change in the making: the facts that a rule may use, and what it produces."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from app.core.model.activity import Activity
@@ -11,6 +11,7 @@ from app.core.model.holds import HoldCause
 from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Repository, Source
 from app.core.model.policy import Policy, Surface
 from app.core.model.state import NO_MARKS, IssueState, RepositoryMarks, Request, Run, Said
+from app.core.model.teams import NO_TEAMS, Teams
 
 REPLIES_PER_HOUR = 30
 LONGEST_QUOTE = 1000
@@ -27,6 +28,7 @@ class Context:
     repository: Repository
     number: int
     policy: Policy
+    teams: Teams = NO_TEAMS
     slug: str | None = None
     # GitHub's clock minus ours.
     clock_offset: float = 0
@@ -49,6 +51,16 @@ class Context:
     @property
     def issue(self) -> str:
         return f"{self.repository.name}#{self.number}"
+
+    @property
+    def people(self) -> frozenset[str]:
+        """Who may steer, with each team's members as they were last read."""
+        return self.teams.spell_out(self.policy.authorized_users)
+
+    @property
+    def confirmed(self) -> "Context":
+        """The same without the teams that GitHub has not confirmed lately. It decides all but stops."""
+        return replace(self, teams=self.teams.confirmed(self.now))
 
     def on_github(self, moment: float) -> int:
         return int(moment + self.clock_offset)

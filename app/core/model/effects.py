@@ -117,6 +117,17 @@ class CheckPermission(_Effect, kw_only=True, frozen=True, tag="permission"):
         return f"permission.{self.login}.{self.comment_id}"
 
 
+class ReadTeams(_Effect, kw_only=True, frozen=True, tag="teams"):
+    teams: tuple[str, ...]
+    # None for a start label.
+    comment_id: int | None
+    priority = Priority.LOOK_UP
+
+    @property
+    def key(self) -> str:
+        return f"teams.{self.comment_id}"
+
+
 class ReadReview(_Effect, kw_only=True, frozen=True, tag="review"):
     """Learn when a diff comment's review was submitted."""
 
@@ -178,6 +189,7 @@ Effect = (
     | SetLabel
     | ShowStatus
     | CheckPermission
+    | ReadTeams
     | ReadReview
     | ListReviewComments
     | CheckMerge

@@ -64,6 +64,8 @@ class Author(Stored, kw_only=True):
     via_app: str | None = None
     # None until GitHub has been asked; only public repositories ask.
     can_write: bool | None = None
+    # Set where the person could not be judged until some teams had been read again.
+    teams: Literal["reading", "read"] | None = None
     # The store fills these in: the id first seen with this login, and directives so far this minute.
     known_id: int | None = None
     this_minute: int = 1

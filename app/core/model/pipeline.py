@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from app.core.answers.types import AnswerType
-from app.core.model.policy import Gate, Login, PhaseName, Strict
+from app.core.model.policy import Gate, LoginOrTeam, PhaseName, Strict
+from app.core.model.teams import teams_in
 from app.core.text.escape import block, cut
 from app.core.text.tokens import plain_dashes
 
@@ -25,12 +26,19 @@ DEFAULT_PHASES = ("discover", "shape", "plan", "implement", "review", "hitl")
 LONGEST_HOLD = 55
 LONGEST_SUMMARY = 60_000
 LONGEST_FEEDBACK = 20_000
+MOST_TEAMS = 20
 
 
 def _fits_a_comment(text: str) -> str:
     if len(block(text)) > 25_000:
         raise ValueError("is mostly control characters, and too long to show once they are spelled out")
     return text
+
+
+def _few_teams(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(teams_in(names)) > MOST_TEAMS:
+        raise ValueError(f"names more than {MOST_TEAMS} teams; name a parent team instead")
+    return names
 
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
@@ -89,6 +97,10 @@ class Declaration(Strict):
     def names(self) -> list[str]:
         return [phase.name for phase in self.phases]
 
+    @property
+    def teams(self) -> frozenset[str]:
+        return frozenset(team for phase in self.phases if phase.gate for team in phase.gate.teams)
+
     def find(self, word: str) -> str | None:
         """The phase that a name or an alias means, in any letter case."""
         wanted = folded(word)
@@ -128,6 +140,11 @@ class RunRequest(Declaration):
                 raise ValueError(
                     f"on_reject of '{phase.name}' names '{word}'; name that phase or an earlier one"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _teams_are_few(self) -> Self:
+        _few_teams(tuple(self.teams))
         return self
 
     def declaration(self) -> Declaration | None:
@@ -196,7 +213,9 @@ class Ask(Strict):
     options: tuple[str, ...] | None = None
     other: bool = Field(False, strict=True)
     json_schema: dict[str, JsonValue] | None = Field(None, alias="schema")
-    respondents: tuple[Login, ...] | None = Field(None, max_length=100)
+    respondents: Annotated[tuple[LoginOrTeam, ...], AfterValidator(_few_teams)] | None = Field(
+        None, max_length=100
+    )
     ttl: Seconds = Field(86_400, gt=0)
     default: JsonValue = None
     key: Name | None = None

@@ -7,7 +7,7 @@ from msgspec import field
 
 from app.core.answers.types import Shape, placeholder
 from app.core.model.codec import Frozen, Stored, decoder, to_json
-from app.core.model.inputs import DiffLine, Directive, IssueKey, IssueText, Position, Remark, Source
+from app.core.model.inputs import DiffLine, Directive, IssueKey, IssueText, Labelled, Position, Remark, Source
 from app.core.model.pipeline import Declaration, Evidence
 from app.core.model.policy import Surface
 
@@ -393,6 +393,8 @@ class IssueState(Stored, kw_only=True):
     # Accepted directives that owe their comment a rocket at the next step.
     receipts: list[Said] = []
     undecided: list[Directive] = []
+    # A start label whose giver may be in a team that is being read.
+    undecided_label: Labelled | None = None
     # The keys of the latest directives from other surfaces.
     acted: list[str] = []
     redo_count: int = 0

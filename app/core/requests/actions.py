@@ -34,10 +34,13 @@ class OpenAction(RecordedRequest[ActionApproval]):
         return gate_on(self.run, context, self.record.phase)
 
     def eligible(self, context: Context) -> frozenset[str]:
-        return self._gate(context).eligible(context.policy.authorized_users)
+        return self._gate(context).eligible(context.people, context.teams)
+
+    def teams(self, context: Context) -> frozenset[str]:
+        return self._gate(context).teams
 
     def named(self, context: Context) -> bool:
-        return self._gate(context).approvers is not None
+        return bool(self._gate(context).approver_lists)
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return self._gate(context).surfaces

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from app.core.model.change import Change, Context
 from app.core.model.ids import digest, new_id
-from app.core.model.inputs import Pushed
+from app.core.model.inputs import Directive, Pushed
 from app.core.model.pipeline import Evidence
 from app.core.model.policy import Gate, Surface
 from app.core.model.state import Approval, IssueState, Push, Run
@@ -31,14 +31,21 @@ class OpenApproval(RecordedRequest[Approval]):
         return Gate()
 
     def eligible(self, context: Context) -> frozenset[str]:
-        return self.gate(context).eligible(context.policy.authorized_users)
+        return self.gate(context).eligible(context.people, context.teams)
+
+    def teams(self, context: Context) -> frozenset[str]:
+        return self.gate(context).teams
+
+    def relies_on(self, given: Directive, context: Context) -> set[str]:
+        voters = [vote.by for vote in self.record.votes if given.reading.verb == "approve"]
+        return {given.author.login, *self.eligible(context).intersection(voters)}
 
     def awaited(self, context: Context) -> frozenset[str]:
         return self.eligible(context).difference(vote.by for vote in self.record.votes)
 
     def named(self, context: Context) -> bool:
         gate = self.gate(context)
-        return gate.approvers is not None or gate.approvals > 1
+        return bool(gate.approver_lists) or gate.approvals > 1
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return self.gate(context).surfaces

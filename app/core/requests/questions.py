@@ -11,10 +11,11 @@ from app.core.model.ids import digest, question_id
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Ask
 from app.core.model.state import Answer, IssueState, Question, Run, Said
+from app.core.model.teams import teams_in
 from app.core.requests.card import Action, Body, Form
 from app.core.requests.request import RecordedRequest
 from app.core.requests.stops import OPTIONAL_NOTE
-from app.core.runs.lifecycle import active_run
+from app.core.runs.lifecycle import active_run, awaits_teams, check_teams
 from app.core.runs.status import is_syncing
 from app.core.text.escape import block
 
@@ -37,6 +38,9 @@ class OpenQuestion(RecordedRequest[Question]):
 
     def eligible(self, context: Context) -> frozenset[str]:
         return respondents(self.record, context)
+
+    def teams(self, context: Context) -> frozenset[str]:
+        return teams_in(self.record.respondents or ())
 
     def named(self, context: Context) -> bool:
         return bool(self.record.respondents)
@@ -109,8 +113,20 @@ def pending_questions(run: Run) -> list[Question]:
 
 
 def respondents(question: Question, context: Context) -> frozenset[str]:
-    allowed = context.policy.authorized_users
-    return allowed.intersection(question.respondents) if question.respondents else allowed
+    named = question.respondents
+    return context.people & context.teams.spell_out(named) if named else context.people
+
+
+def _check_respondents(named: tuple[str, ...], context: Context) -> None:
+    """While GitHub cannot say who is in a team, the question is asked, and its answer is judged when it comes."""
+    teams = context.teams
+    check_teams("respondents", teams_in(named), context)
+    if awaits_teams(teams_in(named), context):
+        return
+    if unlisted := [name for name in named if context.people.isdisjoint(teams.spell_out((name,)))]:
+        raise Invalid(
+            f"respondents: {', '.join(unlisted)} may not steer this repository. List them, or leave them out."
+        )
 
 
 def ask(change: Change, asked: Ask, serial: int) -> Question:
@@ -123,10 +139,7 @@ def ask(change: Change, asked: Ask, serial: int) -> Question:
         read_question(change, first.id)
         return first
     run, context = active_run(change), change.context
-    if unlisted := sorted(set(named or ()) - context.policy.authorized_users):
-        raise Invalid(
-            f"respondents: {', '.join(unlisted)} may not steer this repository. List them, or leave them out."
-        )
+    _check_respondents(named or (), context)
     _count_against_limits(run, context)
     ttl = min(asked.ttl, LONGEST_TTL)
     content = (asked.question, asked.reason, shape.model_dump(), named, default, context.now + ttl)

@@ -103,7 +103,7 @@ def gates_ahead(state: IssueState, context: Context) -> list[Card]:
             blocks="nothing",
             unblocks="nothing yet",
             since=run.started_at,
-            people=gate.eligible(context.policy.authorized_users),
+            people=gate.eligible(context.people, context.teams),
             needs_a_person=False,
         )
         for phase, gate in gates_of(run, context).items()

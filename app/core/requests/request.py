@@ -8,8 +8,12 @@ from app.core.model.change import Change, Context
 from app.core.model.inputs import Directive
 from app.core.model.policy import SURFACES, Surface
 from app.core.model.state import IssueState, Request, Run, Said
+from app.core.model.teams import teams_in
 from app.core.requests.card import Action, Blocks, Body, Card, Kind
 from app.core.runs.status import next_target
+
+# GitHub notifies no more than this many people from one comment.
+MOST_MENTIONS = 50
 
 R = TypeVar("R", bound=Request)
 
@@ -46,7 +50,15 @@ class OpenRequest(ABC):
         return ()
 
     def eligible(self, context: Context) -> frozenset[str]:
-        return context.policy.authorized_users
+        return context.people
+
+    def teams(self, context: Context) -> frozenset[str]:
+        """Those that it names itself."""
+        return frozenset()
+
+    def relies_on(self, given: Directive, context: Context) -> set[str]:
+        """Who must be eligible for this directive to settle it as it should."""
+        return {given.author.login}
 
     def awaited(self, context: Context) -> frozenset[str]:
         """Those of the eligible who have yet to act."""
@@ -59,7 +71,14 @@ class OpenRequest(ABC):
     def mentions(self, context: Context) -> frozenset[str]:
         awaited, run = self.awaited(context), self.state.run
         starter = run.started_by if run and not self.named(context) else None
-        return frozenset([starter]) if starter and starter in awaited else awaited
+        if starter and starter in awaited:
+            return frozenset([starter])
+        if len(awaited) <= MOST_MENTIONS:
+            return awaited
+        # Only then a team itself, since a secret one, or one with notifications off, would hear nothing.
+        teams = self.teams(context) or teams_in(context.policy.authorized_users)
+        whole = tuple(team for team in teams if awaited & context.teams.spell_out((team,)))
+        return awaited.difference(context.teams.spell_out(whole)).union(team[1:] for team in whole)
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return SURFACES
@@ -83,7 +102,12 @@ class OpenRequest(ABC):
 
     def refusal(self, given: Directive, context: Context) -> str | None:
         """Why this person may not act on it from where they are."""
-        if given.author.login not in (people := self.eligible(context)):
+        people = self.eligible(context)
+        if not self.relies_on(given, context) <= self.eligible(context.confirmed):
+            # The allowlist's teams have let this person through, but perhaps not the earlier voters.
+            listed = teams_in(context.policy.authorized_users) if given.author.login in people else ()
+            if doubted := context.teams.doubted(self.teams(context).union(listed), context.now):
+                return messages.only_stops(context.teams.failures(doubted))
             return messages.not_yours(self.id, people)
         if given.surface not in (surfaces := self.surfaces(context)):
             return messages.wrong_surface(f"`{self.id}`", surfaces)

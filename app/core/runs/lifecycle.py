@@ -1,10 +1,11 @@
 """Starting a run, and attaching to one."""
 
 from app.core import messages
-from app.core.model.change import Change, Conflict, Invalid
+from app.core.model.change import Change, Conflict, Context, Invalid
 from app.core.model.inputs import Position
 from app.core.model.pipeline import Declaration, RunRequest
 from app.core.model.state import Run, Task
+from app.core.model.teams import teams_in
 from app.core.runs.status import gates_of, is_over, is_syncing, run_status
 
 
@@ -57,14 +58,29 @@ def _declare(change: Change, declaration: Declaration) -> None:
     run = change.run
     run.declaration, run.implicit, run.next = declaration, False, None
     check_forced_gates(change)
-    for phase, gate in gates_of(run, change.context).items():
-        if len(gate.eligible(change.context.policy.authorized_users)) < gate.approvals or not gate.surfaces:
+    context = change.context
+    for phase, gate in gates_of(run, context).items():
+        check_teams(f"The gate on '{phase}'", gate.teams, context)
+        too_few = len(gate.eligible(context.people, context.teams)) < gate.approvals
+        if (too_few and not awaits_teams(gate.teams, context)) or not gate.surfaces:
             raise Invalid(
                 f"Nobody could pass the gate on '{phase}': it needs {gate.approvals} of the people who may steer "
                 "this repository, on a surface that it accepts. Check its approvers and the server's allowlist."
             )
     _carry_redos(change)
     _carry_skips(change)
+
+
+def check_teams(where: str, teams: frozenset[str], context: Context) -> None:
+    for team in sorted(teams):
+        if context.teams[team].refused:
+            raise Invalid(f"{where} names {team}, which cannot be read: {context.teams[team].failure}.")
+
+
+def awaits_teams(teams: frozenset[str], context: Context) -> bool:
+    """Whether GitHub has yet to say who is in one of these, or in one of the allowlist's."""
+    doubted = context.teams.doubted(teams | teams_in(context.policy.authorized_users), context.now)
+    return any(not context.teams[team].refused for team in doubted)
 
 
 def _carry_redos(change: Change) -> None:

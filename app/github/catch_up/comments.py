@@ -8,6 +8,7 @@ from typing import TypeVar
 from yarl import URL
 
 from app.core import catch_up
+from app.core.model.teams import NO_TEAMS
 from app.github.catch_up.found import Finder, listed
 from app.github.catch_up.repository import Changed, RepositoryReader
 from app.github.client import GitHub, Response, timestamp
@@ -39,6 +40,8 @@ async def together(*work: Awaitable[T]) -> list[T]:
 
 async def read_comments(reader: RepositoryReader, jobs: Jobs, worker: str) -> float | None:
     """Returns the time, by GitHub's clock, up to which everything has been read. None if there is no listing."""
+    # An unchanged listing may hold a comment by someone who was not yet known to be in a team.
+    worker = worker if (teams := reader.teams) is NO_TEAMS else f"{worker} {teams.edition}"
     comments, diff_comments = await together(
         *(_Listing(reader, kind).read(jobs, worker) for kind in _LISTINGS)
     )

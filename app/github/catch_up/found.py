@@ -59,10 +59,11 @@ class Finder:
 
     def __init__(self, reader: RepositoryReader) -> None:
         self._reader, self._store = reader, (store := reader.store)
+        self._teams = reader.teams
         self._receiver = Receiver(reader.settings, store.intake, store.directory, store.issues)
 
     def origin(self, number: int) -> Origin:
-        return Origin(self._reader.settings, "thread", self._reader.repository, number)
+        return Origin(self._reader.settings, "thread", self._reader.repository, number, self._teams)
 
     def store(self, found: Iterable[ParsedDelivery | None]) -> list[bool]:
         return self._receiver.store([each for each in found if each])

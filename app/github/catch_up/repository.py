@@ -7,10 +7,12 @@ from msgspec import convert
 
 from app.core.catch_up import is_recent
 from app.core.model.inputs import Repository
+from app.core.model.teams import Teams, teams_in
 from app.github.client import GitHub, Response
 from app.github.errors import Refused
 from app.github.job import WorkerContext
 from app.github.payloads import Identified, Repo
+from app.github.teams import TeamReader
 from app.store.reads import Record
 
 # So many catch-ups pass between two looks at whether the App is installed, where nothing else would show it.
@@ -31,6 +33,15 @@ class RepositoryReader:
         self.record, self.repository = record, record.repository
         self._located: asyncio.Task[None] | None = None
         self._installed_at: float | None = None
+
+    @property
+    def teams(self) -> Teams:
+        return self.store.directory.rosters.for_list(self.settings.everyone_listed)
+
+    async def read_doubted_teams(self) -> None:
+        """After an outage, a comment may come from someone who joined during it."""
+        listed = teams_in(self.settings.policy_for(self.repository.names).authorized_users)
+        await TeamReader(self.settings, self.store.directory, self.github).read_doubted(listed)
 
     async def get(self, path: str, etag: str | None = None) -> Response:
         """`path` is under the repository."""

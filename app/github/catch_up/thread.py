@@ -1,6 +1,7 @@
 """Reading one issue, before its first step and after a gap: whatever its repository's comments do not show."""
 
 import math
+import time
 from typing import Any
 
 from msgspec import Struct, convert
@@ -8,13 +9,14 @@ from msgspec import Struct, convert
 from app.core import catch_up
 from app.core.model.inputs import IssueKey, TaskRead, Transferred
 from app.core.model.state import IssueState, Run
+from app.core.model.teams import teams_in
 from app.github import remarks
 from app.github.catch_up.comments import together
 from app.github.catch_up.found import Finder, ListedComment, listed
 from app.github.catch_up.repository import RepositoryReader
 from app.github.client import timestamp
 from app.github.comment_events import CommentKind, review_dismissed
-from app.github.errors import Refused
+from app.github.errors import Refused, Unavailable
 from app.github.life_events import closing, merging
 from app.github.payloads import Identified, Moment, Repo, Thread
 
@@ -93,14 +95,22 @@ class _ThreadReader:
             return
         comments = await self._list("comment", path, since, first_page) if issue.comments else []
         policy = reader.settings.policy_for(reader.repository.names)
-        theirs = remarks.by_listed_people(comments, policy, reader.store.intake)
+        known, confirmed = reader.teams, reader.teams.confirmed(time.time())
+        theirs = remarks.by_listed_people(comments, policy, confirmed, reader.store.intake)
+        doubted = known.doubted(teams_in(policy.authorized_users), time.time())
+        lacks_some = bool(doubted) and len(theirs) < sum(
+            bool(each.user and each.user.is_person) for each in comments
+        )
+        # The task is frozen, so it waits out a passing fault rather than lack a member's words for good.
+        if lacks_some and (passing := [team for team in doubted if not known[team].refused]):
+            raise Unavailable(f"GitHub cannot say who is in {passing[0]}")
         found = TaskRead(
             run=new_run.number,
             issue=issue.text,
             discussion=tuple(
                 await remarks.as_remarks(reader.github, reader.repository, theirs[-remarks.MOST :])
             ),
-            lacks_earlier=first_page > 1 or len(theirs) > remarks.MOST,
+            lacks_earlier=lacks_some or first_page > 1 or len(theirs) > remarks.MOST,
         )
         self._finder.store(
             [self._origin.parsed(f"task.{new_run.number}.{new_run.started_at}", found, needs_state=True)]

@@ -217,8 +217,8 @@ end
 
 local function server()
   local ever, since = answering()
-  local hold, offset, slug, signing_key = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key'))
-  return table.concat({is_new_store() and 1 or 0, hold or '', offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0}, ' ')
+  local hold, offset, slug, signing_key, teams = unpack(call('HMGET', K.META, 'hold', 'clock_offset', 'slug', 'signing_key', 'teams'))
+  return table.concat({is_new_store() and 1 or 0, hold or '', offset or 0, slug or '', signing_key or '', since or ever and 'down' or 0, teams or ''}, ' ')
 end
 
 -- After a restore, even an issue that the store does not know may have used step numbers.

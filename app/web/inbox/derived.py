@@ -26,7 +26,8 @@ class Derived(Generic[T]):
 
     def of(self, issues: Sequence[Listed]) -> dict[str, T]:
         found: dict[str, T] = {}
-        rules = self._viewer.steering.settings.digest
+        steering = self._viewer.steering
+        rules = f"{steering.settings.digest} {steering.directory.rosters.teams().edition}"
         for listed in issues:
             entry = self._known.get(listed.issue)
             if entry and entry[:3] == (listed.version, listed.repository, rules):

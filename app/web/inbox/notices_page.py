@@ -20,7 +20,7 @@ _IN_THE_SECOND_PERSON = {
 
 def _reach() -> Reach:
     store = backend().store
-    return Reach(backend().settings, store.chats, store.notices)
+    return Reach(backend().settings, store.chats, store.notices, store.directory.rosters)
 
 
 def _links() -> Links:

@@ -4,12 +4,14 @@ import base64
 import hashlib
 import hmac
 import secrets
+import time
 from urllib.parse import parse_qsl, urlencode
 
 from flask import Response, request
 
 from app.core import messages
 from app.core.model.inputs import Author
+from app.core.model.teams import teams_in
 from app.core.text.escape import inline
 from app.github.errors import GitHubError, Refused
 from app.store.errors import StoreError
@@ -68,11 +70,17 @@ def finish() -> Response:
     except GitHubError:
         raise _not_signed_in("GitHub does not answer. Try again shortly.", 503) from None
     author = Author(login=login, id=user_id)
-    if login in settings.everyone_listed:
+    steering, teams = backend().steering, teams_in(settings.everyone_listed)
+    if login not in steering.everyone():
+        backend().read_teams(teams)
+    if login in steering.everyone():
         # Ties the login to this account. A minute long past keeps it from counting as a directive.
         author = store.intake.vouch(author, minute=0)
     if author.known_id != user_id:
-        raise _not_signed_in(messages.not_listed(author), 403)
+        raise _not_signed_in(
+            messages.not_listed(author, store.directory.rosters.for_list(teams).troubles(teams, time.time())),
+            403,
+        )
 
     cookie, seconds = secrets.token_urlsafe(32), min(lasts or LONGEST_SESSION, LONGEST_SESSION)
     store.sessions.end(read_cookie("session"))

@@ -60,7 +60,7 @@ class Viewer:
         self.session, self.login = session, session.login
         self.permissions = Permissions(steering.settings, store.directory, session)
         self.author = author = self.permissions.author
-        if author.login not in steering.settings.everyone_listed or author.known_id not in (None, author.id):
+        if author.login not in steering.everyone() or author.known_id not in (None, author.id):
             self._sessions.end(session.cookie)
             raise Trouble(403, "You are signed out", messages.not_listed(self.author), sign_in=True)
         self._access, self._just_listed = session.access, False

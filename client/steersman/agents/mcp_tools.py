@@ -106,7 +106,9 @@ class Tools:
         ] = None,
         options: list[str] | None = None,
         json_schema: Annotated[dict[str, Any] | None, Field(description="For an object.")] = None,
-        respondents: Annotated[list[str] | None, Field(description="GitHub logins that may answer.")] = None,
+        respondents: Annotated[
+            list[str] | None, Field(description="GitHub logins or @org/teams that may answer.")
+        ] = None,
         ttl: Annotated[
             float | None, Field(description="Seconds until the deadline; a day by default.")
         ] = None,

@@ -1,0 +1,283 @@
+"""A team stands wherever a login may, and counts only while GitHub has lately confirmed it."""
+
+import random
+
+import pytest
+from pydantic import ValidationError
+
+from app.core import receive
+from app.core.model.change import Invalid
+from app.core.model.effects import ReadTeams
+from app.core.model.inputs import Author, Labelled, Review
+from app.core.model.pipeline import Ask
+from app.core.model.policy import Gate, Policy
+from app.core.model.teams import TRUSTED_FOR, Team, Teams
+from tests.support.world import PEOPLE, World, gated, replace
+
+BACKEND, LEADS = "@acme/backend", "@acme/leads"
+DOWN = "GitHub answered 502"
+
+
+class TeamWorld(World):
+    """maya and sam are in the listed team. GitHub answers only when the test calls `read`."""
+
+    def __init__(self, listed=(BACKEND,), **options):
+        super().__init__(authorized_users=listed, **options)
+        self.known, self._answered = {}, 0
+        self.team(BACKEND, "maya", "sam")
+
+    def _know(self, name, team):
+        self.known[name] = team
+        self.context = replace(self.context, teams=Teams(dict(self.known)))
+
+    def team(self, name, *logins):
+        self._know(name, Team({login: PEOPLE.get(login, 99) for login in logins}, self.now))
+
+    def fail(self, name, why=DOWN, **changes):
+        self._know(name, self.known.get(name, Team())._replace(read_at=0, failure=why, **changes))
+
+    def read(self):
+        asked = self.effects_of(ReadTeams)
+        for effect in asked[self._answered :]:
+            self.apply(lambda change, effect=effect: receive.teams_read(change, effect))
+        self._answered = len(asked)
+
+    def hear(self, body, by="maya", **options):
+        self.say(body, by, **options)
+        self.read()
+        return self.reaction(self.last)
+
+    def label(self, by="maya", **options):
+        author = Author(login=by, id=PEOPLE[by])
+        self.deliver(Labelled(label="steersman", author=author, at=int(self.now), private=True, **options))
+
+
+def at_a_gate(world, **gate):
+    world.start(gated("plan", **gate), "build")
+    assert [world.next(), world.next()] == ["plan", "gate"]
+    return world
+
+
+@pytest.mark.parametrize("typed", ["@acme/backend", "acme/backend", " @Acme/BackEnd "])
+def test_a_team_is_read_as_people_type_it(typed):
+    assert Policy(authorized_users=[typed, "@Maya"]).authorized_users == {BACKEND, "maya"}
+
+
+@pytest.mark.parametrize(
+    "typed", ["@acme/", "/backend", "@acme/back end", "@acme/a/b", "@acme/..", "@@acme/a"]
+)
+def test_what_is_no_team_is_refused(typed):
+    with pytest.raises(ValidationError):
+        Gate(approvers=[typed])
+
+
+def test_a_call_names_only_so_many_teams():
+    with pytest.raises(ValidationError, match="more than 20 teams"):
+        Ask(question="?", respondents=[f"@acme/t{n}" for n in range(21)])
+
+
+def test_a_member_steers_on_every_surface_with_no_look_up():
+    world = TeamWorld()
+    assert world.say("/pause") == "+1"
+    assert world.act("/steer be brief", by="sam").accepted
+    assert world.act("/steer be briefer", by="sam", surface="telegram").accepted
+    assert not world.act("/pause", by="noor").accepted
+    assert world.effects_of(ReadTeams) == []
+
+
+def test_a_members_login_on_another_account_is_no_member():
+    world = TeamWorld()
+    comment = world.write("/pause")
+    world.deliver(replace(comment, author=Author(login="maya", id=77)))
+    world.read()
+    assert (world.reaction(comment), world.state.flow) == ("-1", "running")
+
+
+def test_someone_who_has_just_joined_is_not_turned_away():
+    world = TeamWorld()
+    assert world.say("/pause", by="noor") is None
+    world.wait(1)
+    assert (world.state.flow, len(world.effects_of(ReadTeams))) == ("running", 1)
+
+    world.team(BACKEND, "noor")
+    world.read()
+    assert (world.reaction(world.last), world.state.flow) == ("+1", "paused")
+    assert world.hear("/resume", by="maya") == "-1"
+    assert "`maya` may not steer here" in world.replies[-1]
+
+
+def test_a_stranger_on_a_public_repository_costs_no_look_up():
+    world = TeamWorld(private=False)
+    world.fail(BACKEND, members=None)
+    world.say("/pause", by="noor")
+    assert (world.effects, world.state.flow) == ([], "running")
+
+
+@pytest.mark.parametrize(("members", "reaction"), [(["maya"], "+1"), ([], "-1")])
+@pytest.mark.parametrize("body", ["/steer be brief", "/pause"])
+def test_after_a_long_silence_the_team_is_read_before_anyone_is_judged(body, members, reaction):
+    world = TeamWorld().start()
+    world.wait(TRUSTED_FOR + 1)
+    assert world.say(body) is None
+    assert world.again() == "syncing"
+
+    world.team(BACKEND, *members)
+    world.read()
+    assert world.reaction(world.last) == reaction
+    assert (world.state.flow == "paused") == (body == "/pause" and reaction == "+1")
+
+
+def test_while_github_cannot_say_only_stops_are_taken_and_without_their_words():
+    world = TeamWorld(listed=[BACKEND, "noor"]).start()
+    world.fail(BACKEND)
+
+    assert world.hear("/steer drop the tests") == "-1"
+    assert f"GitHub cannot say who is in `{BACKEND}` (`{DOWN}`)" in world.replies[-1]
+    assert not world.act("/steer drop the tests").accepted
+    assert world.say("/abort drop the tests") is None
+    assert world.state.flow == "abort"
+    world.read()
+    assert world.reaction(world.last) == "+1"
+    assert "your note was left out" in world.replies[-1]
+    assert world.hear("/resume") == "-1"
+    assert not world.state.guidance and not any(note.text for note in world.state.notes)
+    assert world.say("/resume", by="noor") == "+1"
+
+
+def test_a_stop_that_waits_is_taken_once_the_read_is_known_to_fail():
+    world = TeamWorld()
+    world.wait(TRUSTED_FOR + 1)
+    world.say("/abort")
+    due = world.outcome.due - world.now
+    world.fail(BACKEND)
+    world.wait(due)
+    assert (due, world.state.flow) == (5, "abort")
+
+
+def test_of_a_team_that_was_never_read_anyone_in_a_private_repository_may_stop():
+    world = TeamWorld()
+    world.fail(BACKEND, members=None)
+    assert [world.hear("/pause", by="noor"), world.hear("/resume", by="noor")] == ["+1", "-1"]
+
+
+def test_someone_unknown_is_told_each_time_that_the_team_cannot_be_read():
+    world = TeamWorld()
+    world.fail(BACKEND)
+    assert [world.hear("/pause", by="noor") for _ in range(2)] == ["-1", "-1"]
+    assert [DOWN in reply for reply in world.replies] == [True, True]
+
+
+def test_a_review_that_requests_changes_is_refused_aloud_while_in_doubt():
+    world = TeamWorld().start("build", on_changes_requested="build")
+    world.fail(BACKEND)
+    world.deliver(replace(world.write("No"), verdict=Review(approves=False, text="No")))
+    world.read()
+    assert (world.state.redos, world.state.undecided) == ([], [])
+    assert DOWN in world.replies[-1]
+
+
+def test_a_start_label_waits_for_the_team_and_may_be_taken_off_meanwhile():
+    world = TeamWorld()
+    world.label("noor")
+    world.label("maya", removed=True)
+    world.team(BACKEND, "noor")
+    world.read()
+    assert world.state.start is None
+
+    world.label("sam")
+    world.team(BACKEND, "sam")
+    world.read()
+    assert world.state.start.by == "sam"
+
+
+def test_a_start_label_that_cannot_be_confirmed_is_answered():
+    world = TeamWorld()
+    world.fail(BACKEND)
+    world.label()
+    world.read()
+    assert world.state.start is None
+    assert "the label `steersman` from `maya` asks for no run" in world.replies[-1]
+
+
+def test_a_gate_waits_on_the_members_who_may_steer():
+    world = TeamWorld()
+    world.team(LEADS, "sam", "noor")
+    (card,) = at_a_gate(world, approvers=[LEADS]).queue
+    assert card.people == card.mentions == {"sam"}
+    assert [world.hear("/approve"), world.say("/approve", by="sam")] == ["-1", "+1"]
+    assert world.again() == "build"
+
+
+def test_a_vote_ends_with_its_givers_membership():
+    world = at_a_gate(TeamWorld(), approvals=2)
+    world.say("/approve")
+    world.team(BACKEND, "sam", "noor")
+    world.say("/approve", by="sam")
+    assert world.again() == "gate"
+    world.say("/approve", by="noor")
+    assert world.again() == "build"
+
+
+def test_a_vote_is_not_added_to_one_that_cannot_be_confirmed():
+    world = at_a_gate(TeamWorld(listed=[BACKEND, "noor"]), approvals=2)
+    world.say("/approve")
+    world.fail(BACKEND)
+    assert world.hear("/approve", by="noor") == "-1"
+    world.team(BACKEND, "maya")
+    assert (world.hear("/approve", by="noor"), world.again()) == ("+1", "build")
+
+
+@pytest.mark.parametrize("gate", [{"approvers": [LEADS]}, {"exclude": [BACKEND]}])
+def test_a_gate_stays_shut_while_its_team_is_in_doubt(gate):
+    world = TeamWorld(listed=list(PEOPLE))
+    world.team(LEADS, "noor")
+    at_a_gate(world, **gate)
+    world.fail(LEADS)
+    world.fail(BACKEND)
+    assert world.hear("/approve", by="noor") == "-1"
+    assert DOWN in world.replies[-1]
+    assert not world.act("/approve", by="noor").accepted
+
+
+def test_a_question_is_for_a_teams_members():
+    world = TeamWorld().start()
+    world.team(LEADS, "sam")
+    world.next()
+    world.ask("Which?", respondents=[LEADS])
+    assert world.queue[0].people == {"sam"}
+    assert [world.hear("/answer this"), world.hear("/answer that", by="sam")] == ["-1", "+1"]
+
+
+def test_a_call_that_names_a_useless_team_is_told_why_but_an_outage_stops_none():
+    world = TeamWorld()
+    world.fail(LEADS, "the App sees no such team", refused=True)
+    with pytest.raises(Invalid, match="names @acme/leads, which cannot be read: the App sees no such team"):
+        world.start(gated("plan", approvers=[LEADS]))
+    world.team(LEADS, "noor")
+    with pytest.raises(Invalid, match="Nobody could pass"):
+        world.start(gated("plan", approvers=[LEADS]))
+    world.start().next()
+    with pytest.raises(Invalid, match="@acme/leads may not steer"):
+        world.ask("Which?", respondents=[LEADS])
+    world.fail(LEADS)
+    assert world.ask("Which?", respondents=[LEADS])
+
+
+def test_a_team_too_large_to_mention_one_by_one_is_mentioned_itself():
+    world = TeamWorld(listed=[BACKEND, "noor"])
+    world.team(BACKEND, *(f"dev{n}" for n in range(60)))
+    (card,) = at_a_gate(world).queue
+    assert (len(card.people), card.mentions) == (61, {"acme/backend", "noor"})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_two_gates_together_admit_exactly_whom_both_admit(seed):
+    rng, logins = random.Random(seed), list("abcdef")
+    teams = Teams({name: Team(dict.fromkeys(rng.sample(logins, 4), 1)) for name in (BACKEND, LEADS)})
+    names, allowed = [*logins, BACKEND, LEADS], frozenset(logins[1:])
+    gates = [
+        Gate(approvers=rng.choice([None, rng.sample(names, 4)]), exclude=rng.sample(names, rng.randrange(2)))
+        for _ in range(3)
+    ]
+    each = frozenset.intersection(*(gate.eligible(allowed, teams) for gate in gates))
+    assert gates[0].stricter(gates[1]).stricter(gates[2]).eligible(allowed, teams) == each
