@@ -246,8 +246,8 @@ for _, pause in pairs(pauses) do
   if pause.changed or pause.released then tell_runs(pause) end
 end
 for lane, due in pairs(first_due) do
-  gather('ZADD LT', K.LANES, score(due), lane)
-  wake('outbox')
+  -- Workers wait no longer than until the first lane is due, so a later effect need not wake them.
+  if call('ZADD', K.LANES, 'LT', 'CH', score(due), lane) == 1 or due <= now then wake('outbox') end
 end
 if #topics > 0 then call('PUBLISH', K.CHANGES, table.concat(topics, ' ')) end
 return results
