@@ -83,8 +83,8 @@ def _scoped(reading: Reading) -> Reading:
     if reading.verb == "abort":
         # Nothing aborts a repository, and "all the tests fail" is an ordinary reason.
         is_all = scope == "repository"
-        return replace(reading, scope="unclear" if is_all else "issue", note=reading.text if is_all else note)
-    if reading.verb == "resume" and scope == "issue":
+        return replace(reading, scope="unclear" if is_all else None, note=reading.text if is_all else note)
+    if reading.verb == "resume" and scope is None:
         request, note = _request(replace(reading, text=note))
         return replace(reading, request=request, note=note)
     # A stop acts all the same, on its own issue.

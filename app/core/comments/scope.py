@@ -23,14 +23,14 @@ _MAY_BE_ALL = re.compile(
 def split_scope(text: str) -> tuple[Scope, str]:
     """The scope and the note. `all` stands alone on its line, or before a colon."""
     if text.startswith(":"):
-        return "issue", trimmed(text[1:])
+        return None, trimmed(text[1:])
     plain = narrow(text)
     if not (found := _ALL.match(plain)):
-        return "issue", text
+        return None, text
     rest, colon = text[found.end() :], _COLON.match(plain, found.end())
     line, _, below = rest.partition("\n")
     if found["word"].lower() != "all":
-        return "issue" if bare(line) else "unclear", text
+        return None if bare(line) else "unclear", text
     if colon:
         return "repository", trimmed(text[colon.end() :])
     if bare(line) or _DOUBT.search(narrow(line)):

@@ -78,8 +78,8 @@ Miss = Literal[
 ]  # fmt: skip
 
 
-# What a stop or a `/resume` is for. It is unclear if its note opens with "all".
-Scope = Literal["issue", "repository", "unclear"]
+# What a stop or a `/resume` is for, if not just its own issue. It is unclear if its note opens with "all".
+Scope = Literal["repository", "unclear"] | None
 
 
 class Reading(Frozen, kw_only=True, frozen=True):
@@ -95,7 +95,7 @@ class Reading(Frozen, kw_only=True, frozen=True):
     # For `/steer`, the guidance.
     note: str = ""
     adds: bool = False
-    scope: Scope = "issue"
+    scope: Scope = None
     # What stood above it in its comment.
     prose: str = ""
     quotation: str = ""

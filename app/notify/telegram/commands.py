@@ -154,7 +154,7 @@ async def _for_several_issues(
 ) -> list[Say]:
     """Only the stops act, since all or none cannot be promised across issues."""
     said, acting = [], {each.verb for each in readings if is_stop(each)}
-    scope: Scope = "repository" if any(is_stop(each) and is_for_all(each) for each in readings) else "issue"
+    scope: Scope = "repository" if any(is_stop(each) and is_for_all(each) for each in readings) else None
     for (repository, number), verbs in list(issues.items())[:_PROMPTS_SHOWN]:
         if "pause" in verbs & acting:
             try:
