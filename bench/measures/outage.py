@@ -54,7 +54,9 @@ def _outage(run_count: int, missed: int, other_repositories: int) -> tuple[int, 
         side.start_again_paced()
         wait_until(side.answers, "the web process to answer")
         with ThreadPoolExecutor(run_count) as pool:
-            told = dict(zip(runs, pool.map(lambda issue: _next(side, issue), runs), strict=True))
+            told = dict(
+                zip(runs, pool.map(lambda issue: _next(side, issue, issue in stops), runs), strict=True)
+            )
         ended, calls = time.time(), github.calls()[before:]
 
         for issue, reason in told.items():
@@ -78,9 +80,10 @@ def _in_sequence(arrivals: list[float]) -> int:
     return count
 
 
-def _next(side: Steersman, issue: str) -> str:
+def _next(side: Steersman, issue: str, is_stopped: bool) -> str:
     """The phase that it is given, or the first reason to wait that is not `syncing`."""
-    decision = side.decision(issue, finished=1, every=_LATENCY)
+    # A held request would also wait out a pause, so the stopped runs ask again and again.
+    decision = side.decision(issue, finished=1, wait=0 if is_stopped else 25, every=3 * _LATENCY)
     return str(decision.get("reason") or decision["phase"])
 
 
