@@ -37,6 +37,9 @@ def pause_all(change: Change, given: Directive) -> Verdict:
     marks, mark = change.marks, _mark(change, given)
     if marks.pause is None or mark.position > marks.pause.position:
         change.marks = marks = replace(marks, pause=mark, listed_on=change.context.number)
+    elif mark.position == marks.pause.position and mark.text:
+        # It has acted without its words, while its comment waited for GitHub.
+        change.marks = marks = replace(marks, pause=replace(marks.pause, text=mark.text))
     if marks.resume and not mark.outlasts(marks.resume):
         return overtaken(messages.overtaken("/resume all", marks.resume.by))
     if marks.standing is None:

@@ -226,6 +226,16 @@ def test_on_a_public_repository_it_holds_them_all_until_github_has_answered(can_
     assert other.next() == ("paused" if can_write else "build")
 
 
+def test_one_that_acted_while_its_comment_waited_still_gets_its_reason():
+    repository, here, other = running(2)
+
+    here.deliver(replace(here.write("/pause all: the database is down"), review=5))
+    assert other.next() == "paused"
+
+    here.apply(lambda change: receive.review_known(change, 5, None))
+    assert repository.marks.standing.text == "the database is down"
+
+
 def test_every_run_shows_who_why_where_and_how_and_the_queue_has_it_once():
     repository, here, other, _ = running()
     here.say("/pause all: the database is down", "sam")
