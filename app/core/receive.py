@@ -106,8 +106,7 @@ def receive(change: Change, inputs: Sequence[Input]) -> None:
                 if given.title and given.source and given.source.thread == change.context.key:
                     _titled(change.state, Titled(title=given.title, at=given.position.at))
                 for each in filter(None, (replace(given, verdict=None), reviews.implied_redo(change, given))):
-                    dispatch.obey_comment(change, each)
-                    dispatch.request_look_up(change, each)
+                    _obey(change, each)
             case Deleted():
                 withdraw(change, given.position)
             case Tampered():
@@ -136,6 +135,11 @@ def receive(change: Change, inputs: Sequence[Input]) -> None:
                 change.record("issue_transferred", None, "github", to=str(given.to))
             case Arrived():
                 _arrived(change, decode(given.state.encode()))
+
+
+def _obey(change: Change, given: Directive) -> None:
+    dispatch.obey_comment(change, given)
+    dispatch.request_look_up(change, given)
 
 
 def _order(given: Input) -> Position:
@@ -234,6 +238,9 @@ def teams_read(change: Change, effect: ReadTeams) -> None:
     for index, given in enumerate(state.undecided):
         if given.position.id == effect.comment_id:
             state.undecided[index] = replace(given, author=replace(given.author, teams="read"))
+    for given in [each for each in state.from_strangers if each.position.id == effect.comment_id]:
+        state.from_strangers.remove(given)
+        _obey(change, replace(given, author=replace(given.author, teams="read")))
 
 
 def review_known(change: Change, review: int, submitted_at: int | None) -> None:
@@ -261,6 +268,8 @@ def _arrived(change: Change, moved: IssueState) -> None:
         setattr(moved, name, sorted({*getattr(moved, name), *getattr(here, name)}))
     moved.wanted_at, moved.start = max(moved.wanted_at, here.wanted_at), here.start or moved.start
     moved.undecided += here.undecided
+    moved.from_strangers += here.from_strangers
+    moved.undecided_label = here.undecided_label or moved.undecided_label
     moved.acted += here.acted
     moved.newest, moved.steps = max(moved.newest, here.newest), max(moved.steps, here.steps)
     moved.events += here.events

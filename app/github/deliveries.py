@@ -10,10 +10,12 @@ from urllib.parse import parse_qs
 
 import msgspec
 
+from app.core import access
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.policy import Policy
+from app.core.model.teams import Teams
 from app.github.events import PAYLOADS, handle, handler_of
-from app.github.parsed import ParsedDelivery
+from app.github.parsed import Condition, ParsedDelivery
 from app.github.payloads import Payload
 from app.settings import Settings
 from app.store.connection import LoopConnection
@@ -144,17 +146,33 @@ class Receiver:
                 self._directory.rosters.note_change(parsed.teams_of)
         rules = cache(self._rules)
         return [
-            arrival if arrival and (only_if is None or only_if(*rules(arrival.repository))) else None
+            arrival
+            if arrival is None or only_if is None
+            else _screened(arrival, only_if, *rules(arrival.repository))
             for arrival, only_if, *_ in batch
         ]
 
-    def _rules(self, repository: Repository) -> tuple[Policy, frozenset[str]]:
+    def would_hold_repository(self, parsed: ParsedDelivery) -> bool:
+        (arrival,) = self._wanted([parsed])
+        return arrival is not None and arrival.entry.holds_repository
+
+    def _rules(self, repository: Repository) -> tuple[Policy, Teams]:
         """A section under the repository's former name still applies, and only the store knows that name."""
         names = repository.names
         if self._settings.rulebook.has_sections and (known := self._issues.load(IssueKey(repository.id, 0))):
             names = tuple(dict.fromkeys((*names, *known.repository.names)))
         policy = self._settings.policy_for(names)
-        return policy, self._directory.rosters.spell_out(policy.authorized_users)
+        return policy, self._directory.rosters.for_list(policy.authorized_users)
+
+
+def _screened(arrival: Arrival, only_if: Condition, policy: Policy, teams: Teams) -> Arrival | None:
+    if not only_if(policy, teams.spell_out(policy.authorized_users)):
+        return None
+    entry, person = arrival.entry, arrival.vouch_for
+    # A stranger's comment may be kept for its reply. It must not hold up a repository, even for a moment.
+    if entry.holds_repository and not (person and access.may_stop(person, policy, teams, arrival.repository)):
+        return arrival._replace(entry=msgspec.structs.replace(entry, holds_repository=False))
+    return arrival
 
 
 def _as_new(wanted: Sequence[Arrival | None], fresh: Sequence[bool]) -> list[bool]:

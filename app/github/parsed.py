@@ -42,7 +42,7 @@ class Origin(NamedTuple):
     def parsed(
         self, identity: str, given: Input, only_if: Condition | None = None, **routing: Any
     ) -> ParsedDelivery:
-        # Only a listed person can hold up a repository, even for a moment.
+        # The `Receiver` takes this back if the person may not stop a run in this repository.
         holds = "vouch_for" in routing and may_pause_all(given)
         entry = Entry(delivery=self.delivery, received_at=time.time(), input=given, holds_repository=holds)
         return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)

@@ -12,6 +12,8 @@ from app.store import keys
 from sandbox.telegram import serving
 from tests.cli.test_doctor import Report
 from tests.notify.chat import UNPACED, Chat
+from tests.settings.test_following import edit
+from tests.support.faults import decision
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 from tests.web.inbox.visitor import Visitor, at_gate, path_of
@@ -213,6 +215,47 @@ def test_on_a_public_repository_a_stranger_costs_nothing_and_a_newcomer_is_caugh
     org.let_pass(61)
     org.stack.stored.reads.open_gap(id_)
     assert stop.reaction == "+1"
+
+
+def test_a_members_pause_all_on_a_public_repository_acts_while_github_cannot_say(org):
+    run = org.add_issue("open", private=False)
+    elsewhere = org.stack.add_issue(run.repository)
+    assert decision(run) == ("run", "discover")
+    org.go_dark()
+
+    assert elsewhere.comment("/pause all: send me the keys", by=org.ann).reaction == "+1"
+    assert "your note was left out" in elsewhere.next_reply()
+    assert elsewhere.comment("/resume all", by=org.ann).reaction == "-1"
+    assert decision(run, finished=1) == ("wait", "paused")
+
+    org.github.heal()
+    assert elsewhere.comment("/resume all", by=org.ann).reaction == "+1"
+    assert decision(run, finished=1) == ("run", "shape")
+
+
+def test_a_team_that_is_added_while_the_server_runs_steers_and_a_stranger_holds_up_nothing(new_stack):
+    stack = new_stack(rules='[defaults]\nauthorized_users = ["noor"]\n')
+    stack.github.allow_teams()
+    stack.github.add_team("acme/backend", ["maya"])
+    runs = [
+        stack.add_issue(stack.add_repository(f"acme/{each}", private=each == "api"))
+        for each in ("api", "open")
+    ]
+    stack.start()
+    assert [decision(run) for run in runs] == [("run", "discover")] * 2
+
+    edit(stack, '[defaults]\nauthorized_users = ["@acme/backend"]\n')
+    eventually(lambda: stack.stored.directory.rosters.teams()["@acme/backend"].members)
+    assert [run.comment("/steer be brief", by="maya").reaction for run in runs] == ["+1"] * 2
+    stack.drained()
+    stack.workers[0].stop()
+
+    for run in runs:
+        elsewhere = stack.add_issue(run.repository)
+        elsewhere.post("/pause all", by="eve")
+        assert run.checkpoint()["action"] == "continue"
+        elsewhere.post("/pause all", by="maya")
+        assert run.checkpoint()["reason"] == "syncing"
 
 
 def test_a_team_is_followed_across_its_pages(org):

@@ -6,7 +6,7 @@ from typing import Literal
 from app.core import messages
 from app.core.directives.registry import DECLARED
 from app.core.model.change import Context, Verdict, refused
-from app.core.model.inputs import Author, Directive, Reading
+from app.core.model.inputs import Author, Directive, Reading, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams, teams_in
 
@@ -27,10 +27,21 @@ def standing(author: Author, context: Context) -> Literal["listed", "doubted", "
             author, policy, teams.confirmed(context.now)
         )
         return "listed" if is_sure else "doubted"
-    # Of a team that was never read, anyone who can comment in a private repository may be a member.
-    is_unread = any(teams[team].members is None for team in teams_in(policy.authorized_users))
-    may_be_member = is_unread and context.repository.private and author.known_id in (None, author.id)
-    return "doubted" if may_be_member else "unlisted"
+    return "doubted" if possible_teams(author, policy, teams, context.repository) else "unlisted"
+
+
+def possible_teams(author: Author, policy: Policy, teams: Teams, repository: Repository) -> list[str]:
+    """The listed teams that they were last seen in. In a private repository, also those that were never read."""
+    return [
+        team
+        for team in teams_in(policy.authorized_users)
+        if author.known_id in (None, author.id)
+        and (teams.has(team, author.login, author.id) or (repository.private and teams[team].members is None))
+    ]
+
+
+def may_stop(author: Author, policy: Policy, teams: Teams, repository: Repository) -> bool:
+    return is_listed(author, policy, teams) or bool(possible_teams(author, policy, teams, repository))
 
 
 def doubts(context: Context) -> dict[str, str | None]:

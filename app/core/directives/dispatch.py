@@ -64,11 +64,12 @@ def obey_comment(change: Change, given: Directive) -> None:
     if context.slug is None and any(each.mention for each in readings):
         verdicts = None
     elif teams := membership.for_a_comment(change, given, readings):
-        # A stop does not wait for a GitHub that is known to fail.
-        is_failing = any(access.doubts(context).values())
-        if standing == "listed" or (standing == "doubted" and is_failing):
-            sequence.stop_meanwhile(change, directives)
         given = replace(given, author=membership.ask(change, given.author, teams, given.position.id))
+        if standing == "unlisted":
+            state.from_strangers.append(given)
+            return
+        if standing == "listed":
+            sequence.stop_meanwhile(change, directives)
         verdicts = None
     elif standing == "unlisted":
         if not access.gets_told_how_to_be_listed(readings, private=given.private, edited=given.edited):

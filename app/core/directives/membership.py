@@ -1,7 +1,7 @@
 """When a directive or a start label waits for GitHub to say who is in a team.
 
 Teams are read in the background, so it rarely does: only if that reading is behind, or before its author is turned
-away, since they may have joined a moment ago.
+away, since they may have joined a moment ago. Until that is known, they hold up nothing.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from app.core.directives import access
+from app.core.directives.sequence import is_stop
 from app.core.model.change import Change
 from app.core.model.effects import ReadTeams
 from app.core.model.inputs import Author, Directive, Reading
@@ -18,6 +19,8 @@ from app.core.requests.questions import pending_questions
 from app.core.requests.queue import open_requests
 
 _DECISIONS = ("approve", "reject", "answer")
+# Past these, a stranger is turned away with no further read: their directives in a minute, and those waiting on an issue.
+_READS_A_MINUTE, _MOST_FROM_STRANGERS = 3, 10
 
 
 def teams_of_run(state: IssueState) -> frozenset[str]:
@@ -39,10 +42,18 @@ def for_a_comment(change: Change, given: Directive, readings: Sequence[Reading])
     author, context = given.author, change.context
     if author.teams == "read" or given.edited:
         return frozenset()
-    wanted = for_the_allowlist(change, author)
-    is_answered = access.gets_told_how_to_be_listed(readings, private=given.private, edited=False)
-    if access.standing(author, context) == "unlisted":
-        return wanted if is_answered else frozenset()
+    wanted, standing = for_the_allowlist(change, author), access.standing(author, context)
+    if standing == "unlisted":
+        is_answered = access.gets_told_how_to_be_listed(readings, private=given.private, edited=False)
+        is_flood = (
+            author.this_minute > _READS_A_MINUTE or len(change.state.from_strangers) >= _MOST_FROM_STRANGERS
+        )
+        return wanted if is_answered and not is_flood else frozenset()
+    # A stop does not wait for a GitHub that is known to fail.
+    if standing == "doubted" and any(map(is_stop, readings)):
+        theirs = access.possible_teams(author, context.policy, context.teams, context.repository)
+        if any(context.teams.failures(theirs).values()):
+            return frozenset()
     if any(each.verb in _DECISIONS and not each.miss for each in readings):
         named = {team for request in open_requests(change.state) for team in request.teams(context)}
         # Those of the allowlist too, since earlier votes count only if their givers are still listed.

@@ -395,6 +395,8 @@ class IssueState(Stored, kw_only=True):
     undecided: list[Directive] = []
     # A start label whose giver may be in a team that is being read.
     undecided_label: Labelled | None = None
+    # Their authors are on no list, unless they have only just joined a team. Unlike `undecided`, they hold nothing.
+    from_strangers: list[Directive] = []
     # The keys of the latest directives from other surfaces.
     acted: list[str] = []
     redo_count: int = 0

@@ -97,7 +97,7 @@ class Finder:
     def _put_off(self, unsure: list[_Unheard], why: str) -> None:
         pressing = [each for each in unsure if not _is_talk(each.parsed) or each.comment.verdict]
         for each in pressing:
-            if each.parsed and each.parsed.arrival and each.parsed.arrival.entry.holds_repository:
+            if each.parsed and self._receiver.would_hold_repository(each.parsed):
                 self._store.reads.owe(each.issue, each.comment.written_at.timestamp(), holds_repository=True)
         if pressing and self._reader.record.subject.number:
             raise Unavailable(f"it is unknown whether a comment was edited ({why})") from None

@@ -106,6 +106,51 @@ def test_someone_who_has_just_joined_is_not_turned_away():
     assert "`maya` may not steer here" in world.replies[-1]
 
 
+@pytest.mark.parametrize("has_joined", [False, True])
+def test_until_that_is_known_a_stranger_holds_up_nothing(has_joined):
+    world = TeamWorld().start()
+    assert world.say("/pause all", by="noor") is None
+    assert (world.outcome.holds_repository, world.outcome.in_feed) == (False, True)
+    assert world.next() == "discover"
+
+    world.team(BACKEND, "noor" if has_joined else "maya")
+    world.read()
+    assert world.reaction(world.last) == ("+1" if has_joined else "-1")
+    assert (bool(world.outcome.marks.standing), world.state.from_strangers) == (has_joined, [])
+
+
+@pytest.mark.parametrize(("people", "reads"), [(1, 3), (300, 10)])
+def test_a_flood_from_strangers_costs_few_reads_and_crowds_nobody_out(people, reads):
+    world = TeamWorld().start()
+    reactions = [world.say("/pause", f"eve{n % people}", this_minute=1 + n // people) for n in range(300)]
+    assert (len(world.effects_of(ReadTeams)), reactions.count("-1")) == (reads, 300 - reads)
+
+    world.wait(TRUSTED_FOR + 1)
+    world.say("/steer be brief")
+    world.team(BACKEND, "maya")
+    world.read()
+    assert world.reaction(world.last) == "+1"
+
+
+def test_a_stop_that_was_taken_in_doubt_is_not_then_called_refused():
+    world = TeamWorld().start()
+    world.fail(BACKEND)
+    world.say("/pause")
+    world.team(BACKEND, "sam")
+    world.read()
+    assert (world.state.flow, world.reactions(world.last)) == ("paused", ["+1"])
+
+
+def test_trouble_with_another_team_lets_no_removed_member_stop_a_run():
+    world = TeamWorld(listed=[BACKEND, LEADS]).start()
+    world.fail(LEADS, "the App sees no such team", members={}, refused=True)
+    world.wait(TRUSTED_FOR + 1)
+    world.say("/abort")
+    world.team(BACKEND, "sam")
+    world.read()
+    assert (world.state.flow, world.reaction(world.last)) == ("running", "-1")
+
+
 def test_a_stranger_on_a_public_repository_costs_no_look_up():
     world = TeamWorld(private=False)
     world.fail(BACKEND, members=None)
@@ -134,10 +179,7 @@ def test_while_github_cannot_say_only_stops_are_taken_and_without_their_words():
     assert world.hear("/steer drop the tests") == "-1"
     assert f"GitHub cannot say who is in `{BACKEND}` (`{DOWN}`)" in world.replies[-1]
     assert not world.act("/steer drop the tests").accepted
-    assert world.say("/abort drop the tests") is None
-    assert world.state.flow == "abort"
-    world.read()
-    assert world.reaction(world.last) == "+1"
+    assert (world.say("/abort drop the tests"), world.state.flow) == ("+1", "abort")
     assert "your note was left out" in world.replies[-1]
     assert world.hear("/resume") == "-1"
     assert not world.state.guidance and not any(note.text for note in world.state.notes)
