@@ -1,7 +1,7 @@
 """Reads across issues: the queue and the feed."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from app.core import messages
 from app.core.model import holds
@@ -9,6 +9,7 @@ from app.core.model.inputs import Repository
 from app.core.present import api_models, cards, gates_ahead
 from app.service.steering import Steering
 from app.store.listings import Listings
+from app.store.snapshots import Server, Snapshot
 
 _FEED_PAGE = 200
 
@@ -19,10 +20,16 @@ def read_queue(
     steering: Steering, listings: Listings, visible: Visible, login: str | None = None
 ) -> api_models.Queue:
     server, page = listings.page("queue")
-    web_url = steering.settings.github_web_url
     shown = (
         each for _, each in page if steering.settings.shows(each.repository) and visible(each.repository)
     )
+    return queue_of(steering, server, shown, login)
+
+
+def queue_of(
+    steering: Steering, server: Server, shown: Iterable[Snapshot], login: str | None
+) -> api_models.Queue:
+    web_url = steering.settings.github_web_url
     found = [
         (item, api_models.queue_item(item, state, context, web_url))
         for state, context in ((each.state(), steering.context(each)) for each in shown)

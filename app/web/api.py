@@ -210,6 +210,13 @@ def read_queue(call: Call[QueueQuery]) -> BaseModel:
     )
 
 
+@call("GET", f"{ISSUE}/queue", takes=QueueQuery, returns=api_models.Queue)
+def read_issue_queue(call: Call[QueueQuery]) -> BaseModel:
+    """The queue's items for one issue."""
+    snapshot = call.issue()
+    return overview.queue_of(call.steering, snapshot.server, [snapshot], call.given.login)
+
+
 @call("GET", "/v1/feed", takes=FeedQuery, returns=api_models.Feed)
 def read_feed(call: Call[FeedQuery]) -> BaseModel | Provisional:
     """Runs that can move and have nobody working on them, and issues that were given a start label."""

@@ -357,9 +357,10 @@ def activity(
     )
 
 
-def queue(api: Api, login: str | None = None) -> Plan[Queue]:
+def queue(api: Api, login: str | None = None, *, issue: str | None = None) -> Plan[Queue]:
     """What waits on people, or on one of them, most urgent first."""
-    return api._call(Queue, "GET", "/v1/queue", {"for": login and login.strip().removeprefix("@")})
+    path = f"{Issue(issue).path if issue else '/v1'}/queue"
+    return api._call(Queue, "GET", path, {"for": login and login.strip().removeprefix("@")})
 
 
 def feed(api: Api, *, after: int = 0, pipeline: str | None = None, wait: float = 0) -> Plan[Feed]:

@@ -82,3 +82,17 @@ def test_an_empty_queue_says_so_and_an_unreadable_store_is_an_error(new_stack):
     stack.store.kill()
     assert stack.call("GET", "/v1/queue").status == stack.call("GET", "/readyz").status == 503
     assert stack.call("GET", "/healthz").status == 200
+
+
+def test_an_issues_own_queue_has_its_items_and_no_others(stack, issue):
+    other, untouched = stack.add_issue(issue.repository), stack.add_issue(issue.repository)
+    for each in (issue, other):
+        started(each)
+        each.flag("odd")
+        each.ask("Which?")
+
+    own = issue.call("GET", "queue").json["items"]
+
+    assert [item["kind"] for item in own] == ["question", "flag"]
+    assert own == [item for item in stack.queue()["items"] if item["issue"] == issue.name]
+    assert untouched.call("GET", "queue").json["items"] == []

@@ -114,6 +114,7 @@ def test_a_steps_token_does_only_an_agents_work_on_its_own_open_step(issue):
         "link_pull_request",
         "open_pull_request",
         "read_queue",
+        "read_issue_queue",
         "read_feed",
     }
     assert neighbour.call("GET", "state", token=token).status == 403

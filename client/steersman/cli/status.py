@@ -17,9 +17,8 @@ def status(arguments: list[str]) -> int:
     lines = list(_overview(state, tool))
     if state.waiting and state.waiting.detail:
         lines += labelled({"Hold": state.waiting.detail})
-    for item in client.queue().items:
-        if item.issue == state.issue:
-            lines += ["", *item_as_text(item, heading="", most_lines=None)]
+    for item in client.queue(issue=issue).items:
+        lines += ["", *item_as_text(item, heading="", most_lines=None)]
     print("\n".join(lines))
     return OK
 
