@@ -25,7 +25,8 @@ def test_a_public_app_fails_until_it_has_owners_and_strangers_cost_no_call(stack
 
     failure = Report(stack).lines("FAIL")["owners"]
     assert f"Set STEERSMAN_OWNERS={acme}" in failure and other in failure
-    assert "for none of the owners" in Report(stack, STEERSMAN_OWNERS="acme:1").lines("FAIL")["installations"]
+    failure = Report(stack, STEERSMAN_OWNERS="acme:1").lines("FAIL")["installations"]
+    assert "for none of the owners" in failure and "to STEERSMAN_OWNERS" in failure
 
 
 def test_if_github_will_not_say_only_another_accounts_installation_shows_it_public(stack):

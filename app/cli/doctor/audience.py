@@ -38,7 +38,7 @@ def _owners(settings: Settings, app: RegisteredApp, installations: list[Json]) -
     return fail(
         "owners",
         "The App is public and no owners are set, so anyone who installs it is served.",
-        f"Set STEERSMAN_OWNERS={app.owner.login}:{app.owner.id}, and restart."
+        f"Set STEERSMAN_OWNERS={app.owner.login}:{app.owner.id}."
         + (f" Add those of these that are yours: {','.join(others[:20])}" if others else ""),
     )
 
@@ -60,7 +60,7 @@ async def _sign_in(settings: Settings, github: GitHub, app: RegisteredApp, own: 
                 break
     if not outside:
         return ok("sign-in", f"The App is private to {owner}, which admits everyone listed.")
-    owners = "" if settings.owners else f"set STEERSMAN_OWNERS={owner}:{app.owner.id}, restart, and "
+    owners = "" if settings.owners else f"set STEERSMAN_OWNERS={owner}:{app.owner.id}, and "
     return warn(
         "sign-in",
         f"{', '.join(sorted(outside))} can steer by comment, but cannot sign in to the inbox: "

@@ -88,7 +88,8 @@ async def _app_and_installations(settings: Settings, github: GitHub, app: Json) 
         yield fail(
             "installations",
             f"The App is installed {'for none of the owners' if found else 'nowhere'}.",
-            f"Install it at {app['html_url']}/installations/new",
+            f"Install it at {app['html_url']}/installations/new"
+            + (", or add your account, from the next line, to STEERSMAN_OWNERS." if found else ""),
         )
     if ignored := [each for each in found if not settings.serves(each["target_id"])]:
         named = ", ".join(f"{_account(each)}:{each['target_id']}" for each in ignored[:_MOST_NAMED])

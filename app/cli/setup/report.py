@@ -29,6 +29,11 @@ def report_unfinished(wizard: Wizard) -> None:
     if wizard.app:
         report_saved(wizard)
         click.echo(f"Set-up is not finished: you have not said who may steer. {_AGAIN}")
+    elif wizard.holds_unsaved_key:
+        click.echo(
+            f"\nSet-up is not finished: the App's key could not be saved in {wizard.saved_app.path}, and is lost. "
+            f"Delete that App at {wizard.registration.apps_url}, mend the folder, and run `steersman-server setup` again."
+        )
     elif wizard.progress.code:
         click.echo(
             f"\nSet-up is not finished: the App's key has not arrived, and GitHub keeps it for an hour. {_AGAIN}"

@@ -11,6 +11,7 @@ from werkzeug.serving import make_server
 
 from app.cli.setup.pages import Pages
 from app.cli.setup.wizard import Wizard
+from app.settings import SettingsError
 
 
 def serve(wizard: Wizard, listener: socket.socket) -> int | None:
@@ -19,7 +20,9 @@ def serve(wizard: Wizard, listener: socket.socket) -> int | None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda number, _frame: received.append(number))
-    wizard.fetch_key()
+    # If the disk refuses the key, the page says so, and can try again.
+    with contextlib.suppress(OSError, SettingsError):
+        wizard.fetch_key()
     if wizard.problem:
         click.echo(f"{wizard.problem}\n")
 
@@ -40,6 +43,9 @@ def serve(wizard: Wizard, listener: socket.socket) -> int | None:
         with contextlib.suppress(OSError):  # the terminal may be gone
             click.echo("\nWaiting for GitHub's answer, since it hands over the App's key only once.")
         pages.busy.acquire()
+    if wizard.holds_unsaved_key:
+        with contextlib.suppress(OSError, SettingsError):
+            wizard.fetch_key()
     return received[0] if received else None
 
 

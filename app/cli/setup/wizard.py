@@ -20,6 +20,10 @@ class Wizard:
     def save(self) -> None:
         self.progress.save(self.site.data_dir)
 
+    @property
+    def holds_unsaved_key(self) -> bool:
+        return self._unsaved is not None and self.app is None
+
     def take_code(self, code: str, *, public: bool) -> bool:
         """False if it is a second App's."""
         if self.app or self._unsaved:

@@ -108,6 +108,30 @@ def test_after_a_failed_conversion_the_code_is_tried_again(shell, github, number
     finish(shell, github, setup, browser.open(url))
 
 
+def test_a_key_that_the_disk_refused_is_saved_on_the_way_out(shell, github):
+    setup, browser = begin(shell)
+    (shell.data_dir / "app.env").mkdir()
+    browser.choose().submit(login="maya")
+    (shell.data_dir / "app.env").rmdir()
+    stop(setup, SIGINT, "you have not said who may steer")
+
+    assert_works(shell, github, listed=())
+
+
+def test_a_key_that_the_disk_refuses_at_the_return_waits_and_its_loss_is_told(shell, github):
+    setup, browser = begin(shell)
+    github.fail(502, method="POST", path="conversions")
+    browser.choose().submit(login="maya")
+    stop(setup, SIGKILL)
+    (shell.data_dir / "app.env").mkdir()
+
+    setup, url = resume(shell)
+    assert "Leave setup running" in browser.open(url).text
+    setup.send_signal(SIGINT)
+    setup.wait(60)
+    assert f"and is lost. Delete that App at {github.url}/settings/apps" in setup.output
+
+
 @every_signal
 def test_at_who_may_steer(shell, github, number):
     setup, browser = begin(shell)
