@@ -4,6 +4,7 @@ import os
 import sys
 
 from app.cli.web import serve
+from app.settings import load_settings
 from app.web.flask_app import create_app
 from app.web.front import Front
 from app.web.rsgi import Exchange
@@ -15,7 +16,7 @@ async def constant(_scope: object, exchange: Exchange) -> None:
 
 
 def with_empty_route() -> Front:
-    app = create_app()
+    app = create_app(load_settings())
     app.add_url_rule("/empty", "empty", lambda: "")
     return Front(app)
 

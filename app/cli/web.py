@@ -38,7 +38,7 @@ def command() -> None:
     from app.web.front import create_front
 
     structlog.get_logger().info("Serving", url=settings.local_url)
-    serve(create_front, address, settings.port)
+    serve(lambda: create_front(settings), address, settings.port)
 
 
 def serve(factory: Callable[[], object], address: str, port: int) -> None:

@@ -79,8 +79,9 @@ class Follower:
         self._owes_news = True
 
     def _spread_news(self) -> None:
-        """Waiting requests are answered afresh, and a new person or channel hears of what waits."""
+        """The store hears of it, waiting requests are answered afresh, and a new person or channel is told what waits."""
         if self._owes_news:
+            self._store.server.note_rules(self._settings.rulebook.has_rules)
             self._store.server.announce_to_all()
             if self._settings.sends_notices:
                 self._store.notices.look_again()

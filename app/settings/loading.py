@@ -45,8 +45,7 @@ def load_settings(environment: Mapping[str, str] | None = None) -> Settings:
     if missing:
         raise SettingsError(f"{missing[0]} is not set. {APP_VARIABLES[missing[0]]}")
     settings = _validate(Settings, variables)
-    # A mistake must stop start-up, not a request. The digest is first, so that it is never newer than the rules.
-    _ = settings.digest, settings.rulebook, settings.redis_url
+    _ = settings.rulebook, settings.redis_url  # a mistake in either must stop start-up, not a request
     return settings
 
 

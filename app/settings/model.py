@@ -14,7 +14,8 @@ from app.core.model.holds import Absence
 from app.core.model.inputs import Repository
 from app.core.model.policy import Policy
 from app.settings import values
-from app.settings.files import content_of, store_url
+from app.settings.errors import SettingsError
+from app.settings.files import store_url
 from app.settings.owners import Owners, owner_pairs
 from app.settings.rulebook import Rulebook
 
@@ -142,7 +143,15 @@ class Settings(Site):
     def digest(self) -> str:
         """Equal in processes that go by the same rules."""
         stated = (sorted(self.authorized_users), self.stated_owners, self.directives_per_minute)
-        return hashlib.sha256(repr((content_of(self.rulebook_path), stated)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.rulebook.text, stated)).encode()).hexdigest()
+
+    def refuse_lost_rules(self, *, had_rules: bool) -> None:
+        """A full disk or a missing mount leaves no file or an empty one, which would open every gate."""
+        if had_rules and self.rulebook.is_blank:
+            raise SettingsError(
+                f"{self.rulebook_path} is empty or gone, and this server had rules. "
+                "Put it back. To do without them, write just [defaults] in it."
+            )
 
     def adopt(self, edited: "Settings") -> None:
         """The one change that settings undergo. So keep nothing from the rulebook beyond a request or a job."""

@@ -32,8 +32,12 @@ class Rulebook:
         repositories: dict[str, Policy],
         channels: dict[str, Channel] | None = None,
         owners: dict[str, int] | None = None,
+        text: str = "",
     ) -> None:
-        self.channels, self.owners = channels or {}, owners
+        self.channels, self.owners, self.text = channels or {}, owners, text
+        # A file with just `[defaults]` is not blank, and has no rules: it does without them on purpose.
+        sections = tomllib.loads(text)
+        self.is_blank, self.has_rules = not sections, any(sections.values())
         self._defaults = defaults
         self._repositories = repositories
         self.has_sections = bool(repositories)
@@ -49,8 +53,9 @@ class Rulebook:
 
     @classmethod
     def read(cls, path: Path, base: Policy) -> Self:
+        text = read_text(path)
         try:
-            file = SettingsFile.model_validate(tomllib.loads(read_text(path)))
+            file = SettingsFile.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(
                 f"{path} is not valid TOML: {error}. Put text in straight quotes, and use ordinary spaces."
@@ -68,7 +73,7 @@ class Rulebook:
             if name in repositories:
                 raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
             repositories[name] = rules
-        return cls(_overlay(base, file.defaults), repositories, file.channels, file.owners)
+        return cls(_overlay(base, file.defaults), repositories, file.channels, file.owners, text)
 
     def _combine(self, names: tuple[str, ...]) -> Policy:
         current_last = names[::-1]

@@ -95,6 +95,13 @@ class ServerState:
     def note_forgetful(self, forgetful: bool) -> None:
         self._redis.hset(keys.META, "forgetful", int(forgetful))
 
+    def had_rules(self) -> bool:
+        """Whether the settings file that was last in force had any."""
+        return self._redis.hget(keys.META, "had_rules") == b"1"
+
+    def note_rules(self, has_rules: bool) -> None:
+        self._redis.hset(keys.META, "had_rules", int(has_rules))
+
     def signing_key(self) -> str | None:
         key = self._redis.hget(keys.META, "signing_key")
         return key.decode() if key else None

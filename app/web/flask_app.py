@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from app.settings import Settings, load_settings
+from app.settings import Settings
 
 # Importing a module of the API declares its calls.
 from app.web import activity, api, approvals, calls, health, inbox, metrics, openapi, pull_requests, webhook  # noqa: F401
@@ -12,10 +12,10 @@ from app.web.problems import answer_errors_as_problems
 LARGEST_REQUEST = 1024 * 1024
 
 
-def create_app(settings: Settings | None = None) -> Flask:
-    """Settings that are given stay as they are. Otherwise they are loaded, and followed."""
-    backend = Backend(settings or load_settings())
-    if settings is None:
+def create_app(settings: Settings, *, follow: bool = False) -> Flask:
+    """With `follow`, edits to the settings' files take effect."""
+    backend = Backend(settings)
+    if follow:
         backend.follower.start()
     # Whatever was delivered while we were down has to be fetched before a step may start.
     backend.store.connection.missed_something()

@@ -11,6 +11,7 @@ from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from app.github.deliveries import LARGEST_DELIVERY, Headers
 from app.github.parsed import ParsedDelivery
+from app.settings import Settings
 from app.store.connection import LoopConnection
 from app.web import problems, webhook
 from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
@@ -147,5 +148,5 @@ class Front:
         return FlaskResponse(*served, polls[-1])
 
 
-def create_front() -> Front:
-    return Front(create_app())
+def create_front(settings: Settings) -> Front:
+    return Front(create_app(settings, follow=True))

@@ -1,9 +1,12 @@
 """A running server, whose settings file is edited."""
 
+import os
 import threading
+from pathlib import Path
 
 import pytest
 
+from app.service.startup import prepare
 from app.settings import load_settings
 from app.store import keys
 from app.store.roll_call import RollCall
@@ -12,7 +15,7 @@ from tests.cli.test_commands import scrape
 from tests.cli.test_doctor import Report
 from tests.notify.chat import UNPACED, Chat, settled
 from tests.notify.test_channels import Listener
-from tests.support.stack import Stack
+from tests.support.stack import Stack, free_port
 from tests.support.waiting import eventually
 from tests.web.inbox.visitor import Visitor
 
@@ -83,6 +86,29 @@ def test_an_emptied_file_changes_nothing_and_is_reported(live):
     issue.post("/abort", by="sam")
     assert issue.comment("/pause").reaction == "+1"
     assert issue.state["flow"] == "paused"
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_text("")], ids=["gone", "empty"])
+def test_no_process_starts_without_the_rules_that_were_in_force(live, lose):
+    edit(live, f"{MAYA}gates = {{ deploy = true }}")
+    eventually(live.stored.server.had_rules)
+
+    lose(live.directory / "steersman.toml")
+
+    for role in ("web", "worker"):
+        refused = live.command(role, env=live.environment | {"PORT": str(free_port())})
+        assert (refused.returncode, "is empty or gone" in refused.stderr) == (os.EX_CONFIG, True)
+    assert "No process can start" in Report(live).text
+
+
+def test_once_the_rules_are_dropped_on_purpose_a_process_starts_without_the_file(live):
+    edit(live, "[defaults]")
+    eventually(lambda: not live.stored.server.had_rules())
+
+    (live.directory / "steersman.toml").unlink()
+
+    prepare(load_settings(live.environment))
+    assert "No process can start" not in Report(live).text
 
 
 def test_doctor_does_not_vouch_for_rules_that_only_it_has(live, tmp_path):

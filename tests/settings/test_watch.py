@@ -94,6 +94,15 @@ def test_a_broken_edit_changes_nothing_until_it_is_mended(watched, spoil, compla
     assert watched.watch.problem is None
 
 
+def test_rules_are_dropped_on_purpose_and_then_the_file_may_go(watched):
+    watched.path.write_text("[defaults]\n")
+    assert watched.look().gates == {}
+
+    watched.path.unlink()
+    watched.look()
+    assert watched.watch.problem is None
+
+
 def test_a_file_that_is_still_being_written_is_never_taken(watched):
     for length in range(len(WITH_SAM) - 1):
         watched.path.write_text(WITH_SAM[:length])

@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterable, Iterator
 
 from app.cli.doctor.finding import Finding, counted, fail, ok, warn
-from app.settings import Settings
+from app.settings import Settings, SettingsError
 from app.store.connection import Connection
 from app.store.errors import StoreError
 from app.store.roll_call import InForce, Roll, RollCall
+from app.store.server import ServerState
 
 _LONGEST_SETTLING = 10
 _ALIGN = "Restart the server, or run this with the server's own variables and folder."
@@ -18,6 +19,7 @@ def in_force_findings(settings: Settings) -> Iterator[Finding]:
     roll = _settled_roll(settings)
     answers = roll.answers
     yield _allowlist(settings, roll)
+    yield from _lost_rules(settings)
     for problem in sorted({each.problem for each in answers if each.problem}):
         yield fail(
             "settings", "The running server has refused an edit, and keeps its earlier settings.", problem
@@ -31,6 +33,14 @@ def in_force_findings(settings: Settings) -> Iterator[Finding]:
         yield warn("settings", f"{silent} did not say which settings are in force.", "Read the server's log.")
     if not settings.enabled or not all(each.enabled for each in answers):
         yield warn("kill switch", "New directives are refused.", "Remove STEERSMAN_ENABLED, and restart.")
+
+
+def _lost_rules(settings: Settings) -> Iterator[Finding]:
+    with contextlib.suppress(StoreError), contextlib.closing(Connection(settings.redis_url)) as connection:
+        try:
+            settings.refuse_lost_rules(had_rules=ServerState(connection).had_rules())
+        except SettingsError as error:
+            yield fail("settings", "No process can start.", str(error))
 
 
 def _settled_roll(settings: Settings) -> Roll:
