@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from app.core.model.teams import is_team
 from app.github.client import Host
 from app.github.errors import GitHubError
 
@@ -17,6 +18,7 @@ class RegisteredApp(BaseModel):
     slug: str
     html_url: str
     owner: AppOwner = AppOwner()
+    permissions: dict[str, str] = {}
     installations_count: int = 0
 
     @property
@@ -27,6 +29,10 @@ class RegisteredApp(BaseModel):
     @property
     def install_url(self) -> str:
         return f"{self.html_url}/installations/new"
+
+    def others_among(self, listed: frozenset[str]) -> set[str]:
+        """The people, apart from its owner, whom a private App may keep from signing in."""
+        return {name for name in listed if not is_team(name)} - {self.owner.login.lower()}
 
     def advanced_url(self, web_url: str) -> str:
         """Where it is made public, transferred or deleted."""

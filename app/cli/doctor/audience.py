@@ -45,7 +45,7 @@ def _owners(settings: Settings, app: RegisteredApp, installations: list[Json]) -
 
 async def _sign_in(settings: Settings, github: GitHub, app: RegisteredApp, own: Json | None) -> Finding:
     owner = app.owner.login
-    outside = {name for name in settings.everyone_listed if "/" not in name} - {owner.lower()}
+    outside = app.others_among(settings.everyone_listed)
     if not app.person:
         if not own or own["suspended_at"] or "members" not in own["permissions"]:
             return Finding(

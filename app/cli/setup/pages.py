@@ -4,6 +4,7 @@ The link always shows the step that is due, so opening it again, a reload and Ba
 """
 
 import json
+import re
 import secrets
 import threading
 from collections.abc import Iterator
@@ -132,7 +133,11 @@ class Pages:
 
     def _ask_who_may_steer(self, typed: str, problem: str | None = None) -> Response:
         page = render_template(
-            "allowlist.html", typed=typed, problem=problem, caveat=self.wizard.wrong_owner()
+            "allowlist.html",
+            typed=typed,
+            problem=problem,
+            caveat=self.wizard.wrong_owner(),
+            organizations=self.wizard.organizations,
         )
         return make_response(page, 422 if problem else 200)
 
@@ -143,6 +148,17 @@ class Pages:
             return self._ask_who_may_steer(typed, f"The list {error}.")
         if not listed:
             return self._ask_who_may_steer(typed, "Name at least one person.")
+        # Each word of "Maya Patel" or "sam and noor" would be somebody's login.
+        if words := re.search(r"(?<![^\s,;])[^\s,;]+(\s+[^\s,;]+)+", typed):
+            return self._ask_who_may_steer(
+                typed, f"“{words[0]}” is not one login. Put commas between logins."
+            )
+        if teams := self.wizard.unreadable_teams(listed):
+            return self._ask_who_may_steer(
+                typed,
+                f"This App cannot read the members of {', '.join(teams)}: that takes an App of the team's "
+                "organisation. List them by login.",
+            )
         self.wizard.allow(listed)
         if caveat := self.wizard.wrong_owner() or self.wizard.locked_out(listed):
             response: Response = make_response(render_template("saved.html", caveat=caveat, app=app))

@@ -3,6 +3,7 @@
 from app.cli.setup.progress import Progress
 from app.cli.setup.registration import CreatedApp, KeyDelayed, KeyLost, Registration
 from app.cli.setup.saved_app import SavedApp
+from app.core.model.teams import teams_in
 from app.github.registered_app import RegisteredApp
 from app.settings import Site
 
@@ -52,6 +53,19 @@ class Wizard:
         self.allowlist, self.progress.listed = logins, True
         self.save()
 
+    @property
+    def organizations(self) -> list[str]:
+        """Those whose teams the App can read, once it is installed."""
+        app = self.app
+        if not (app and "members" in app.permissions):
+            return []
+        named = (app.owner.login, self.registration.organization, *(self.site.stated_owners or ()))
+        return list(dict.fromkeys(name.lower() for name in named if name and name != app.person))
+
+    def unreadable_teams(self, listed: frozenset[str]) -> list[str]:
+        readable = tuple(f"@{name}/" for name in self.organizations)
+        return sorted(team for team in teams_in(listed) if not team.startswith(readable))
+
     def wrong_owner(self) -> str | None:
         asked, app = self.registration.organization, self.app
         if not (app and asked) or asked.lower() == app.owner.login.lower():
@@ -69,7 +83,7 @@ class Wizard:
         app = self.app
         if self.progress.public or not (app and app.person):
             return None
-        if not (others := sorted(name for name in listed - {app.person.lower()} if "/" not in name)):
+        if not (others := sorted(app.others_among(listed))):
             return None
         return (
             f"{', '.join(others)} can steer by comment, but cannot sign in to the inbox: "

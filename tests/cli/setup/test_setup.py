@@ -47,7 +47,12 @@ def test_setup_leads_from_a_link_to_the_install_page(shell, github):
 
 def test_listing_others_on_a_persons_private_app_says_how_to_admit_them(shell, github):
     setup, browser = begin(shell)
-    browser.choose("Only me").submit(login="maya").submit(logins="maya, sam")
+    browser.choose("Only me").submit(login="maya")
+    assert "teams" not in browser.text
+    assert "cannot read the members of @acme/backend" in browser.submit(logins="@acme/backend").text
+    assert "“sam and noor” is not one login" in browser.submit(logins="maya, sam and noor").text
+    assert saved(shell).authorized_users == set()
+    browser.submit(logins=" maya , sam ")
     assert setup.wait(30) == 0
 
     for said in (browser.text, setup.output):
@@ -77,6 +82,11 @@ def test_on_a_terminal_it_asks_and_an_organisation_is_not_offered_as_a_person(sh
     assert "not a GitHub login" in browser.submit(logins="<b>maya").text
     assert "<b>" not in browser.text
     assert saved(shell).catch_up_seconds == 10
+
+    assert "such as @acme/backend" in browser.text
+    assert "members of @other/ops:" in browser.submit(logins="@acme/backend, @other/ops").text
+    assert browser.submit(logins="maya, Acme/Backend").url.endswith("/installations/new")
+    assert saved(shell).authorized_users == {"maya", "@acme/backend"}
 
 
 def test_an_app_that_went_to_another_owner_is_saved_and_named(shell, github):
