@@ -16,6 +16,8 @@ pytestmark = pytest.mark.slow
 every_signal = pytest.mark.parametrize(
     "number", [SIGINT, SIGTERM, SIGHUP, SIGKILL], ids=lambda each: each.name
 )
+# Set-up has one handler for all the signals that can be caught.
+caught_or_not = pytest.mark.parametrize("number", [SIGINT, SIGKILL], ids=lambda each: each.name)
 
 
 def stop(setup, number, says="Set-up is not finished"):
@@ -44,7 +46,7 @@ def test_at_the_terminals_questions(shell, github, number):
     assert not shell.data_dir.exists()
 
 
-@every_signal
+@caught_or_not
 def test_at_the_first_page_the_answers_and_the_open_tab_last(shell, github, number):
     setup, browser = begin(shell, "--org", "acme")
     stop(setup, number, "no App has been saved")
@@ -54,7 +56,7 @@ def test_at_the_first_page_the_answers_and_the_open_tab_last(shell, github, numb
     finish(shell, github, setup, browser.choose().submit())
 
 
-@every_signal
+@caught_or_not
 def test_on_githubs_form_the_tab_still_leads_back(shell, github, number):
     setup, browser = begin(shell)
     browser.choose("Other people too")
@@ -95,7 +97,7 @@ def test_killed_while_github_answers_it_says_that_the_key_is_gone(shell, github,
     finish(shell, github, setup, browser.choose().submit(login="maya"))
 
 
-@every_signal
+@caught_or_not
 def test_after_a_failed_conversion_the_code_is_tried_again(shell, github, number):
     setup, browser = begin(shell)
     github.fail(502, method="POST", path="conversions")
