@@ -60,7 +60,8 @@ class Watch:
         return edited
 
     def _load(self, seen: list[str]) -> Settings:
-        for path, before, now in zip(self._paths[1:], self._accepted[1:], seen[1:], strict=True):
+        _, *variable_files = zip(self._paths, self._accepted, seen, strict=True)
+        for path, before, now in variable_files:
             if _says_something(before) and not _says_something(now):
                 raise SettingsError(f"{path} is empty or gone. Put it back, or restart to do without it.")
         edited = load_settings(self._environment)

@@ -74,10 +74,11 @@ def test_a_removed_person_is_out_of_the_inbox_and_telegram_and_a_new_one_hears_w
 
 def test_an_emptied_file_changes_nothing_and_is_reported(live):
     edit(live, MAYA)
+    earlier = len(live.log)
 
     (live.directory / "steersman.toml").write_text("")
 
-    eventually(lambda: live.log.count("is empty or gone") == 2)
+    eventually(lambda: live.log[earlier:].count("is empty or gone") == 2)
     failures = Report(live).lines("FAIL")
     assert "refuses noor, sam" in failures["allowlist"]
     assert "is empty or gone" in failures["settings"]

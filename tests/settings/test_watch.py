@@ -129,6 +129,13 @@ def test_variables_are_followed_or_else_named(watched):
     assert watched.watch.needs_restart == ("STEERSMAN_ENABLED",)
 
 
+def test_an_emptied_file_of_variables_changes_nothing(watched):
+    watched.saved.write_text("")
+
+    assert watched.look().directives_per_minute == 5
+    assert "app.env is empty or gone" in watched.watch.problem
+
+
 def test_another_settings_file_takes_a_restart(watched):
     (other := watched.path.with_name("other.toml")).write_text(WITH_SAM)
     watched.saved.write_text(f"STEERSMAN_SETTINGS_FILE={other}")
