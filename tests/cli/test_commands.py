@@ -153,5 +153,7 @@ def test_metrics_show_a_backlog_and_outlive_the_store(new_stack):
     assert scrape(stack) == {
         ("deliveries_total", "ignored"): 0,
         ("deliveries_total", "stored"): 1,
+        ("settings_refused",): 0,
+        ("settings_awaiting_restart",): 0,
         ("store_up",): 0,
     }
