@@ -141,15 +141,19 @@ def approve(change: Change, given: Directive) -> Verdict | None:
         return approval
     run, context = change.run, change.context
     request = APPROVAL_KINDS[approval.kind](change.state, run, approval)
-    if any(vote.by == given.author.login for vote in approval.votes):
+    voters = {vote.by for vote in approval.votes}
+    # Someone who has left the allowlist since voting no longer counts.
+    votes = request.eligible(context.confirmed) & {*voters, given.author.login}
+    missing = request.gate(context).approvals - len(votes)
+    if given.author.login not in voters:
+        approval.votes.append(Said(position=given.position, by=given.author.login))
+    elif missing > 0:
+        # Otherwise a voter has come back, or the gate needs fewer now, and there may be nobody else to ask.
         return refused(messages.already_voted(approval.id))
-    approval.votes.append(Said(position=given.position, by=given.author.login))
     _record_decision(change, "approved", given, approval)
     add_note(change, given)
     owe_receipt(change, given)
-    # Someone who has left the allowlist since voting no longer counts.
-    votes = request.eligible(context.confirmed).intersection(vote.by for vote in approval.votes)
-    if (missing := request.gate(context).approvals - len(votes)) > 0:
+    if missing > 0:
         return accepted(messages.more_votes_needed(approval.id, missing))
     _close(change, approval, votes)
     request.grant()

@@ -41,7 +41,10 @@ class OpenApproval(RecordedRequest[Approval]):
         return {given.author.login, *self.eligible(context).intersection(voters)}
 
     def awaited(self, context: Context) -> frozenset[str]:
-        return self.eligible(context).difference(vote.by for vote in self.record.votes)
+        eligible = self.eligible(context)
+        missing = eligible.difference(vote.by for vote in self.record.votes)
+        # The lists or the gate have changed so that the votes suffice. Any of them can now approve again.
+        return eligible if len(eligible) - len(missing) >= self.gate(context).approvals else missing
 
     def named(self, context: Context) -> bool:
         gate = self.gate(context)

@@ -260,6 +260,17 @@ def test_a_vote_ends_with_its_givers_membership():
     assert world.again() == "build"
 
 
+def test_a_gate_is_not_stuck_when_a_voter_has_left_and_come_back():
+    world = at_a_gate(TeamWorld(), approvals=2)
+    assert [world.say("/approve"), world.say("/approve")] == ["+1", "-1"]
+    world.team(BACKEND, "sam")
+    world.say("/approve", by="sam")
+    world.team(BACKEND, "maya", "sam")
+    assert (world.again(), world.queue[0].people) == ("gate", {"maya", "sam"})
+
+    assert (world.say("/approve"), world.again()) == ("+1", "build")
+
+
 def test_a_vote_is_not_added_to_one_that_cannot_be_confirmed():
     world = at_a_gate(TeamWorld(listed=[BACKEND, "noor"]), approvals=2)
     world.say("/approve")
