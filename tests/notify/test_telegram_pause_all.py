@@ -62,6 +62,8 @@ def test_a_repository_that_has_had_no_run_can_be_resumed_by_its_name(maya):
     issue = maya.stack.add_issue()
     issue.comment("/pause all", "sam")
     maya.hears("sam paused every run")
+    # The notice counts as shown once it is on record, a moment after it is sent.
+    maya.hears_nothing()
 
     maya.send(f"/resume all {issue.repository}")
 
@@ -80,6 +82,36 @@ def test_it_does_not_guess_between_repositories(maya, run):
     maya.hears("with any note after a colon")
 
     assert [each.state["flow"] for each in (run, elsewhere)] == ["running", "running"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "flows", "is_whole"),
+    [
+        ("/pause all {here}\n/pause all {there}", ["paused", "paused", "paused", "paused"], True),
+        ("/pause {far}\n/pause all {here}", ["paused", "paused", "paused", "running"], True),
+        ("/pause {run} all\n/pause {far}", ["paused", "paused", "paused", "running"], True),
+        ("/pause all {here}\n/pause all {there} now", ["paused", "paused", "running", "running"], False),
+        ("/pause all {here}\n/abort", ["paused", "paused", "running", "running"], False),
+        (
+            "/pause all\n/steer {run} wait\n/steer {other} wait",
+            ["paused", "paused", "running", "running"],
+            False,
+        ),
+    ],
+)
+def test_it_acts_whatever_else_the_message_names(maya, run, other, typed, flows, is_whole):
+    far = run.stack.add_issue()
+    runs = [run, other, far, run.stack.add_issue(far.repository)]
+    for each in runs[2:]:
+        decision(each)
+
+    maya.send(typed.format(here=run.repository, there=far.repository, run=run, other=other, far=far))
+    maya.send("/help")
+
+    if not is_whole:
+        maya.hears("Send one message for each")
+    maya.hears("/unlink")
+    assert [each.state["flow"] for each in runs] == flows
 
 
 def test_it_is_for_all_while_github_is_down_too(maya, run, other):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from app.core import VERBS, is_for_all, is_stop, messages, read_comment, split
-from app.core.model.inputs import Reading, Scope
+from app.core.model.inputs import Reading
 from app.core.present import Card, own_obstacle, standing
 from app.core.text.tokens import take_id
 from app.github.permissions import Admission
@@ -40,6 +40,10 @@ _ALL = re.compile(
 )
 # These clear a request.
 _CLEARS = ("answer", "approve", "reject", "resume")
+_PAUSES = {"pause": Reading(verb="pause"), "pause all": Reading(verb="pause", scope="repository")}
+
+# What a message names, with the directives that name it. A whole repository has no number.
+_Addressed = dict[tuple[str, int | None], set[str]]
 
 
 def split_command(text: str) -> tuple[str, str]:
@@ -74,12 +78,18 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
         return [Say(words.help_())]
     if verbs == {"status"} and not issues and not memo:
         return await _runs(session)
-    if len(repositories | {repository for repository, _ in issues}) > 1 and any(map(is_for_all, readings)):
-        raise Answered(words.ONE_REPOSITORY_AT_A_TIME)
-    if len(issues) > 1:
-        return await _for_several_issues(session, readings, issues)
+    addressed: _Addressed = {(name, None): its for name, its in repositories.items()}
+    addressed.update(issues.items())
+    # Anything else would act on an issue that the person never chose.
+    lacks_an_issue = not issues and not all(map(is_for_all, readings))
+    if (
+        len(issues) > 1
+        or len({name for name, _ in addressed}) > 1
+        or (lacks_an_issue and any("pause all" in its for its in repositories.values()))
+    ):
+        return await _only_the_pauses(session, readings, addressed)
     if not issues and (repositories or (not memo and all(map(is_for_all, readings)))):
-        snapshot: Snapshot | None = _in_the_repository(session, readings, repositories)
+        snapshot: Snapshot | None = _in_the_repository(session, readings, set(repositories))
     else:
         snapshot = await _meant(session, readings, issues, memo)
     if snapshot and all(each.verb == "resume" and is_for_all(each) for each in readings):
@@ -88,16 +98,18 @@ async def typed(session: ChatSession, message: Message) -> list[Say]:
     return _direct(session, admission, readings, message, None if issues else memo)
 
 
-def _without_repositories(text: str) -> tuple[str, set[str]]:
-    """The text with `all` where a comment would have it, and the repositories that were named with no issue."""
-    repositories: set[str] = set()
+def _without_repositories(text: str) -> tuple[str, dict[str, set[str]]]:
+    """The text with `all` where a comment would have it, and the directives that named a repository but no issue."""
+    repositories: dict[str, set[str]] = {}
 
     def take(found: re.Match[str]) -> str:
         if not found["command"]:
             return found[0]
         if found["issue"]:
             return f"{found['command']} {found['repository']}{found['issue']} all"
-        repositories.add(found["repository"].lower())
+        name = _name_in_line(found["command"], f"all{text[found.end() :]}")
+        # With more words after `all`, it would be a stop of one issue, and none is named.
+        repositories.setdefault(found["repository"].lower(), set()).update({name} - {"pause"})
         return f"{found['command']} all"
 
     return _ALL.sub(take, text), repositories
@@ -107,7 +119,6 @@ def _in_the_repository(session: ChatSession, readings: Sequence[Reading], named:
     """An issue of the repository that was named, or of the only one that can be meant."""
     verb = next((each.verb for each in readings if each.verb in ("pause", "resume")), "pause")
     if not all(map(is_for_all, readings)):
-        # Anything else would act on an issue that the person never chose.
         raise Answered(words.all_stands_alone(verb, min(named)))
     if not named:
         known = session.unchecked("unfinished" if verb == "pause" else "queue")
@@ -115,7 +126,11 @@ def _in_the_repository(session: ChatSession, readings: Sequence[Reading], named:
         named = {each.repository.name for each in meant if session.is_listed(each)}
         if len(named) != 1:
             raise Answered(words.name_the_repository(verb))
-    found = session.latest_in(min(named))
+    return _latest(session, min(named), verb)
+
+
+def _latest(session: ChatSession, repository: str, verb: str) -> Snapshot:
+    found = session.latest_in(repository)
     if found is None or not session.is_listed(found):
         raise Answered(words.no_run_in(verb))
     return found
@@ -129,15 +144,15 @@ def _listing_the_pause(session: ChatSession, snapshot: Snapshot) -> Snapshot:
 
 
 def _without_addresses(text: str) -> tuple[str, dict[tuple[str, int], set[str]]]:
-    """The text as a comment would have it, and the verbs that named each issue."""
+    """The text as a comment would have it, and the directives that named each issue."""
     issues: dict[tuple[str, int], set[str]] = {}
 
     def take(found: re.Match[str]) -> str:
         if not found["command"]:
             return found[0]
         if found["repository"]:
-            verb = found["command"].rpartition("/")[2].lower()
-            issues.setdefault((found["repository"].lower(), int(found["number"])), set()).add(verb)
+            name = _name_in_line(found["command"], text[found.end() :])
+            issues.setdefault((found["repository"].lower(), int(found["number"])), set()).add(name)
         return found["command"]
 
     return _ADDRESS.sub(take, text), issues
@@ -149,21 +164,46 @@ def _may_be_a_reply(reading: Reading) -> bool:
     return in_a_sentence or reading.miss == "bare"
 
 
-async def _for_several_issues(
-    session: ChatSession, readings: Sequence[Reading], issues: dict[tuple[str, int], set[str]]
+async def _only_the_pauses(
+    session: ChatSession, readings: Sequence[Reading], addressed: _Addressed
 ) -> list[Say]:
-    """Only the stops act, since all or none cannot be promised across issues."""
-    said, acting = [], {each.verb for each in readings if is_stop(each)}
-    scope: Scope = "repository" if any(is_stop(each) and is_for_all(each) for each in readings) else None
-    for (repository, number), verbs in list(issues.items())[:_PROMPTS_SHOWN]:
-        if "pause" in verbs & acting:
-            try:
-                admission = await session.admit(session.steering.find_steered(repository, number), "pause")
-                said.append(session.act(admission, [Reading(verb="pause", scope=scope)]))
-            except Answered as refusal:
-                said.append(Say(str(refusal)))
-    all_done = len(said) == len(readings) and not any(each.text or each.prose for each in readings)
-    return said if all_done else [*said, Say(words.ONE_ISSUE_AT_A_TIME)]
+    """All or none cannot be promised across issues, and a pause does not wait for the rest to be sent again."""
+    acting = {_name(each) for each in readings if is_stop(each)} & _PAUSES.keys()
+    names = {repository for repository, _ in addressed}
+    if (
+        "pause all" in acting
+        and len(names) == 1
+        and not any("pause all" in each for each in addressed.values())
+    ):
+        addressed = {**addressed, (names.pop(), None): {"pause all"}}
+    wanted = [(address, verbs & acting) for address, verbs in addressed.items() if verbs & acting]
+    said: list[Say] = []
+    done = 0
+    for (repository, number), verbs in wanted[:_PROMPTS_SHOWN]:
+        try:
+            found = (
+                session.steering.find_steered(repository, number)
+                if number
+                else _latest(session, repository, "pause")
+            )
+            pauses = [_PAUSES[verb] for verb in sorted(verbs)]
+            # A repository's pause may go on record on an issue that is named too.
+            said.append(session.act(await session.admit(found, "pause"), pauses, part=len(said)))
+        except Answered as refusal:
+            said.append(Say(str(refusal)))
+        done += len(verbs)
+    has_words = any(each.prose or each.text.lower() not in ("", "all") for each in readings)
+    return said if done == len(readings) and not has_words else [*said, Say(words.ONE_AT_A_TIME)]
+
+
+def _name(reading: Reading) -> str:
+    return f"{reading.verb} all" if is_for_all(reading) else reading.verb
+
+
+def _name_in_line(command: str, rest: str) -> str:
+    """For a command whose address has been taken out."""
+    verb, line = command.rpartition("/")[2].lower(), rest.partition("\n")[0]
+    return _name(Reading(verb=verb, text=line.strip()))
 
 
 async def _meant(

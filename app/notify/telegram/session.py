@@ -74,7 +74,9 @@ class ChatSession:
         run: int | None = None,
         written_at: float | None = None,
         key: str | None = None,
+        part: int = 0,
     ) -> Say:
+        """An update acts once on an issue, unless its acts are numbered by `part`."""
         snapshot = admission.snapshot
         once = f"telegram.{self.settings.telegram_bot_id}.{self._update_id if key is None else key}"
         act = Act(
@@ -83,7 +85,7 @@ class ChatSession:
             later=tuple(readings[1:]),
             displayed=displayed,
             run=run,
-            key=once,
+            key=f"{once}.{part}" if part else once,
             written_at=written_at,
         )
         verdict = admission.act(self.steering, act)

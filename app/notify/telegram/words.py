@@ -33,10 +33,10 @@ CALLS_ARE_SHORT = (
     "To look at runs, use the web inbox or try again later."
 )
 WENT_WRONG = "Something went wrong on the server. /status shows where the run stands."
-ONE_ISSUE_AT_A_TIME = (
-    "In a message that names several issues, only a plain /pause acts. Send one message for each."
+ONE_AT_A_TIME = (
+    "In a message for several issues or repositories, only a plain /pause acts, with or without <code>all</code>. "
+    "Send one message for each."
 )
-ONE_REPOSITORY_AT_A_TIME = "Nothing changed. With <code>all</code>, send one message for each repository."
 SEND_AS_A_REPLY = "Send it as a reply to this message."
 LOOK_FIRST = "Nothing changed yet. This is what waits:"
 
