@@ -70,6 +70,7 @@ TOKENS = f"{PREFIX}tokens"  # hash: SHA-256 of a token -> what it may do
 
 WATCHED = f"{PREFIX}watched"  # hash: repository -> how many of its issues are unfinished
 READS = f"{PREFIX}reads"  # sorted set: watched repository, or issue whose read is owed -> when to read it
+READ_LEASES = f"{LOCK}reads"  # sorted set: read that a worker has -> until when
 OWED = f"{PREFIX}reads-owed"  # hash: issue that waits to be read -> from when its comments are wanted
 READ_FAILURES = f"{PREFIX}read-failures"  # hash: repository or issue -> failures in a row, and the last
 MISSED = f"{PREFIX}missed"  # sorted set: deliveries to fetch from GitHub's log, in order

@@ -9,6 +9,7 @@ import pytest
 from rq import Queue, Worker
 from rq.serializers import JSONSerializer
 
+from app.store import keys
 from sandbox import Draft
 from tests.support.faults import decision, key
 from tests.support.waiting import eventually
@@ -64,6 +65,24 @@ def test_each_repositorys_backlog_is_read_by_a_job_that_rq_shows_and_workers_sha
     }
     assert sorted(f"{job.args[0]}:1" for job in jobs) == sorted(map(key, issues))
     assert [decision(issue) for issue in issues] == [("abort", "operator-abort")] * 5
+
+
+def test_a_second_gap_gives_no_other_worker_a_read_that_is_under_way(new_stack, monkeypatch):
+    monkeypatch.setattr("app.store.reads.LEASE", 600)
+    stack = new_stack().start()
+    stack.add_issue().transition()
+    eventually(lambda: not stack.redis.exists(keys.OWED, keys.READ_LEASES))
+    stack.workers[0].kill()
+    reads = stack.stored.reads
+    stack.stored.connection.missed_something()
+    (subject,) = eventually(lambda: reads.claim([], 10)[0])
+    record = reads.load(subject)
+
+    stack.stored.connection.missed_something()
+
+    assert reads.claim([], 10)[0] == []
+    reads.finish(record)
+    assert reads.claim([], 10)[0] == [subject]
 
 
 @pytest.mark.slow

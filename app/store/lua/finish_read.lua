@@ -1,5 +1,6 @@
 -- Ends a read. Unless it is `done`, it is only scheduled again.
 local subject, id = args.subject, string.match(args.subject, '^%d+')
+call('ZREM', K.READ_LEASES, subject)
 if epoch() ~= args.epoch or not call('ZSCORE', K.READS, subject) then return end
 local is_current = gap_of(id) == args.gap
 
