@@ -105,7 +105,9 @@ def test_a_suspension_that_we_hear_of_late_is_reread_from_when_it_may_have_begun
 
     stack.start(synced=False)
 
-    assert decision(issue, finished=1) == ("abort", "operator-abort")
+    # The run is on hold from when the suspension is heard of until its end is.
+    answer = eventually(lambda: (found := decision(issue, finished=1)) != ("wait", "hold") and found)
+    assert answer == ("abort", "operator-abort")
 
 
 def test_effects_wait_out_a_suspension(github, issue):
