@@ -1,6 +1,7 @@
 """What each input from GitHub does to an issue."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -44,6 +45,10 @@ from app.core.runs.status import is_over
 from app.core.text.escape import printable
 from app.core.text.visible import visible
 
+# Most directives are one of a few words and nothing else.
+_SHORT = 20
+_read_short_comment = lru_cache(maxsize=256)(read_comment)
+
 
 def may_concern_us(body: str, *, listed: bool, private: bool, edited: bool) -> bool:
     """On an issue that has a state, so may anything else that a listed person says."""
@@ -61,7 +66,8 @@ def read(given: Input) -> Input | None:
         return replace(given, issue=task.as_seen(given.issue))
     if not isinstance(given, Commented):
         return given
-    readings = read_comment(given.body, dispatch.VERBS)
+    reader = _read_short_comment if len(given.body) <= _SHORT else read_comment
+    readings = reader(given.body, dispatch.VERBS)
     if given.edited and all(map(is_a_guess, readings)):
         readings = read_comment(given.earlier, dispatch.VERBS)
     if given.verdict and not readings:
