@@ -38,7 +38,7 @@ def comment_created(
     # Only the run knows whether such a comment is a bare option, or a mention of the App.
     is_talk = not worth_storing(listed)
     verdict = comment.verdict if listed and not edited else None
-    if is_talk and (edited or not listed or not (body.strip() or verdict)):
+    if is_talk and (edited or not listed or not (verdict or (origin.may_be_live and body.strip()))):
         return None
     app, position = comment.performed_via_github_app, comment.position
     author = Author(login=user.login, id=user.id, via_app=app.slug if app else None)

@@ -15,7 +15,7 @@ from app.core.model.inputs import IssueKey, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams
 from app.github.events import PAYLOADS, handle, handler_of
-from app.github.parsed import Condition, ParsedDelivery
+from app.github.parsed import Condition, LiveThreads, ParsedDelivery
 from app.github.payloads import Payload
 from app.settings import Settings
 from app.store.connection import LoopConnection
@@ -47,7 +47,9 @@ def delivery_id(headers: Headers) -> str:
     return claimed if _DELIVERY_ID.fullmatch(claimed) else "unknown"
 
 
-def read_delivery(settings: Settings, headers: Headers, body: bytes) -> ParsedDelivery | None:
+def read_delivery(
+    settings: Settings, headers: Headers, body: bytes, live_threads: LiveThreads = None
+) -> ParsedDelivery | None:
     """Verify and parse a delivery. It waits for nothing, so an event loop may call it."""
     signature = headers.get("x-hub-signature-256", "")
     if not _SIGNATURE.fullmatch(signature):
@@ -64,7 +66,7 @@ def read_delivery(settings: Settings, headers: Headers, body: bytes) -> ParsedDe
         raise Rejected(400, "bad-delivery", "X-GitHub-Event is missing.")
     if headers.get("content-type", "").lower().startswith("application/x-www-form-urlencoded"):
         body = _form_payload(body)
-    return parse_delivery(settings, event, delivery_id(headers), body)
+    return parse_delivery(settings, event, delivery_id(headers), body, live_threads)
 
 
 @cache
@@ -88,12 +90,14 @@ def _form_payload(body: bytes) -> bytes:
         ) from None
 
 
-def parse_delivery(settings: Settings, event: str, delivery: str, body: bytes) -> ParsedDelivery | None:
+def parse_delivery(
+    settings: Settings, event: str, delivery: str, body: bytes, live_threads: LiveThreads = None
+) -> ParsedDelivery | None:
     try:
         payload = _decode(event, body)
     except (ValueError, RecursionError) as error:
         raise Rejected(400, "bad-delivery", f"This is not the JSON that GitHub sends. {error}.") from None
-    return handle(settings, event, delivery, payload)
+    return handle(settings, event, delivery, payload, live_threads)
 
 
 def _decode(event: str, body: bytes) -> Payload:

@@ -8,7 +8,7 @@ from gidgethub import routing, sansio
 
 from app.github.comment_events import comment_event
 from app.github.life_events import installation_event, repository_event, team_event, thread_event
-from app.github.parsed import Origin, ParsedDelivery
+from app.github.parsed import LiveThreads, Origin, ParsedDelivery
 from app.github.payloads import (
     CommentEvent,
     InstallationEvent,
@@ -60,7 +60,9 @@ def handler_of(event: str, action: str | None) -> Handler | None:
     return next(iter(_router.fetch(sansio.Event({"action": action}, event=event, delivery_id=""))), None)
 
 
-def handle(settings: Settings, event: str, delivery: str, payload: Payload) -> ParsedDelivery | None:
+def handle(
+    settings: Settings, event: str, delivery: str, payload: Payload, live_threads: LiveThreads = None
+) -> ParsedDelivery | None:
     if (handler := handler_of(event, payload.action)) is None:
         return None
     if not settings.serves(payload.account.id if payload.account else None):
@@ -70,4 +72,6 @@ def handle(settings: Settings, event: str, delivery: str, payload: Payload) -> P
     if payload.installation is None:
         return None
     repository = payload.repository.installed_by(payload.installation)
-    return handler(Origin(settings, delivery, repository, payload.thread.number), payload)
+    return handler(
+        Origin(settings, delivery, repository, payload.thread.number, live_threads=live_threads), payload
+    )

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from app.core.model.inputs import Input, Repository
+from app.core.model.inputs import Input, IssueKey, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams, teams_in
 from app.core.receive import may_pause_all
@@ -15,6 +15,8 @@ from app.store.intake import Arrival, Entry
 
 # Takes a repository's policy, and who may steer there.
 Condition = Callable[[Policy, frozenset[str]], bool]
+# Those on which talk can matter. None if only the store can say.
+LiveThreads = frozenset[IssueKey] | None
 
 
 class ParsedDelivery(NamedTuple):
@@ -38,6 +40,7 @@ class Origin(NamedTuple):
     number: int
     # None where the store must not be waited for.
     teams: Teams | None = None
+    live_threads: LiveThreads = None
 
     def parsed(
         self, identity: str, given: Input, only_if: Condition | None = None, **routing: Any
@@ -46,6 +49,10 @@ class Origin(NamedTuple):
         holds = "vouch_for" in routing and may_pause_all(given)
         entry = Entry(delivery=self.delivery, received_at=time.time(), input=given, holds_repository=holds)
         return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)
+
+    @property
+    def may_be_live(self) -> bool:
+        return self.live_threads is None or (self.repository.id, self.number) in self.live_threads
 
     def may_be_listed(self, user: User) -> bool:
         """Anywhere. A `Condition` has the last word."""

@@ -13,6 +13,7 @@ from app.store.snapshots import Snapshot, read_key, read_snapshot, repository_ar
 
 MOST_SEEN = 20_000
 LEASE = 3.0
+_MOST_LISTED = 10_000
 _ISSUES_A_BATCH = 200
 _INPUTS_A_BATCH = 500
 
@@ -102,6 +103,10 @@ class Intake:
 
     async def add_from_loop(self, line: LoopConnection, arrivals: Sequence[Arrival]) -> list[bool]:
         return [fresh == 1 for fresh in (await line.run_together(_add_call(arrivals)))[0]]
+
+    async def live_threads(self, line: LoopConnection) -> frozenset[IssueKey] | None:
+        (listed,) = await line.run_together(ScriptCall("live_threads", {"most": _MOST_LISTED}))
+        return listed and frozenset(map(read_key, listed.decode().split()))
 
     def look_up(self, arrivals: Sequence[Arrival]) -> list[Unseen | None]:
         """None for each that `add` would pass over."""

@@ -10,9 +10,7 @@ from flask import Flask
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from app.github.deliveries import LARGEST_DELIVERY, Headers
-from app.github.parsed import ParsedDelivery
 from app.settings import Settings
-from app.store.connection import LoopConnection
 from app.web import problems, webhook
 from app.web.backend import MOST_ASKING_GITHUB, STEP_ASIDE, Backend
 from app.web.bodies import Bodies, TooSlow
@@ -21,13 +19,11 @@ from app.web.flask_app import LARGEST_REQUEST, create_app
 from app.web.long_polls import LongPolls
 from app.web.presence import keep_present
 from app.web.rsgi import Exchange, call_wsgi, wsgi_environ
+from app.web.shared_writes import SharedWrites
 from app.web.webhook import Receipt
 
 _FLASK_TURNS = 8
 _PORT_IS_OPEN_AFTER = 0.5
-_DELIVERIES_A_WRITE = 500
-# Seconds. In a burst, a write costs as much as several deliveries do.
-_GATHER_FOR = 0.002
 
 
 class FlaskResponse(NamedTuple):
@@ -47,9 +43,7 @@ class Front:
         # Few requests run at a time. One that waits for GitHub keeps its thread, but not its turn.
         self._turns = asyncio.Semaphore(_FLASK_TURNS)
         self._threads = ThreadPoolExecutor(_FLASK_TURNS + 2 * MOST_ASKING_GITHUB, "flask")
-        self._line = LoopConnection(self._backend.store.connection)
-        self._unstored: list[tuple[ParsedDelivery, asyncio.Future[Receipt]]] = []
-        self._storing: asyncio.Task[None] | None = None
+        self._writes = SharedWrites(self._backend)
         self._listening: asyncio.Task[None] | None = None
 
     def __rsgi_init__(self, *_: object) -> None:
@@ -92,30 +86,10 @@ class Front:
         if body and len(body) > webhook.IN_MEMORY:
             found = await asyncio.to_thread(webhook.read, self._backend, headers, body)
         else:
-            found = webhook.read(self._backend, headers, body)
-        receipt = found if isinstance(found, Receipt) else await self._store(found)
+            found = webhook.read(self._backend, headers, body, self._writes.live_threads)
+        receipt = found if isinstance(found, Receipt) else await self._writes.store(found)
         self._backend.deliveries[receipt.outcome] += 1
         return receipt
-
-    def _store(self, parsed: ParsedDelivery) -> asyncio.Future[Receipt]:
-        receipt: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
-        self._unstored.append((parsed, receipt))
-        if self._storing is None or self._storing.done():
-            self._storing = asyncio.create_task(self._store_batches())
-        return receipt
-
-    async def _store_batches(self) -> None:
-        """Whatever arrives during one write shares the next."""
-        while batch := self._unstored[:_DELIVERIES_A_WRITE]:
-            del self._unstored[:_DELIVERIES_A_WRITE]
-            receipts = await webhook.store_from_loop(
-                self._backend, self._line, [parsed for parsed, _ in batch]
-            )
-            for (_, waiting), receipt in zip(batch, receipts, strict=True):
-                if not waiting.done():
-                    waiting.set_result(receipt)
-            if len(batch) > 1:
-                await asyncio.sleep(_GATHER_FOR)
 
     async def _pass_on(self, scope: Scope, exchange: Exchange) -> FlaskResponse:
         body = await self._bodies.read(scope.headers, exchange, LARGEST_REQUEST)

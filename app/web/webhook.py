@@ -18,7 +18,7 @@ from app.github.deliveries import (
     delivery_id,
     read_delivery,
 )
-from app.github.parsed import ParsedDelivery
+from app.github.parsed import LiveThreads, ParsedDelivery
 from app.logs import failure
 from app.store.connection import LoopConnection
 from app.store.errors import StoreError
@@ -42,7 +42,7 @@ class Receipt(NamedTuple):
 
 
 _STORED = Receipt("stored", STORED, b"stored\n")
-_IGNORED = Receipt("ignored", 200, b"nothing to do\n")
+IGNORED = Receipt("ignored", 200, b"nothing to do\n")
 
 
 def _problem(problem: Problem) -> Receipt:
@@ -72,12 +72,14 @@ class Upload:
         self._file.close()
 
 
-def read(backend: Backend, headers: Headers, body: bytes | None) -> ParsedDelivery | Receipt:
+def read(
+    backend: Backend, headers: Headers, body: bytes | None, live_threads: LiveThreads = None
+) -> ParsedDelivery | Receipt:
     """What to store, or the receipt if there is nothing."""
     try:
         if body is None:
             raise Rejected(413, "too-large", "A delivery is at most 25 MB.")
-        return read_delivery(backend.settings, headers, body) or _IGNORED
+        return read_delivery(backend.settings, headers, body, live_threads) or IGNORED
     except Rejected as rejection:
         log.warning("a delivery was rejected", delivery=delivery_id(headers), why=str(rejection))
         return _problem(Problem(rejection.status, rejection.code, str(rejection)))
@@ -104,7 +106,7 @@ def _receiver(backend: Backend) -> Receiver:
 
 
 def _receipts(fresh: list[bool]) -> list[Receipt]:
-    return [_STORED if each else _IGNORED for each in fresh]
+    return [_STORED if each else IGNORED for each in fresh]
 
 
 def _turn_away(backend: Backend, batch: Sequence[ParsedDelivery], error: Exception) -> list[Receipt]:
