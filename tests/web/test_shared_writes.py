@@ -13,6 +13,9 @@ def test_in_a_flood_only_talk_that_no_run_can_hear_is_kept_from_the_store(new_st
     stack = new_stack().start()
     running = stack.add_issue()
     unread, idle = (stack.add_issue(running.repository) for _ in range(2))
+    # It has no run, but "resume" gets a hint there.
+    pausing_all = stack.add_issue()
+    assert pausing_all.comment("/pause all").reaction == "+1"
     pull_request = stack.add_pull_request(running.repository)
     running.start_run()
     assert running.call("PUT", "pull-request", {"number": pull_request.number}).status == 200
@@ -35,5 +38,6 @@ def test_in_a_flood_only_talk_that_no_run_can_hear_is_kept_from_the_store(new_st
     live = asyncio.run(after_a_flood())
 
     assert read(idle, "stop", live) == webhook.IGNORED
-    for issue, body in ((idle, "/pause"), (running, "stop"), (unread, "stop"), (pull_request, "stop")):
+    kept = {idle: "/pause", running: "stop", unread: "stop", pull_request: "stop", pausing_all: "resume"}
+    for issue, body in kept.items():
         assert read(issue, body, live).arrival.number == issue.number
