@@ -49,6 +49,7 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "latency": versus.latency,
     "crowd": crowd.crowd,
     "ordinary": versus.ordinary,
+    "talk": versus.ordinary_beside_runs,
     "stored": versus.stored,
     "sigkill": versus.sigkill,
     "scaling": versus.scaling,

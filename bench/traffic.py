@@ -148,7 +148,9 @@ class Traffic:
         text = {"steer": f" {prose(self._dice)}", "redo": f" plan {prose(self._dice)}"}
         return f"/{verb}{text.get(verb, '')}"
 
-    def ordinary(self, count: int) -> Batch:
+    def ordinary(self, count: int, *, runs: bool = False) -> Batch:
         issues, dice = self._github.add_issues(self.side.repository, -(-count // 4)), self._dice
+        if runs:
+            self.side.start_runs(issues[::_RUN_EVERY])
         bodies = (dice.choice(_ORDINARY).format(prose(dice)) for _ in range(count))
         return self.write([Draft(dice.choice(issues), body, dice.choice(PEOPLE)) for body in bodies])

@@ -100,7 +100,7 @@ def latency(plan: Plan) -> Iterator[Row]:
 
 
 def ordinary(plan: Plan) -> Iterator[Row]:
-    """Comments that hold no directive, by people who may steer."""
+    """Comments that hold no directive, by people who may steer, on issues that have no run."""
     with Arena() as arena:
         sides = [Steersman(arena), Probot(arena), Floor(arena)]
         # Nothing is kept of them, so a repeat costs what a new one does.
@@ -117,6 +117,25 @@ def ordinary(plan: Plan) -> Iterator[Row]:
             )
     yield Row("Ordinary comments", "requests/s", tally["rate"], better(2.5))
     yield Row("CPU an ordinary comment", "µs", tally["cpu"])
+    yield from tally.apparatus()
+
+
+def ordinary_beside_runs(plan: Plan) -> Iterator[Row]:
+    """Ordinary comments where a fifth of the issues have runs. Steersman stores what is said on those."""
+    with Arena() as arena:
+        sides, count = [Steersman(arena), Probot(arena)], plan.size(2000)
+        traffic, tally = {side: Traffic(side) for side in sides}, Tally(sides)
+        for side in sides:
+            wire.flood(side.ports, traffic[side].ordinary(count).requests * 3, expect=[200])
+        for side in plan.turns(sides):
+            # New comments each round, since a stored one that comes again is only recognised.
+            requests = traffic[side].ordinary(count, runs=True).requests
+            side.settle()
+            with metered(side) as usage:
+                wire.flood(side.ports, requests, expect=[200, 202])
+            tally.add_usage(side, usage, count)
+            side.settle()
+    yield Row("Ordinary comments, a fifth on issues with runs", "requests/s", tally["rate"], better(2.5))
     yield from tally.apparatus()
 
 
