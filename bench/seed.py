@@ -85,8 +85,14 @@ class Seeder:
         return issues
 
     def open_runs(self, count: int) -> list[str]:
-        """Each is in step 1."""
-        return self._new_issues(count, lambda change: transition(change, Report()))
+        """Each is in step 1, and may repeat its first phase as often as a measure asks."""
+        request = RunRequest(max_loops=1000)
+
+        def start(change: Change) -> None:
+            lifecycle.put_run(change, request)
+            transition(change, Report())
+
+        return self._new_issues(count, start)
 
     def paused_runs(self, count: int) -> list[str]:
         """Each has an orchestrator that knows of the pause."""

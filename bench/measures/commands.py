@@ -23,7 +23,7 @@ def next_step(side: Steersman, issue: str) -> Callable[[], float]:
 
     def once() -> float:
         step = next(steps)
-        command = [CLIENT, "next", issue, "--finished", str(step), "--next", "plan"]
+        command = [CLIENT, "next", issue, "--finished", str(step), "--next", "plan", "--wait", "1m"]
         elapsed, output = run_time(command, side.client_environment)
         require(json.loads(output)["step"] == step + 1, f"`steersman next` printed {output[:300]!r}.")
         return elapsed
