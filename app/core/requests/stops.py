@@ -1,6 +1,6 @@
 """What holds a run without its having asked: a pause, an abort, or a runner or a step that went silent."""
 
-from typing import ClassVar
+from typing import ClassVar, Generic, TypeVar
 
 from app.core import messages
 from app.core.model.change import Change, Context
@@ -11,18 +11,24 @@ from app.core.requests.request import OpenRequest
 
 OPTIONAL_NOTE = "Note for the agent (optional)"
 
+M = TypeVar("M", bound=Mark)
 
-class Paused(OpenRequest):
-    kind: ClassVar[Kind] = "paused"
-    title = "Paused"
-    blocks = "agent"
-    stops_the_issue = True
 
-    def __init__(self, state: IssueState, mark: Mark) -> None:
+class _Marked(OpenRequest, Generic[M]):
+    """A stop that a person gave, which its mark names and dates."""
+
+    def __init__(self, state: IssueState, mark: M) -> None:
         self.state, self.mark, self.id, self.by = state, mark, stop_id(mark), mark.by
 
     def since(self, context: Context) -> float:
         return self.mark.position.at - context.clock_offset
+
+
+class Paused(_Marked[Mark]):
+    kind: ClassVar[Kind] = "paused"
+    title = "Paused"
+    blocks = "agent"
+    stops_the_issue = True
 
     def what(self) -> str:
         return f"{self.title} by {self.by}."
@@ -43,19 +49,13 @@ class Aborted(Paused):
     title = "Aborted"
 
 
-class RepositoryPaused(OpenRequest):
+class RepositoryPaused(_Marked[RepositoryMark]):
     """Of the same kind as any pause, so that whatever waits out one waits out the other."""
 
     kind = "paused"
     title = "Repository paused"
     blocks = "agent"
     stops_the_repository = True
-
-    def __init__(self, state: IssueState, mark: RepositoryMark) -> None:
-        self.state, self.mark, self.id, self.by = state, mark, stop_id(mark), mark.by
-
-    def since(self, context: Context) -> float:
-        return self.mark.position.at - context.clock_offset
 
     def what(self) -> str:
         return f"{self.by} paused every run in the repository, {messages.where_paused(self.mark)}."
