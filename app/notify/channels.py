@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from app.core.text.escape import printable
+from app.core.text.escape import ellipsized, printable
 from app.notify.errors import NotSent
 from app.settings.channels import Channel
 
@@ -26,7 +26,7 @@ def destination(name: str) -> str:
 def inert(text: str, limit: int) -> str:
     """Someone's words on one line, unable to mention anyone, format anything or hide a link."""
     line = " ".join(printable(text).split())
-    line = line if len(line) <= limit else f"{line[: limit - 1]}…"
+    line = ellipsized(line, limit)
     return _EMPHASIS.sub("＿", line.translate(_LOOK_ALIKES)).replace("://", ":∕∕")
 
 

@@ -8,6 +8,7 @@ from app.core.model.change import LONGEST_QUOTE, Change, Verdict, accepted, over
 from app.core.model.ids import stop_id
 from app.core.model.inputs import Directive, Position
 from app.core.model.state import IssueState, RepositoryMark
+from app.core.text.escape import ellipsized
 
 
 def _mark(change: Change, given: Directive) -> RepositoryMark:
@@ -20,7 +21,7 @@ def _mark(change: Change, given: Directive) -> RepositoryMark:
         position=position,
         by=given.author.login,
         source=given.source,
-        text=note if len(note) <= LONGEST_QUOTE else note[: LONGEST_QUOTE - 1] + "…",
+        text=ellipsized(note, LONGEST_QUOTE),
         number=given.source.thread.number if given.source else change.context.number,
         surface=given.surface,
     )

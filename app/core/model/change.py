@@ -12,6 +12,7 @@ from app.core.model.inputs import AFTER_ANY_COMMENT, IssueKey, Position, Reposit
 from app.core.model.policy import Policy, Surface
 from app.core.model.state import NO_MARKS, IssueState, RepositoryMarks, Request, Run, Said
 from app.core.model.teams import NO_TEAMS, Teams
+from app.core.text.escape import ellipsized
 
 REPLIES_PER_HOUR = 30
 LONGEST_QUOTE = 1000
@@ -193,7 +194,7 @@ class Change:
 
     def quote(self, text: str, source: Source | None = None, phases: tuple[str, ...] = ()) -> None:
         """Keep these words with the event that has just been recorded."""
-        start = text if len(text) <= LONGEST_QUOTE else text[: LONGEST_QUOTE - 1] + "…"
+        start = ellipsized(text, LONGEST_QUOTE)
         self.events[-1].words = Words(text=start, phases=phases, source=source)
 
     def deliver(self, said: Said) -> None:

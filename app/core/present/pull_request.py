@@ -8,7 +8,7 @@ from app.core.model.ids import digest
 from app.core.model.state import IssueState, Run
 from app.core.present import prose
 from app.core.steps.task import approved
-from app.core.text.escape import printable
+from app.core.text.escape import ellipsized, printable
 from app.core.text.units import money
 
 _LONGEST_TITLE = 256
@@ -35,7 +35,7 @@ def title(given: str | None, state: IssueState, run: Run, context: Context) -> s
     frozen = run.task.issue.title if run.task.issue else state.title
     line = " ".join(printable(((given or "").strip() or frozen or "")[: 4 * _LONGEST_TITLE]).split())
     line = _closing_nothing(line or f"Work on issue {context.number}")
-    return line if len(line) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 1] + "…"
+    return ellipsized(line, _LONGEST_TITLE)
 
 
 def body(given: str | None, run: Run, context: Context) -> str:

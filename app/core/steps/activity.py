@@ -6,7 +6,7 @@ from app.core.model.activity import Activity
 from app.core.model.change import Change, Conflict, Context
 from app.core.model.state import IssueState
 from app.core.requests.obstacles import own_obstacle
-from app.core.text.escape import printable
+from app.core.text.escape import ellipsized, printable
 
 QUIET_AFTER = 30 * 60
 _LONGEST_TOOL = 80
@@ -28,7 +28,7 @@ def log_text(text: str) -> str:
 
 def tool_name(text: str) -> str:
     name = " ".join(log_text(text[: 10 * _LONGEST_TOOL]).split())
-    return name if len(name) <= _LONGEST_TOOL else name[: _LONGEST_TOOL - 1] + "…"
+    return ellipsized(name, _LONGEST_TOOL)
 
 
 def _latest(state: IssueState, context: Context) -> Activity | None:

@@ -50,6 +50,11 @@ def without_unprintable(text: str) -> str:
     return _UNPRINTABLE.sub("", _LINE_END.sub("\n", text))
 
 
+def ellipsized(text: str, limit: int) -> str:
+    """At most `limit` characters, of which the last is an ellipsis if there were more."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def cut(text: str, limit: int) -> str:
     """The printable text in at most `limit` characters. If that is not all of it, it ends by saying so."""
     shown = printable(text[: 2 * limit])
