@@ -4,60 +4,65 @@ difflib takes quadratic time or worse on repetitive text. This is one pass of pa
 occur once in each version anchor the rest. The result is always right, and only sometimes not the shortest.
 """
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from app.core.text.escape import printable, wrapped
 
 _PHONE_WIDTH = 34
 
 
-class DiffLine(NamedTuple):
-    sign: Literal["+", "-", " "]
-    text: str
+Sign = Literal["+", "-", " "]
+# Lines that follow each other and share a sign.
+Stretch = tuple[Sign, list[str]]
 
 
-def compare(old: str, new: str) -> list[DiffLine]:
+def compare(old: str, new: str) -> Iterator[Stretch]:
+    """Some stretches are empty."""
     before, after = old.split("\n"), new.split("\n")
-    lines: list[DiffLine] = []
-    i = j = 0
-    for next_i, next_j in _anchors(before, after):
-        old_part, new_part = before[i:next_i], after[j:next_j]
-        lines += (
-            [DiffLine(" ", text) for text in old_part]
-            if old_part == new_part
-            else _between(old_part, new_part)
-        )
+    shown = i = j = 0
+    for next_i, next_j in [*_anchors(before, after), (len(before), len(after))]:
+        if (old_part := before[i:next_i]) != (new_part := after[j:next_j]):
+            head = _alike(old_part, new_part)
+            tail = _alike(old_part[head:][::-1], new_part[head:][::-1])
+            yield " ", before[shown : i + head]
+            yield "-", before[i + head : (shown := next_i - tail)]
+            yield "+", after[j + head : next_j - tail]
         i, j = next_i, next_j
-    return [*lines, *_between(before[i:], after[j:])]
+    yield " ", before[shown:]
 
 
-def hunks(lines: list[DiffLine]) -> list[list[DiffLine]]:
-    """The changes, each with a line of context on both sides. Blank lines are left out."""
-    lines = [line for line in lines if line.text.strip()]
-    near = {index + step for index, line in enumerate(lines) if line.sign != " " for step in (-1, 0, 1)}
-    runs = groupby(enumerate(lines), lambda numbered: numbered[0] in near)
-    return [[line for _, line in run] for shown, run in runs if shown]
+def hunks(old: str, new: str) -> Iterator[list[Stretch]]:
+    """The printable changes, each with a line of context on both sides. Blank lines are left out."""
+    hunk: list[Stretch] = []
+    same: list[str] = []
+    for sign, lines in compare(printable(old), printable(new)):
+        if sign == " ":
+            same += filter(str.strip, lines)
+        elif changed := list(filter(str.strip, lines)):
+            if hunk and len(same) > 2:
+                yield [*hunk, (" ", same[:1])]
+                hunk = []
+            hunk += (" ", same if hunk else same[-1:]), (sign, changed)
+            same = []
+    if hunk:
+        yield [*hunk, (" ", same[:1])]
 
 
-def as_text(old: str, new: str) -> str:
-    """The hunks, so narrow that no change is off the edge of a phone."""
-    return "\n\n".join(
-        "\n".join(f"{sign} {part}" for sign, text in hunk for part in wrapped(text, _PHONE_WIDTH))
-        for hunk in hunks(compare(printable(old), printable(new)))
-    )
-
-
-def _between(before: list[str], after: list[str]) -> Iterator[DiffLine]:
-    head = _alike(before, after)
-    tail = _alike(before[head:][::-1], after[head:][::-1])
-    yield from (DiffLine(" ", text) for text in before[:head])
-    yield from (DiffLine("-", text) for text in before[head : len(before) - tail])
-    yield from (DiffLine("+", text) for text in after[head : len(after) - tail])
-    yield from (DiffLine(" ", text) for text in after[len(after) - tail :])
+def as_text(old: str, new: str, longest: float = math.inf) -> str:
+    """The hunks, so narrow that no change is off the edge of a phone. It ends with the one that passes `longest`."""
+    drawn: list[str] = []
+    for hunk in hunks(old, new):
+        parts = [
+            f"{sign} {part}" for sign, lines in hunk for line in lines for part in wrapped(line, _PHONE_WIDTH)
+        ]
+        drawn.append("\n".join(parts))
+        if (longest := longest - len(drawn[-1])) < 0:
+            break
+    return "\n\n".join(drawn)
 
 
 def _alike(one: list[str], other: list[str]) -> int:
@@ -69,14 +74,16 @@ def _anchors(before: list[str], after: list[str]) -> list[tuple[int, int]]:
     """The longest run of lines that are unique in both versions and in the same order."""
     in_before, in_after = Counter(before), Counter(after)
     places = {text: j for j, text in enumerate(after) if in_before[text] == in_after[text] == 1}
+    pairs = [(i, places[text]) for i, text in enumerate(before) if text in places]
+    if [j for _, j in pairs] == list(places.values()):
+        return pairs  # No line has moved.
     # ends[n] is the lowest place at which a rising run of n + 1 lines can end.
     ends: list[int] = []
     previous: dict[int, tuple[int, int | None]] = {}
-    for i, text in enumerate(before):
-        if (j := places.get(text)) is not None:
-            length = bisect_left(ends, j)
-            previous[j] = (i, ends[length - 1] if length else None)
-            ends[length : length + 1] = [j]
+    for i, j in pairs:
+        length = bisect_left(ends, j)
+        previous[j] = (i, ends[length - 1] if length else None)
+        ends[length : length + 1] = [j]
     anchors, last = [], ends[-1] if ends else None
     while last is not None:
         anchors.append((previous[last][0], last))

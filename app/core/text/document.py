@@ -6,22 +6,26 @@ source. So a reader sees every word, and the text can go on to later steps as it
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, groupby, islice
+from itertools import dropwhile, islice
 from typing import Any, Literal, NamedTuple
 
 import pyromark
 from msgspec import Struct
+from msgspec.structs import replace
+from pyromark.event import Range
 
 from app.core.text.escape import is_web_url, printable
 
 DEEPEST = 16  # open nodes, of which a level of a list takes two
 MOST_COLUMNS = 30
 MOST_EVENTS = 25_000  # a plan of 60,000 characters makes about 9,000
+_PART = 1000  # bytes
 
 Style = Literal["strong", "em", "del"]
 
 
-class Span(NamedTuple):
+# Structs, since a long plan makes thousands, and a named tuple takes five times as long.
+class Span(Struct, frozen=True, gc=False):
     text: str
     # A link's text is its address, so that it cannot hide where it leads.
     kind: Literal["text", "code", "link"] = "text"
@@ -31,35 +35,35 @@ class Span(NamedTuple):
 Line = list[Span]
 
 
-class Paragraph(NamedTuple):
+class Paragraph(Struct):
     lines: list[Line]
 
 
-class Heading(NamedTuple):
+class Heading(Struct):
     level: int
     line: Line
 
 
-class Code(NamedTuple):
+class Code(Struct):
     text: str
     language: str = "text"
 
 
-class Quote(NamedTuple):
+class Quote(Struct):
     blocks: list["Block"]
 
 
-class Items(NamedTuple):
+class Items(Struct):
     start: int | None  # None for bullets
     items: list[list["Block"]]
 
 
-class Table(NamedTuple):
+class Table(Struct):
     alignments: tuple[str, ...]
     rows: list[list[Line]]  # the header comes first
 
 
-class Rule(NamedTuple):
+class Rule(Struct):
     pass
 
 
@@ -84,16 +88,23 @@ _ONLY_MARKS = re.compile(rb"[\s>*_~#|:=+`\\\[<-]*+")
 _ITEM_NUMBER = re.compile(rb"[\s>]*+\d++[.)]")
 _URL = re.compile(r"https?://[!#-;=?-~]*[\w/#=]", re.ASCII)
 _BREAK = Span("\n")
+_BLOCKS = frozenset({"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "BlockQuote", "List", "Table", "Rule"})
 
 
-class _Node(Struct, gc=False):
-    """One of the parser's elements, with the bytes of the source that it came from."""
+class Part(NamedTuple):
+    """Blocks that look the same without those around them."""
+
+    blocks: list[Block]
+    source: str
+
+
+class _Element(Struct, gc=False):
+    """One that the parser has opened, with the bytes of the source that it spans."""
 
     name: str
     detail: Any
     start: int
     end: int
-    children: list["_Node"]
 
 
 class _Unshowable(Exception):
@@ -101,20 +112,20 @@ class _Unshowable(Exception):
 
 
 def parse(text: str) -> list[Block]:
-    source = printable(text)
-    reader = _Reader(source.encode())
-    blocks: list[Block] = []
-    for node in _nodes(source):
-        blocks += reader.source_until(node.start, only_words=True)
-        start = reader.position
-        try:
-            found = reader.blocks([node], 0)
-            reader.skip_to(node.end)
-        except _Unshowable:
-            reader.position = start
-            found = reader.source_until(node.end)
+    return [block for part in parts(text) for block in part.blocks]
+
+
+def parts(text: str) -> Iterator[Part]:
+    """Each is read only when it is asked for. Their sources add up to the printable text."""
+    reader, blocks, start = _Reader(printable(text)), [], 0
+    for found in reader.outermost():
         blocks += found
-    return blocks + reader.source_until(len(reader.source), only_words=True)
+        # How a list is written depends on whether it follows another.
+        if reader.position > start + _PART and found and not isinstance(found[-1], Items):
+            yield Part(blocks, reader.source[start : reader.position].decode())
+            blocks, start = [], reader.position
+    blocks += reader.source_until(len(reader.source), only_words=True)
+    yield Part(blocks, reader.source[start:].decode())
 
 
 def plain(line: Line) -> str:
@@ -125,16 +136,16 @@ def merged(spans: Iterable[Span]) -> Line:
     """With no empty span, and with neighbours that look alike as one. Links stay apart."""
     line: Line = []
     more: list[str] = []
+    last = None
     for span in spans:
-        text, kind, style = span
-        if not text:
+        if not span.text:
             continue
-        if line and line[-1].kind == kind != "link" and line[-1].style == style:
-            more.append(text)
+        if last and last.kind == span.kind != "link" and last.style == span.style:
+            more.append(span.text)
             continue
         if more:
             line[-1], more = _lengthened(line[-1], more), []
-        line.append(span)
+        line.append(last := span)
     if more:
         line[-1] = _lengthened(line[-1], more)
     return line
@@ -144,35 +155,62 @@ def _lengthened(span: Span, more: list[str]) -> Span:
     return Span(span.text + "".join(more), span.kind, span.style)
 
 
-def _nodes(source: str) -> list[_Node]:
-    """The whole blocks that the parser gets through in `MOST_EVENTS`."""
-    path = [_Node("", None, 0, 0, [])]
-    events: Iterator[tuple[Any, pyromark.event.Range]] = _PARSER.events_with_range(source, merge_text=True)
-    for event, where in islice(events, MOST_EVENTS):
-        name, detail = _named(event)
-        if name == "End":
-            path.pop()
-        elif name == "Start":
-            path[-1].children.append(node := _Node(*_named(detail), where["start"], where["end"], []))
-            path.append(node)
-        else:
-            path[-1].children.append(_Node(name, detail, where["start"], where["end"], []))
-    return path[0].children[:-1] if path[1:] else path[0].children
-
-
-def _named(event: str | dict[str, Any]) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else event.popitem()
+def _element(tag: str | dict[str, Any], where: Range) -> _Element:
+    name, detail = (tag, None) if isinstance(tag, str) else tag.popitem()
+    return _Element(name, detail, where["start"], where["end"])
 
 
 class _Reader:
-    """Walks the source along with the nodes, to be sure that only Markdown's own marks go unshown."""
+    """Walks the source along with the parser's events, to be sure that only Markdown's own marks go unshown.
 
-    _BLOCKS = frozenset(
-        {"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "BlockQuote", "List", "Table", "Rule"}
-    )
+    A method that is given an element takes the events up to its end.
+    """
 
-    def __init__(self, source: bytes) -> None:
-        self.source, self.position = source, 0
+    def __init__(self, source: str) -> None:
+        self.source, self.position = source.encode(), 0
+        self._events: Iterator[tuple[Any, Range]] = islice(
+            _PARSER.events_with_range(source, merge_text=True), MOST_EVENTS
+        )
+        # Elements that have begun and not ended.
+        self._open = 0
+
+    def outermost(self) -> Iterator[list[Block]]:
+        """The whole blocks that the parser gets through in `MOST_EVENTS`."""
+        while element := self._inline([], 0, None):
+            start = self.position
+            above = self.source_until(element.start, only_words=True)
+            inside = self.position
+            try:
+                found = self._block(element, 1)
+                self.skip_to(element.end)
+            except _Unshowable:
+                self._pass_over(0)
+                self.position = inside
+                found = self.source_until(element.end)
+            if self._open:
+                self.position = start
+                return
+            yield above + found
+
+    def _pass_over(self, until_open: int) -> list[Any]:
+        """Takes events until only so many elements are open. Returns what the others held."""
+        held = []
+        while self._open > until_open and (taken := next(self._events, None)):
+            name, detail = taken[0].popitem() if isinstance(taken[0], dict) else (taken[0], None)
+            if name in ("Start", "End"):
+                self._open += 1 if name == "Start" else -1
+            else:
+                held.append(detail)
+        return held
+
+    def _children(self) -> Iterator[_Element]:
+        """Of a list, a table or a row."""
+        for event, where in self._events:
+            if "End" in event:
+                self._open -= 1
+                return
+            self._open += 1
+            yield _element(event["Start"], where)
 
     def skip_to(self, position: int) -> None:
         if position > self.position:
@@ -185,128 +223,137 @@ class _Reader:
         self.position = max(self.position, end)
         return [Code(text.strip("\n"))] if text.strip() or not only_words else []
 
-    def take(self, node: _Node) -> str:
-        self.skip_to(node.start)
-        self.position = max(self.position, node.end)
-        return self.source[node.start : node.end].decode()
+    def _take(self, start: int, end: int) -> None:
+        if start > self.position:
+            self.skip_to(start)
+        if end > self.position:
+            self.position = end
 
-    def blocks(self, nodes: list[_Node], depth: int) -> list[Block]:
-        if depth > DEEPEST:
-            raise _Unshowable
+    def _contents(self, depth: int) -> list[Block]:
+        """An item of a tight list has words outside any paragraph."""
         found: list[Block] = []
-        for is_block, run in groupby(nodes, lambda node: node.name in self._BLOCKS):
-            if is_block:
-                found += (block for node in run for block in self._block(node, depth + 1))
-            else:
-                found += self._paragraph(list(run), depth)
-        return found
+        while True:
+            spans: Line = []
+            element = self._inline(spans, depth, None)
+            if spans and (lines := _lines(spans)):
+                found.append(Paragraph(lines))
+            if element is None:
+                return found
+            found += self._block(element, depth + 1)
 
-    def _block(self, node: _Node, depth: int) -> list[Block]:
-        match node.name:
+    def _block(self, element: _Element, depth: int) -> list[Block]:
+        match element.name:
             case "Paragraph":
-                return self._paragraph(node.children, depth)
+                return self._contents(depth)
             case "Heading":
-                return [Heading(int(node.detail["level"][1]), self._line(node.children, depth))]
+                return [Heading(int(element.detail["level"][1]), self._line(depth))]
             case "BlockQuote":
-                return [Quote(self.blocks(node.children, depth))]
+                return [Quote(self._contents(depth))]
             case "List":
-                return [Items(node.detail, [self._item(item, depth + 1) for item in node.children])]
+                return [Items(element.detail, [self._item(item, depth + 1) for item in self._children()])]
             case "Table":
-                return [self._table(node, depth)]
+                return [self._table(element, depth)]
             case "Rule":
                 return [Rule()]
-        return self._code(node, depth)
+        return self._code(element, depth)
 
-    def _item(self, item: _Node, depth: int) -> list[Block]:
+    def _item(self, item: _Element, depth: int) -> list[Block]:
         self.skip_to(item.start)
         if number := _ITEM_NUMBER.match(self.source, self.position, item.end):
             self.position = number.end()
-        return self.blocks(item.children, depth)
+        return self._contents(depth)
 
-    def _table(self, table: _Node, depth: int) -> Table:
-        # The parser fills up short rows, so a small text can make a huge table.
-        if (
-            len(table.detail) > MOST_COLUMNS
-            or len(table.detail) * len(table.children) > table.end - table.start
-        ):
+    def _table(self, table: _Element, depth: int) -> Table:
+        if len(table.detail) > MOST_COLUMNS:
             raise _Unshowable
-        rows = [[self._line(cell.children, depth + 2) for cell in row.children] for row in table.children]
+        rows = [[self._line(depth + 2) for _ in self._children()] for _ in self._children()]
+        # The parser fills up short rows, so a small text can make a huge table.
+        if len(table.detail) * len(rows) > table.end - table.start:
+            raise _Unshowable
         return Table(tuple(each.lower() for each in table.detail), rows)
 
-    def _code(self, node: _Node, depth: int) -> list[Block]:
+    def _code(self, code: _Element, depth: int) -> list[Block]:
         if depth > DEEPEST:
             raise _Unshowable
-        self.take(node)
-        text = "".join(child.detail for child in node.children).strip("\n")
-        info = _one_line(node.detail["Fenced"]).strip() if isinstance(node.detail, dict) else ""
+        self._take(code.start, code.end)
+        text = "".join(self._pass_over(self._open - 1)).strip("\n")
+        info = _one_line(code.detail["Fenced"]).strip() if isinstance(code.detail, dict) else ""
         if not info or _LANGUAGES.fullmatch(info.lower()):
             return [Code(text, info.lower() or "text")]
         return [Paragraph([[Span(info, "code")]]), Code(text)]
 
-    def _paragraph(self, nodes: list[_Node], depth: int) -> list[Block]:
-        runs: list[Line] = [[]]
-        for span in self._spans(nodes, depth, None):
-            if span is _BREAK:
-                runs.append([])
-            else:
-                runs[-1].append(span)
-        lines = [line for run in runs if (line := _tidied(run))]
-        return [Paragraph(lines)] if lines else []
+    def _line(self, depth: int) -> Line:
+        spans: Line = []
+        self._inline(spans, depth, None)
+        return _tidied([Span(" ") if span is _BREAK else span for span in spans])
 
-    def _line(self, nodes: list[_Node], depth: int) -> Line:
-        return _tidied(Span(" ") if span is _BREAK else span for span in self._spans(nodes, depth, None))
-
-    def _spans(self, nodes: list[_Node], depth: int, style: Style | None) -> Iterator[Span]:
+    def _inline(self, spans: Line, depth: int, style: Style | None) -> _Element | None:
+        """Adds to the spans until the open element ends, or until a block begins, which it returns."""
         if depth > DEEPEST:
             raise _Unshowable
-        for node in nodes:
-            if node.name == "Text":
-                self.take(node)
-                text = _one_line(node.detail)
-                yield from _with_addresses(text, style) if "://" in text else (Span(text, "text", style),)
-            elif node.name in _MARK_WIDTHS and (marks := self._marks_in_a_word(node)):
-                mark = Span(marks, "text", style)
-                yield from (mark, *self._spans(node.children, depth + 1, style), mark)
-            elif node.name in _STYLES:
-                # One style at a time, and struck words never look as if they stood.
-                yield from self._spans(
-                    node.children, depth + 1, style if style == "del" else _STYLES[node.name]
-                )
-            elif node.name == "Link" and node.detail["link_type"] == "Inline" and not node.detail["title"]:
-                yield from self._link(node, depth + 1, style)
+        detail: Any
+        for event, where in self._events:
+            name, detail = (event, None) if isinstance(event, str) else event.popitem()
+            if name == "End":
+                self._open -= 1
+                break
+            if name == "Start":
+                self._open += 1
+                if (element := _element(detail, where)).name in _BLOCKS:
+                    return element
+                self._marked(element, spans, depth + 1, style)
+                continue
+            if name == "Rule":
+                return _element(name, where)
+            self._take(start := where["start"], end := where["end"])
+            if name == "Text":
+                text = _one_line(detail)
+                spans += _with_addresses(text, style) if "://" in text else (Span(text, "text", style),)
+            elif name in ("SoftBreak", "HardBreak"):
+                spans.append(_BREAK)
+            elif name == "TaskListMarker":
+                # A real box could be ticked by any writer, which would change what was shown.
+                spans.append(Span("☑ " if detail else "☐ "))
             else:
-                yield from self._leaf(node, style)
+                text = detail if name == "Code" else self.source[start:end].decode()
+                spans.append(Span(_one_line(text), "code", style))
+        return None
 
-    def _marks_in_a_word(self, node: _Node) -> str:
+    def _marked(self, element: _Element, spans: Line, depth: int, style: Style | None) -> None:
+        name, kind = element.name, element.detail["link_type"] if element.name == "Link" else None
+        if name in _MARK_WIDTHS and (marks := self._marks_in_a_word(element)):
+            spans.append(mark := Span(marks, "text", style))
+            self._inline(spans, depth, style)
+            spans.append(mark)
+        elif name in _STYLES:
+            # One style at a time, and struck words never look as if they stood.
+            self._inline(spans, depth, style if style == "del" else _STYLES[name])
+        elif kind == "Inline" and not element.detail["title"]:
+            spans += self._link(element, depth, style)
+        else:
+            self._take(element.start, element.end)
+            self._pass_over(self._open - 1)
+            source = self.source[element.start : element.end].decode()
+            is_address = kind in ("Autolink", "Email")
+            spans.append(
+                _address(source[1:-1], style) if is_address else Span(_one_line(source), "code", style)
+            )
+
+    def _marks_in_a_word(self, element: _Element) -> str:
         """Markdown would swallow those of `src/*/old/*`, `2*3*4`, `key=***` and `__init__.py`."""
-        width = _MARK_WIDTHS[node.name]
-        before = self.source[max(0, node.start - 3) : node.start]
-        if _IN_A_WORD.search(before) or _WORD_GOES_ON.match(self.source, node.end):
-            return self.source[node.start : node.start + width].decode()
+        width = _MARK_WIDTHS[element.name]
+        before = self.source[max(0, element.start - 3) : element.start]
+        if _IN_A_WORD.search(before) or _WORD_GOES_ON.match(self.source, element.end):
+            return self.source[element.start : element.start + width].decode()
         return ""
 
-    def _link(self, node: _Node, depth: int, style: Style | None) -> Iterator[Span]:
-        label, url = list(self._spans(node.children, depth, style)), _one_line(node.detail["dest_url"])
-        self.position = max(self.position, node.end)
+    def _link(self, link: _Element, depth: int, style: Style | None) -> Line:
+        label: Line = []
+        self._inline(label, depth, style)
+        self.position, url = max(self.position, link.end), _one_line(link.detail["dest_url"])
         if plain(label) in ("", url):
-            yield _address(url, style)
-        else:
-            yield from (*label, Span(" (", "text", style), _address(url, style), Span(")", "text", style))
-
-    def _leaf(self, node: _Node, style: Style | None) -> Iterator[Span]:
-        source = self.take(node)
-        match node.name:
-            case "Code":
-                yield Span(_one_line(node.detail), "code", style)
-            case "SoftBreak" | "HardBreak":
-                yield _BREAK
-            case "TaskListMarker":
-                # A real box could be ticked by any writer, which would change what was shown.
-                yield Span("☑ " if node.detail else "☐ ")
-            case "Link" if node.detail["link_type"] in ("Autolink", "Email"):
-                yield _address(source[1:-1], style)
-            case _:
-                yield Span(_one_line(source), "code", style)
+            return [_address(url, style)]
+        return [*label, Span(" (", "text", style), _address(url, style), Span(")", "text", style)]
 
 
 def _with_addresses(text: str, style: Style | None) -> Iterator[Span]:
@@ -326,13 +373,25 @@ def _one_line(text: str) -> str:
     return printable(text).replace("\n", " ")
 
 
-def _tidied(spans: Iterable[Span]) -> Line:
+def _lines(spans: Line) -> list[Line]:
+    runs: list[Line] = [[]]
+    for span in spans:
+        if span is _BREAK:
+            runs.append([])
+        else:
+            runs[-1].append(span)
+    return [line for run in runs if (line := _tidied(run))]
+
+
+def _tidied(spans: Line) -> Line:
+    if len(spans) == 1 and spans[0].text.strip() == spans[0].text != "":
+        return spans
     line = merged([Span(span.text, "text", span.style) if span.text.isspace() else span for span in spans])
     while line and line[-1].text.isspace():
         line.pop()
     if line and line[-1].text[-1].isspace():
-        line[-1] = line[-1]._replace(text=line[-1].text.rstrip())
+        line[-1] = replace(line[-1], text=line[-1].text.rstrip())
     if line and line[0].text[0].isspace():
         line = list(dropwhile(lambda span: span.text.isspace(), line))
-        line[0] = line[0]._replace(text=line[0].text.lstrip())
+        line[0] = replace(line[0], text=line[0].text.lstrip())
     return line

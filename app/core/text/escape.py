@@ -12,11 +12,15 @@ _WIDTH = 88  # about what a comment shows of a code block without scrolling
 _WRAP = "⤸"
 
 _JOINERS, _SELECTORS = "\u200c\u200d", "\ufe00-\ufe0f\U000e0100-\U000e01ef"
-# Emoji and several scripts are spelled with joiners and variation selectors, so those stay where they can mean that.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f"
+_SUSPECT = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
     "\u3164\ud800-\udfff\ufeff\uffa0\ufff0-\ufffb\ufffe\uffff\U0001d173-\U0001d17a\U000e0000-\U000e00ff"
     f"{_JOINERS}{_SELECTORS}]"
+)
+_PLAIN = bytes([9, 10, *range(32, 127)])
+# Emoji and several scripts are spelled with joiners and variation selectors, so those stay where they can mean that.
+_UNPRINTABLE = re.compile(
+    f"{_SUSPECT.pattern}"
     f"(?<![^\x00-\x7f{_JOINERS}][{_JOINERS}])(?<![^\x00-\x7f{_JOINERS}{_SELECTORS}][{_SELECTORS}])(?<![#*0-9]\ufe0f)"
     f"[{_JOINERS}{_SELECTORS}]*"
 )
@@ -41,6 +45,11 @@ _WEB_URL = re.compile(r"https?://[a-z0-9][a-z0-9._-]*(?::[0-9]+)?(?:[/?#]\S*)?",
 def printable(text: str) -> str:
     """The text with `\\n` line ends, and its control, bidi and hidden characters spelled out."""
     if text.isascii() and text.isprintable():
+        return text
+    # Dropping the plain characters is ten times as fast as searching them.
+    if not _SUSPECT.search(
+        text.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
+    ):
         return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_END.sub("\n", text))
 
@@ -124,7 +133,7 @@ def wrapped(line: str, width: int) -> list[str]:
     if len(line) <= width:
         return [line]
     # Not textwrap, which takes quadratic time over one long word.
-    return [part.rstrip() for part in re.findall(rf".{{1,{width}}}(?:\s+|$)|.{{{width}}}", line)]
+    return list(map(str.rstrip, re.findall(rf".{{1,{width}}}(?:\s+|$)|.{{{width}}}", line)))
 
 
 def _without_markers(text: str) -> str:

@@ -326,6 +326,20 @@ def test_an_excerpt_fills_its_room_and_counts_what_is_missing(draw):
     assert draw("x" * 9000, 4000).lines_left_out == 1
 
 
+@pytest.mark.parametrize("piece", ["Line @{}\n\n", "- Line @{}\n\n", "- Line @{}\n- a\n\n* b\n\n___\n\n"])
+@pytest.mark.parametrize("lacking", [1, 700, 2500])
+def test_a_comment_is_cut_only_if_the_whole_does_not_fit_and_then_shows_its_start(piece, lacking):
+    text = "".join(map(piece.format, range(400)))
+    whole = prose.to_github(text, ROOM)
+    assert prose.to_github(text, len(whole.text)) == whole
+    assert on_github(whole.text).tags.count("ul") == Page(prose.to_html(text)).tags.count("ul")
+
+    shown = prose.to_github(text, room := len(whole.text) - lacking)
+    start = shown.text.removesuffix("…").rstrip(">\n ")
+    assert 0.94 * room < len(shown.text) <= room and whole.text.startswith(start)
+    assert shown.lines_left_out == sum(line != ">" for line in whole.text[len(start) :].split("\n")[1:])
+
+
 @pytest.mark.parametrize("piece", ["- a\n", "a\n\n", ">", "*a* ", "|a" * 40 + "\n" + "|-" * 40 + "\n"])
 def test_past_the_limits_of_nesting_and_size_the_text_is_shown_as_it_was_written(piece):
     text = piece * (59_000 // len(piece)) + SECRET

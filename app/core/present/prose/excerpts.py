@@ -16,11 +16,25 @@ class Excerpt(NamedTuple):
 def excerpt(text: str, draw: Callable[[str], str], size: Callable[[str], int], room: int) -> Excerpt:
     """The drawing of as much of the text's start as fits."""
     # Drawing seldom makes a text much shorter, so a far longer one is not worth trying.
-    too_long = min(len(text), 4 * room)
-    too_large = size(whole := draw(text[:too_long]))
-    if too_large <= room:
-        return Excerpt(whole, _count_lines(text[too_long:]))
-    fitting, used, drawn = 0, 0, ""
+    for reach in (room + room // 4, 4 * room):
+        if (taken := size(drawn := draw(start := text[:reach]))) > room:
+            drawn, end = shortened(start, taken, draw, size, room)
+            return Excerpt(drawn, count_lines(text[end:]))
+        if start == text:
+            break
+    return Excerpt(drawn, count_lines(text[reach:]))
+
+
+def shortened(
+    text: str,
+    too_large: int,
+    draw: Callable[[str], str],
+    size: Callable[[str], int],
+    room: int,
+    least: str = "",
+) -> tuple[str, int]:
+    """For a text whose drawing is `too_large`: that of a start which fits, or else `least`, and where it ends."""
+    too_long, fitting, used, drawn = len(text), 0, size(least), least
     while used < 0.95 * room and too_long - fitting > max(1, room // 32):
         # Aimed a little short, and never so near either end that the search crawls.
         share = min(max((0.98 * room - used) / (too_large - used), 0.1), 0.95)
@@ -31,14 +45,20 @@ def excerpt(text: str, draw: Callable[[str], str], size: Callable[[str], int], r
             fitting, used, drawn = end, taken, attempt
         else:
             too_long, too_large = end, taken
-    return Excerpt(drawn, _count_lines(text[fitting:]))
+    return drawn, fitting
 
 
-def _count_lines(text: str) -> int:
-    return sum(bool(line.strip()) for line in text.split("\n"))
+def count_lines(text: str) -> int:
+    return _count_filled(text.split("\n"))
+
+
+def _count_filled(lines: list[str]) -> int:
+    return len(list(filter(str.strip, lines)))
 
 
 def changes_in_words(old: str, new: str) -> str:
-    counts = Counter[str](line.sign for line in compare(old, new) if line.text.strip())
+    counts = Counter[str]()
+    for sign, lines in compare(old, new):
+        counts[sign] += _count_filled(lines)
     parts = [(counts[sign], verb) for sign, verb in (("+", "added"), ("-", "removed")) if counts[sign]]
     return ", ".join(f"{n:,} line{'s' * (n != 1)} {verb}" for n, verb in parts) or "nothing"

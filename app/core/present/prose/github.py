@@ -5,7 +5,7 @@ import unicodedata
 from itertools import groupby
 from urllib.parse import unquote
 
-from app.core.present.prose.excerpts import Excerpt, excerpt
+from app.core.present.prose.excerpts import Excerpt, count_lines, excerpt, shortened
 from app.core.present.prose.inert import with_code
 from app.core.text import escape
 from app.core.text.diff import as_text
@@ -21,6 +21,7 @@ from app.core.text.document import (
     Table,
     merged,
     parse,
+    parts,
     plain,
 )
 
@@ -28,13 +29,21 @@ _WORD = re.compile(r"[!-~]+")
 # GitHub finds these after rendering, so a backslash does not stop them: mentions, references, addresses,
 # commits, emoji (some are images), alerts, and mathematics (which can hide text). A price is no formula.
 _LIVE = re.compile(
-    r"@[!-~]|#\d|gh-\d|://|www\.|(?=\d{0,39}[a-f])(?=[a-f]{0,39}\d)[0-9a-f]{7}"
-    r"|:(?!\d\d:)[\w+-]{1,40}:|\[!|\\|\$(?!\d)|[^\s(~]\$",
+    r"@[!-~]|#\d|gh-\d|://|www\.|[0-9a-f]{7}(?<=(?=\d{0,39}[a-f])(?=[a-f]{0,39}\d).{7})"
+    r"|:(?!\d\d:)[\w+-]{1,40}:|\[!|\\|\$(?!\d)|\$(?<=[^\s(~].)",
     re.IGNORECASE | re.ASCII,
 )
 # A link to one of these leaves a note on it, whichever host GitHub runs on.
 _REFERENCE = re.compile(r"/(?:issues|pulls?|discussions|commits?)/", re.IGNORECASE)
-_MARK = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|!$|(?<=<)!")
+# It opens with a set of characters, for which the search is ten times as fast as for alternatives.
+_MARK = re.compile(
+    r"""[\\`*\[\]<~|&_!]
+    (?<!&(?!\#?\w{1,32};))    # only an ampersand that opens an entity
+    (?<![^\W_]_(?=[^\W_]))    # no underscore inside a word
+    (?<!(?<!<)!(?!$))         # only an exclamation mark that could open a comment or an image
+    """,
+    re.VERBOSE,
+)
 _OPENS_A_BLOCK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>#+=:-]))")
 _MARKS = {"strong": "**", "em": "_", "del": "~~"}
 _ALIGNMENTS = {"none": "-", "left": "-", "center": ":-:", "right": "-:"}
@@ -42,11 +51,30 @@ _SHELLS = ("bash", "console", "sh", "shell", "zsh")
 
 
 def to_github(text: str, room: int) -> Excerpt:
-    return excerpt(text, lambda start: "\n".join(_quoted(parse(start))), len, room)
+    """Part by part, so that only the one that does not fit is drawn again."""
+    text, shown, read = escape.printable(text), "", 0
+    for part in parts(text[: 4 * room]):
+        if len(longer := _continued(shown, part.blocks)) > room:
+            break
+        shown, read = longer, read + len(part.source)
+    else:
+        return Excerpt(shown, count_lines(text[read:]))
+
+    def draw(start: str) -> str:
+        return _continued(shown, parse(start))
+
+    least = marked if shown and len(marked := draw("…")) <= room else shown
+    drawn, end = shortened(part.source, len(longer), draw, len, room, least)
+    return Excerpt(drawn, count_lines(text[read + end :]))
 
 
 def changes_to_github(old: str, new: str, room: int) -> Excerpt:
     return excerpt(as_text(old, new), lambda start: escape.block(start, "diff"), len, room)
+
+
+def _continued(shown: str, blocks: list[Block]) -> str:
+    lines = _quoted(blocks)
+    return "\n".join([shown, ">", *lines] if shown and lines else lines) or shown
 
 
 def _quoted(blocks: list[Block]) -> list[str]:
@@ -101,16 +129,16 @@ def _line(line: Line, *, in_table: bool = False) -> str:
     # Copied from the page, or mailed as plain text, a line must still not be a directive.
     lead = escape.NOT_A_DIRECTIVE if escape.opens_with_directive(plain(line)) else ""
     if any(map(_refers, line)):
-        line = merged(span._replace(kind="code") if _refers(span) else span for span in line)
+        line = merged(Span(span.text, "code", span.style) if _refers(span) else span for span in line)
     line = with_code(line, _WORD, _LIVE)
     if not any(span.style for span in line):
         return lead + "".join([_span(span, in_table) for span in line])
     line = merged(_with_possible_styles(line))
-    parts = []
+    written = []
     for style, run in groupby(line, lambda span: span.style):
         mark = _MARKS[style] if style else ""
-        parts += [mark, *(_span(span, in_table) for span in run), mark]
-    return lead + "".join(parts)
+        written += [mark, *(_span(span, in_table) for span in run), mark]
+    return lead + "".join(written)
 
 
 def _refers(span: Span) -> bool:
@@ -134,7 +162,7 @@ def _with_possible_styles(line: Line) -> Line:
         before = runs[index - 1][-1] if index else Span(" ")
         after = runs[index + 1][0] if index + 1 < len(runs) else Span(" ")
         possible = not run[0].style or (_may_mark(run[0], before, 0) and _may_mark(run[-1], after, -1))
-        spans += run if possible else [span._replace(style=None) for span in run]
+        spans += run if possible else [Span(span.text, span.kind) for span in run]
     return spans
 
 

@@ -2,9 +2,8 @@
 
 from html import escape
 
-from app.core.text.diff import compare, hunks
+from app.core.text.diff import hunks
 from app.core.text.document import Block, Code, Heading, Items, Line, Paragraph, Quote, Span, Table, parse
-from app.core.text.escape import printable
 
 _DIFF_TAGS = {"+": "ins", "-": "del", " ": "span"}
 
@@ -15,8 +14,8 @@ def to_html(text: str) -> str:
 
 def changes_to_html(old: str, new: str) -> str:
     drawn = "<hr>".join(
-        "".join(_element(_DIFF_TAGS[sign], escape(text)) for sign, text in hunk)
-        for hunk in hunks(compare(printable(old), printable(new)))
+        "".join(_element(_DIFF_TAGS[sign], escape(line)) for sign, lines in hunk for line in lines)
+        for hunk in hunks(old, new)
     )
     return drawn and f'<div class="diff">{drawn}</div>'
 

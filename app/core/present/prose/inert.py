@@ -1,6 +1,7 @@
 """Keeping words from doing anything. GitHub and Telegram both leave code alone, and nothing else."""
 
 import re
+from itertools import filterfalse
 
 from app.core.text.document import Line, Span, merged
 
@@ -11,13 +12,14 @@ _RUN = re.compile(rb"\0+|\x01+")
 def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
     """The line with each live word as code. Words are found across spans, since a style may not survive."""
     text = "".join([span.text if span.kind == "text" else " " * len(span.text) for span in line])
-    if not live.search(text):
+    # Most words are letters alone, and no such word is live.
+    if not live.search(" ".join(filterfalse(str.isalpha, text.split()))):
         return line
     coded = bytearray(len(text))
     for found in word.finditer(text):
-        if live.search(found[0]):
+        if not found[0].isalpha() and live.search(found[0]):
             core = found[0].lstrip(_OPENING).rstrip(_CLOSING)
-            core = core if live.search(core) else found[0]
+            core = core if core == found[0] or live.search(core) else found[0]
             start = found.start() + found[0].index(core)
             coded[start : start + len(core)] = b"\1" * len(core)
     spans, start = [], 0

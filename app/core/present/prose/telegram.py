@@ -44,7 +44,7 @@ def to_telegram(text: str, room: int, most_tags: int = MOST_TAGS) -> Excerpt:
 
 def changes_to_telegram(old: str, new: str, room: int) -> str:
     """One tag. Nothing if the changes do not all fit, as a part of them would mislead."""
-    drawn = _code(Code(as_text(old, new)))
+    drawn = _code(Code(as_text(old, new, room)))
     return drawn if 0 < telegram_length(drawn) <= room else ""
 
 
@@ -110,7 +110,7 @@ def _table(table: Table) -> list[_Row]:
 
 
 def _bold(line: Line) -> Line:
-    return [span if span.style == "del" else span._replace(style="strong") for span in line]
+    return [span if span.style == "del" else Span(span.text, span.kind, "strong") for span in line]
 
 
 def _led(rows: list[_Row], first: str, later: str) -> list[_Row]:
