@@ -1,19 +1,12 @@
-"""Starting programs, and reading what they cost."""
+"""Waiting for programs, and reading what they cost."""
 
-import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 
 import psutil
 
 from bench.figures import require
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def wait_until(look: Callable[[], object], what: str, patience: float = 120, every: float = 0.01) -> None:
@@ -21,31 +14,6 @@ def wait_until(look: Callable[[], object], what: str, patience: float = 120, eve
     while not look():
         require(time.monotonic() < deadline, f"Waited {patience} s for {what}.")
         time.sleep(every)
-
-
-class Program:
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str], log: Path) -> None:
-        self._command, self.environment, self._log = command, dict(environment), log
-        self.start()
-
-    def start(self) -> None:
-        with self._log.open("ab") as log:
-            self.process = subprocess.Popen(
-                self._command,
-                env=self.environment,
-                cwd=self._log.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-
-    def require_running(self) -> None:
-        if self.process.poll() is not None:
-            require(False, f"{' '.join(self._command)} has ended:\n{self._log.read_text()[-2000:]}")
-
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
 
 
 def _with_children(pids: Iterable[int]) -> list[psutil.Process]:

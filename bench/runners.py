@@ -12,8 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from app.cli.local_stack import Process
 from bench.figures import require
-from bench.processes import Program, wait_until
+from bench.processes import wait_until
 from bench.sides import CLIENT, Steersman
 from sandbox import agent
 
@@ -68,17 +69,17 @@ def start_worker(
     pipeline = side.directory / f"{name}.toml"
     pipeline.write_text(f"name = '{name}'\n{top}\n[[phases]]\nname = 'build'\n{phase}")
     log = (folder or side.directory) / f"{name}.log"
-    program = Program(
-        [CLIENT, "work", "--jobs", "4", "--file", str(pipeline)], side.client_environment | variables, log
-    )
-    side.arena.callback(program.kill)
+    command = [CLIENT, "work", "--jobs", "4", "--file", str(pipeline)]
+    process = Process(command, side.client_environment | variables, log).start()
+    side.arena.callback(process.kill)
 
     def is_looking() -> bool:
-        program.require_running()
+        if not process.running:
+            raise process.failure("`steersman work` to start")
         return "Looking for runs" in log.read_text()
 
     wait_until(is_looking, "`steersman work` to start")
-    return psutil.Process(program.process.pid)
+    return psutil.Process(process.popen.pid)
 
 
 class Diary:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from app.cli.local_stack import PEOPLE
 from app.core.comments.parse import read_comment
 from app.core.decide import decide
 from app.core.directives.dispatch import VERBS
@@ -19,7 +20,7 @@ from app.store.intake import Arrival, Entry
 from app.store.issues import Commit
 from app.store.snapshots import Snapshot
 from bench.figures import require
-from bench.sides import PEOPLE, Steersman
+from bench.sides import Steersman
 from bench.traffic import prose
 
 _AT_ONCE = 500

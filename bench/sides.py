@@ -1,14 +1,12 @@
 """The systems under test. Each has a store of its own with the same settings, and all share one sandbox."""
 
-import http.client
 import json
-import os
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,25 +16,20 @@ import psutil
 import requests
 from redis import Redis
 
-from app.cli.private_store import PrivateStore
+from app.cli.local_stack import PEOPLE, UNLIMITED, LocalStack, free_port
 from app.service.steering import Steering
 from app.settings import load_settings
 from app.store import keys
 from app.store.store import Store
 from bench import wire
 from bench.figures import require
-from bench.processes import Program, free_port, wait_until
+from bench.processes import wait_until
 from sandbox import Sandbox
 
-PEOPLE = ("maya", "sam", "noor")
 TOKEN = "bench-token"
 # Seconds for each call to GitHub, where a measure is of what people feel.
 GITHUB_LATENCY = 0.3
-_UNPACED = {
-    f"STEERSMAN_{limit}": "0"
-    for limit in ("GITHUB_WRITES_PER_MINUTE", "GITHUB_WRITES_PER_HOUR", "DIRECTIVES_PER_MINUTE")
-}
-SERVER, CLIENT = (str(Path(sys.executable).with_name(name)) for name in ("steersman-server", "steersman"))
+CLIENT = str(Path(sys.executable).with_name("steersman"))
 PEER = Path(__file__).with_name("peer")
 _FLOOR = (sys.executable, "-I", str(Path(__file__).with_name("floor.py")))
 _AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
@@ -53,75 +46,38 @@ class Arena(ExitStack):
         self.github_pid = sandbox.pid
 
 
-class Side:
-    def __init__(self, arena: Arena, name: str, **variables: str) -> None:
-        self.arena, self.github, self.name = arena, arena.github, name
-        self.directory = Path(arena.enter_context(TemporaryDirectory(prefix="bench-")))
-        self.store = PrivateStore(self.directory)
-        arena.callback(self.store.kill)
+class Side(LocalStack):
+    """With `each` of Steersman's web and worker processes. Only the store is started."""
+
+    def __init__(self, arena: Arena, name: str, each: int = 0, /, **variables: str | None) -> None:
+        directory = Path(arena.enter_context(TemporaryDirectory(prefix="bench-")))
+        super().__init__(directory, arena.github, TOKEN, each, each, **variables)
+        self.arena, self.name = arena, name
+        arena.callback(self.kill)
         self.store.start()
         self.redis = arena.enter_context(Redis.from_url(self.store.url))
-        self.environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self.directory),
-            "STEERSMAN_AUTHORIZED_USERS": ",".join(PEOPLE),
-            **self.github.environment(),
-            **variables,
-        }
         self.repository = self.add_repository()
-        self.ports: list[int] = []
-        self.programs: list[Program] = []
-        self.workers: list[Program] = []
 
     def add_repository(self, suffix: str = "") -> str:
         name = f"acme/{self.directory.name}{suffix}"
         self.github.add_repo(name, collaborators=dict.fromkeys(PEOPLE, "write"))
         return name
 
-    def _launch(self, *command: str, **variables: str) -> Program:
-        program = Program(command, self.environment | variables, self.directory / "server.log")
-        self.arena.callback(program.kill)
-        self.programs.append(program)
-        return program
-
-    def _serve(self, *command: str) -> int:
-        self._launch(*command, PORT=str(port := free_port()))
-        return port
-
-    def _send(self, port: int, path: str, body: bytes | None = None) -> tuple[int, bytes]:
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-            connection.request("POST" if body else "GET", path, body, _AUTHORIZED)
-            response = connection.getresponse()
-            return response.status, response.read()
-
-    def _is_ready(self, port: int) -> bool:
-        for program in self.programs:
-            program.require_running()
-        try:
-            status, body = self._send(port, "/readyz")
-        except ConnectionError:
-            return False
-        return status == 200 and b'"catching_up":true' not in body
-
-    def wait_until_ready(self, *more_ports: int) -> None:
-        ports = (*self.ports, *more_ports)
-        wait_until(lambda: all(map(self._is_ready, ports)), f"{self.name} to be ready")
-
     @property
     def pids(self) -> list[int]:
         assert self.store.process
-        return [self.store.process.pid, *(program.process.pid for program in self.programs)]
+        return [self.store.process.pid, *(process.popen.pid for process in self.processes)]
 
     @contextmanager
     def workers_frozen(self) -> Iterator[None]:
         """Frozen rather than ended, so that they stay warm."""
         for worker in self.workers:
-            worker.process.send_signal(signal.SIGSTOP)
+            worker.popen.send_signal(signal.SIGSTOP)
         try:
             yield
         finally:
             for worker in self.workers:
-                worker.process.send_signal(signal.SIGCONT)
+                worker.popen.send_signal(signal.SIGCONT)
 
     def state(self, issue: str) -> dict[str, Any]:
         stored: Any = self.redis.hgetall(f"issue:{issue}")
@@ -138,14 +94,10 @@ class Steersman(Side):
     def __init__(
         self, arena: Arena, name: str = "Steersman", *, each: int = 1, paced: bool = False, **variables: str
     ) -> None:
-        super().__init__(arena, name, **({} if paced else _UNPACED), **variables)
-        self.environment |= {"STEERSMAN_DATA_DIR": str(self.directory), "STEERSMAN_API_TOKEN": TOKEN}
+        super().__init__(arena, name, each, **(dict.fromkeys(UNLIMITED if paced else ()) | variables))
         settings = load_settings(self.environment)
         self.stored = Store(settings)
         self.steering = Steering(settings, self.stored)
-        self.ports = [self._serve(SERVER, "web") for _ in range(each)]
-        self.workers = [self._launch(SERVER, "worker") for _ in range(each)]
-        self.url = f"http://127.0.0.1:{self.ports[0]}"
         self.client_environment = {
             "HOME": str(self.directory),
             "STEERSMAN_URL": self.url,
@@ -153,14 +105,14 @@ class Steersman(Side):
         }
         # As on GitHub, the App hears of its own comments.
         self.github.deliver_to(f"{self.url}/webhook")
-        self.wait_until_ready()
+        self.start()
 
     def start_again_paced(self) -> None:
         """After its programs were killed. Setting a scene under the default limits would take minutes."""
-        for program in self.programs:
-            for name in _UNPACED:
-                program.environment.pop(name, None)
-            program.start()
+        for process in self.processes:
+            for name in UNLIMITED:
+                process.environment.pop(name, None)
+            process.start()
 
     def sign_in(self) -> dict[str, str]:
         """The header with which a browser is signed in to the inbox."""
@@ -180,12 +132,13 @@ class Steersman(Side):
 
     def serve_empty_route(self) -> int:
         """The port of one more web process, whose Flask app also has `/empty`."""
-        self.wait_until_ready(port := self._serve(*_FLOOR, "flask"))
+        self.add(*_FLOOR, "flask", PORT=str(port := free_port())).start()
+        self.wait_until_ready(port)
         return port
 
     def answers(self) -> bool:
         try:
-            return self._send(self.ports[0], "/healthz")[0] == 200
+            return self.request("GET", "/healthz", headers=_AUTHORIZED)[0] == 200
         except ConnectionError:
             return False
 
@@ -193,7 +146,7 @@ class Steersman(Side):
         return self.read(f"{path_of(issue)}/{what}", json.dumps(body).encode())
 
     def read(self, path: str, sent: bytes | None = None) -> dict[str, Any]:
-        status, body = self._send(self.ports[0], path, sent)
+        status, _, body = self.request("POST" if sent else "GET", path, sent, _AUTHORIZED)
         require(status == 200, f"{path} answered {status}: {body[:300]!r}")
         return dict(json.loads(body))
 
@@ -217,16 +170,16 @@ class Probot(Side):
         install_peer()
         super().__init__(arena, "Probot + BullMQ" if queue else "Probot alone", NODE_ENV="production")
         self.environment["STORE_SOCKET"] = str(self.store.socket)
-        self.ports = [self._serve("node", str(PEER / "web.js"), *([] if queue else ["--no-queue"]))]
-        self.workers = [self._launch("node", str(PEER / "worker.js"))] if queue else []
-        self.wait_until_ready()
+        self.add("node", str(PEER / "web.js"), *([] if queue else ["--no-queue"]))
+        self.workers = [self.add("node", str(PEER / "worker.js"))] if queue else []
+        self.start()
 
 
 class Floor(Side):
     def __init__(self, arena: Arena) -> None:
         super().__init__(arena, "floor")
-        self.ports = [self._serve(*_FLOOR, "constant")]
-        self.wait_until_ready()
+        self.add(*_FLOOR, "constant")
+        self.start()
 
 
 @cache

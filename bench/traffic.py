@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from app.cli.local_stack import PEOPLE
 from bench import wire
 from bench.figures import require
-from bench.sides import PEOPLE, Side
+from bench.sides import Side
 from sandbox.records import Draft
 
 _WORDS = (  # noqa: SIM905

@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 
 from tests.support.stack import Stack
@@ -6,25 +8,15 @@ from tests.support.stack import Stack
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
     """Shared, with no rate limits: a test keeps to its own repository, and leaves the processes alone."""
-    shared = Stack(tmp_path_factory.mktemp("stack"))
-    try:
+    with Stack(tmp_path_factory.mktemp("stack")) as shared:
         yield shared.start()
-    finally:
-        shared.close()
 
 
 @pytest.fixture
 def new_stack(tmp_path_factory):
     """Makes a stack of the test's own, not yet started, for other settings or for breaking things."""
-    made = []
-
-    def make(**options):
-        made.append(Stack(tmp_path_factory.mktemp("own"), **options))
-        return made[-1]
-
-    yield make
-    for own in made:
-        own.close()
+    with ExitStack() as made:
+        yield lambda **options: made.enter_context(Stack(tmp_path_factory.mktemp("own"), **options))
 
 
 @pytest.fixture

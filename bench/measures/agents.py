@@ -10,11 +10,12 @@ from functools import partial
 
 import psutil
 
+from app.cli.local_stack import PEOPLE
 from bench import rounds, wire
 from bench.figures import Plan, Row, at_most, interleave, median_of, require, within
 from bench.processes import wait_until
 from bench.runners import Diary, scripted_agent, start_worker
-from bench.sides import GITHUB_LATENCY, PEOPLE, Arena, Steersman, call
+from bench.sides import GITHUB_LATENCY, Arena, Steersman, call
 from bench.traffic import Traffic
 from sandbox.records import Draft
 

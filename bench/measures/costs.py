@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
+from app.cli.local_stack import PEOPLE
 from app.store import keys
 from app.store.intake import MOST_SEEN
 from app.store.issues import MOST_EVENTS
@@ -13,7 +14,7 @@ from bench import rounds, wire
 from bench.figures import Plan, Row, at_most, require, within
 from bench.processes import wait_until
 from bench.seed import Seeder
-from bench.sides import PEOPLE, Arena, Steersman, call
+from bench.sides import Arena, Steersman, call
 from bench.traffic import Traffic
 from sandbox.records import Draft
 

@@ -12,12 +12,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
+from app.cli.local_stack import PEOPLE
 from app.notify.links import Links
 from bench import wire
 from bench.figures import LINEAR, NO_SLOWER, Plan, Row, Target, interleave, require
 from bench.processes import run_time, wait_until
 from bench.seed import Seeder
-from bench.sides import CLIENT, PEOPLE, Arena, Steersman, call, get, page_of, path_of
+from bench.sides import CLIENT, Arena, Steersman, call, get, page_of, path_of
 from bench.texts import long_plan
 from bench.traffic import Traffic, prose
 from sandbox.records import Draft

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from app.cli.local_stack import PEOPLE
 from bench.figures import Plan, Row, interleave, within
 from bench.processes import wait_until
 from bench.runners import Diary, add_checkout, add_commit, agent_command, git, scripted_agent, start_worker
-from bench.sides import GITHUB_LATENCY, PEOPLE, Arena, Steersman
+from bench.sides import GITHUB_LATENCY, Arena, Steersman
 
 _BY_HAND = "by hand"
 

@@ -19,8 +19,8 @@ _ELSEWHERE, _HERE, _FEWER = "missed in 10 other repositories", "missed in this o
 
 
 def _go_down_a_day_ago(side: Steersman) -> float:
-    for program in side.programs:
-        program.kill()
+    for process in side.processes:
+        process.kill()
     then, redis = time.time() - _DAY, side.redis
     redis.hset(keys.META, mapping={"checked_until": then, "ticked_at": then})
     for repository in redis.hkeys(keys.WATCHED):

@@ -8,11 +8,12 @@ from contextlib import ExitStack, closing
 from functools import partial
 from statistics import median
 
+from app.cli.local_stack import PEOPLE
 from bench import rounds, wire
 from bench.figures import Plan, Row, interleave, require, within
 from bench.processes import cpu_seconds, wait_until
 from bench.seed import Seeder
-from bench.sides import PEOPLE, Arena, Steersman, call
+from bench.sides import Arena, Steersman, call
 from bench.traffic import Traffic
 from sandbox.records import Draft
 

@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from app.cli.local_stack import SERVER
 from app.settings import load_settings
 from app.store.store import Store
 from bench import rounds
 from bench.figures import LINEAR, Plan, Row, interleave, require
 from bench.processes import run_time
 from bench.seed import Seeder
-from bench.sides import SERVER, Arena, Side, Steersman
+from bench.sides import Arena, Side, Steersman
 from bench.traffic import Batch
 
 _ROUNDS = 3
@@ -36,14 +37,9 @@ def catch_up(plan: Plan) -> Iterator[Row]:
 
 
 def _start_up(side: Steersman, issue: str) -> float:
-    for program in side.programs:
-        program.kill()
-    side.store.kill()
+    side.kill()
     began = time.perf_counter()
-    side.store.start()
-    for program in side.programs:
-        program.start()
-    side.wait_until_ready()
+    side.start()
     elapsed = time.perf_counter() - began
     require(side.state(issue)["run"]["status"] == "done", "A run did not survive the restart.")
     return elapsed

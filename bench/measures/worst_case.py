@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from app.cli.local_stack import PEOPLE
 from app.store import keys
 from bench import wire
 from bench.figures import Plan, Row, at_most, interleave
 from bench.processes import wait_until
-from bench.sides import PEOPLE, Arena, Steersman, call_with, path_of
+from bench.sides import Arena, Steersman, call_with, path_of
 from bench.traffic import Traffic
 from sandbox.records import Draft
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from app.cli.local_stack import PEOPLE
 from app.core.model.effects import Priority
 from app.store import keys
 from bench.figures import Plan, Row, at_most, require
 from bench.processes import wait_until
-from bench.sides import PEOPLE, Arena, Steersman
+from bench.sides import Arena, Steersman
 
 _PHASES = [{"name": "plan", "gate": True}, "build", "test", {"name": "review", "gate": True}, "docs", "ship"]
 # A run starts this often, and each of its steps and gates takes as long.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.stack import free_port
+from app.cli.local_stack import free_port
 
 only_claude = pytest.mark.parametrize("hook", ["claude"], indirect=True)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from app.cli.local_stack import free_port
 from steersman.agents.mcp_tools import server
-from tests.support.stack import free_port
 
 EXAMPLE = Path(__file__).parents[2] / "examples/mcp"
 

@@ -9,9 +9,9 @@ from tests.support.waiting import eventually
 
 def measure(directory, *, seed, kills=8):
     """Seconds from each SIGKILL to the reaction, and to the reply, that the worker had in the air."""
-    stack, dice, reactions, replies = Stack(directory, workers=2), random.Random(seed), [], []
-    github, (victim, heir) = stack.github, stack.workers
-    try:
+    dice, reactions, replies = random.Random(seed), [], []
+    with Stack(directory, workers=2) as stack:
+        github, (victim, heir) = stack.github, stack.workers
         stack.start()
         for _ in range(kills):
             heir.stop()
@@ -29,8 +29,6 @@ def measure(directory, *, seed, kills=8):
             replies.append(reply.arrived_at - killed_at)
             victim.start()
             eventually(lambda: _is_working(stack, victim))
-    finally:
-        stack.close()
     return {"reaction": reactions, "reply": replies}
 
 

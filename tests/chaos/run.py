@@ -35,10 +35,9 @@ def run(directory, *, seed, issues):
     with Sandbox.start(process=True) as github:
         github.configure_app(echo=False)
         rules = "[defaults]\nquestion_rounds = 50"
-        stack = Stack(
+        with Stack(
             directory, webs=2, workers=2, github=github, rules=rules, STEERSMAN_CATCH_UP_SECONDS="5"
-        )
-        try:
+        ) as stack:
             chaos = Chaos(stack.start(), seed, issues)
             chaos.storm()
             chaos.check([model.the_state_is_what_the_comments_say])
@@ -48,8 +47,6 @@ def run(directory, *, seed, issues):
             chaos.roll_back_the_store()
             chaos.check(model.PROMISES_AFTER_A_ROLLBACK)
             return chaos.result
-        finally:
-            stack.close()
 
 
 class Chaos:

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from urllib.request import urlopen
 
+from app.cli.local_stack import free_port
 from tests.support import waiting
-from tests.support.stack import free_port
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -11,11 +11,8 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    stack = Stack(tmp_path_factory.mktemp("commands"), STEERSMAN_GITHUB_WRITES_PER_HOUR="500")
-    try:
+    with Stack(tmp_path_factory.mktemp("commands"), STEERSMAN_GITHUB_WRITES_PER_HOUR="500") as stack:
         yield stack.start()
-    finally:
-        stack.close()
 
 
 def scrape(stack):

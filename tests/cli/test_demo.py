@@ -12,9 +12,9 @@ from urllib.request import urlopen
 
 import pytest
 
+from app.cli.local_stack import SERVER, free_port
 from app.cli.private_store import find_program
 from sandbox import Sandbox
-from tests.support.stack import SERVER, free_port
 from tests.support.waiting import eventually
 
 CONVERSATION = [

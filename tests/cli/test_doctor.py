@@ -3,11 +3,12 @@ import time
 
 import pytest
 
+from app.cli.local_stack import free_port
 from app.cli.manifest import load_manifest
 from app.core.model.inputs import IssueKey
 from app.store import keys
 from tests.cli.invoking import invoke
-from tests.support.stack import Stack, free_port
+from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 MANIFEST = load_manifest()
@@ -33,12 +34,9 @@ class Report:
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    stack = Stack(tmp_path_factory.mktemp("doctor"))
-    try:
+    with Stack(tmp_path_factory.mktemp("doctor")) as stack:
         stack.start().add_issue(stack.add_repository("acme/api")).comment("/pause")
         yield stack
-    finally:
-        stack.close()
 
 
 def test_a_sound_installation_passes_every_check(running):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from app.cli.local_stack import free_port
 from app.cli.private_store import PrivateStore
 from tests.cli.shell import CHECKOUT, eventually, is_running
-from tests.support.stack import free_port
 
 
 @pytest.fixture(autouse=True)

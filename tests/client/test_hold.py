@@ -11,11 +11,8 @@ END = "`steersman-server release`"
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    own = Stack(tmp_path_factory.mktemp("hold"))
-    try:
+    with Stack(tmp_path_factory.mktemp("hold")) as own:
         yield own.start()
-    finally:
-        own.close()
 
 
 @pytest.fixture

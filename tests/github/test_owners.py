@@ -14,16 +14,13 @@ def public(tmp_path_factory):
         owners = (
             f"acme:{github.add_user('acme', 'Organization')},old:{github.add_user('old', 'Organization')}"
         )
-        stack = Stack(
+        with Stack(
             tmp_path_factory.mktemp("owners"),
             github=github,
             STEERSMAN_OWNERS=owners,
             STEERSMAN_CATCH_UP_SECONDS="0.2",
-        )
-        try:
+        ) as stack:
             yield stack.start()
-        finally:
-            stack.close()
 
 
 def traces_of(stack, repository):

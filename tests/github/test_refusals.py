@@ -10,10 +10,11 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(scope="module")
 def module_stack(tmp_path_factory):
-    stack = Stack(tmp_path_factory.mktemp("refusals"), rules='[defaults]\nwake = { workflow = "agent.yml" }')
-    stack.github.configure_app(permissions=load_manifest()["default_permissions"] | {"actions": "write"})
-    yield stack
-    stack.close()
+    with Stack(
+        tmp_path_factory.mktemp("refusals"), rules='[defaults]\nwake = { workflow = "agent.yml" }'
+    ) as stack:
+        stack.github.configure_app(permissions=load_manifest()["default_permissions"] | {"actions": "write"})
+        yield stack
 
 
 def park(issue):

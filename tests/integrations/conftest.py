@@ -7,9 +7,6 @@ from tests.support.stack import Stack
 @pytest.fixture(scope="session")
 def waking_stack(tmp_path_factory):
     """Shared like `stack`, and set to dispatch a workflow."""
-    shared = Stack(tmp_path_factory.mktemp("waking"), rules=WAKES)
-    try:
+    with Stack(tmp_path_factory.mktemp("waking"), rules=WAKES) as shared:
         shared.github.configure_app(permissions=PERMISSIONS)
         yield shared.start()
-    finally:
-        shared.close()

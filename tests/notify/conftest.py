@@ -8,13 +8,12 @@ from tests.support.stack import PEOPLE, Stack
 @pytest.fixture(scope="module")
 def bot_stack(tmp_path_factory):
     """For one module, since all of them together would spend the calls that lists may make in a minute."""
-    with serving() as telegram:
-        shared = Stack(tmp_path_factory.mktemp("bot"), **telegram.environment(), **UNPACED)
+    with (
+        serving() as telegram,
+        Stack(tmp_path_factory.mktemp("bot"), **telegram.environment(), **UNPACED) as shared,
+    ):
         shared.configure(STEERSMAN_PUBLIC_URL=shared.url)
-        try:
-            yield shared.start(), telegram
-        finally:
-            shared.close()
+        yield shared.start(), telegram
 
 
 @pytest.fixture

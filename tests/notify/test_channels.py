@@ -69,13 +69,12 @@ def listener():
 @pytest.fixture(scope="module")
 def channelled(tmp_path_factory, listener):
     rules = RULES.format(port=listener.server_port)
-    own = Stack(tmp_path_factory.mktemp("channels"), rules=rules, STEERSMAN_PUBLIC_URL="https://steer.test")
-    try:
+    with Stack(
+        tmp_path_factory.mktemp("channels"), rules=rules, STEERSMAN_PUBLIC_URL="https://steer.test"
+    ) as own:
         own.start().add_repository("acme/api")
         yield own
         assert "s3cret" not in own.log
-    finally:
-        own.close()
 
 
 def escalated(stack, repository=None, reason="Stuck"):

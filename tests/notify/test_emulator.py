@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from app.cli.local_stack import free_port
 from tests.notify.chat import UNPACED, account_id
 from tests.support import npm
-from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow

@@ -30,19 +30,16 @@ def served(tmp_path_factory):
     """Teams are read each minute, so within a test only when it makes that due."""
     with serving() as telegram:
         variables = {**telegram.environment(), **UNPACED, "STEERSMAN_AUTHORIZED_USERS": "noor"}
-        stack = Stack(tmp_path_factory.mktemp("teams"), rules=RULES, **variables)
-        stack.github.allow_teams()
-        for name in ORGANISATIONS:
-            stack.add_repository(f"{name}/api")
-            stack.github.add_team(f"{name}/backend", [f"{name}-ann"], invited=[f"{name}-ivy"])
-            stack.github.add_team(f"{name}/db", [f"{name}-dan"], parent=f"{name}/backend")
-        try:
+        with Stack(tmp_path_factory.mktemp("teams"), rules=RULES, **variables) as stack:
+            stack.github.allow_teams()
+            for name in ORGANISATIONS:
+                stack.add_repository(f"{name}/api")
+                stack.github.add_team(f"{name}/backend", [f"{name}-ann"], invited=[f"{name}-ivy"])
+                stack.github.add_team(f"{name}/db", [f"{name}-dan"], parent=f"{name}/backend")
             stack.start()
             eventually(lambda: len(stack.stored.directory.rosters.all()) == len(ORGANISATIONS))
             yield stack, telegram
             assert '"level": "error"' not in stack.log
-        finally:
-            stack.close()
 
 
 class Organisation:

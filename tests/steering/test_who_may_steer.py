@@ -18,11 +18,8 @@ directives_per_minute = 2
 
 @pytest.fixture(scope="module")
 def ruled(tmp_path_factory):
-    stack = Stack(tmp_path_factory.mktemp("ruled"), rules=RULES)
-    try:
+    with Stack(tmp_path_factory.mktemp("ruled"), rules=RULES) as stack:
         yield stack.start()
-    finally:
-        stack.close()
 
 
 def permission_calls(issue):

@@ -6,6 +6,7 @@
 import json
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -33,9 +34,14 @@ def install(folder):
     return programs
 
 
-def running(programs):
-    """Inside, a stack starts the released server."""
-    return patch("tests.support.stack.SERVER", str(programs / "steersman-server"))
+@contextmanager
+def running(stack, programs):
+    """Inside, the stack starts the released server."""
+    with ExitStack() as swapped:
+        for process in stack.processes:
+            released = [str(programs / "steersman-server"), *process.command[1:]]
+            swapped.enter_context(patch.object(process, "command", released))
+        yield
 
 
 def every_surface(issue):
@@ -148,9 +154,9 @@ def catch_a_transfer_midway(stack, programs, issues):
 
 def main():
     with TemporaryDirectory() as first, TemporaryDirectory() as second:
-        programs, stack = install(Path(first)), Stack(Path(second))
-        try:
-            with running(programs):
+        programs = install(Path(first))
+        with Stack(Path(second)) as stack:
+            with running(stack, programs):
                 issues = fill(stack.start())
                 states = {name: issue.state for name, issue in issues.items()}
                 queue = stack.queue()["items"]
@@ -158,8 +164,6 @@ def main():
                 FULL.parent.mkdir(exist_ok=True)
                 stack.command("backup", FULL).check_returncode()
             people = {login.decode(): int(id_) for login, id_ in stack.redis.hgetall(keys.PEOPLE).items()}
-        finally:
-            stack.close()
     facts = {
         "token": TOKEN,
         "people": people,

@@ -116,13 +116,9 @@ def fill(stack):
 
 def main():
     FOLDER.mkdir(exist_ok=True)
-    with TemporaryDirectory() as directory:
-        stack = Stack(Path(directory))
-        try:
-            facts = fill(stack.start())
-            write_backup(take_backup(stack.store.url), FOLDER / f"format-{FORMAT}.backup")
-        finally:
-            stack.close()
+    with TemporaryDirectory() as directory, Stack(Path(directory)) as stack:
+        facts = fill(stack.start())
+        write_backup(take_backup(stack.store.url), FOLDER / f"format-{FORMAT}.backup")
     (FOLDER / f"format-{FORMAT}.json").write_text(json.dumps(facts, indent=1) + "\n")
 
 

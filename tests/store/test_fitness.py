@@ -3,13 +3,13 @@
 import pytest
 from redis import Redis
 
+from app.cli.local_stack import free_port
 from app.service.startup import check_store, prepare
 from app.settings import load_settings
 from app.store import fitness
 from app.store.errors import StoreUnfit
 from app.store.store import Store
 from tests.support.outside_store import PASSWORD, plain_store, tls_store
-from tests.support.stack import free_port
 
 UNVERIFIED = {"STEERSMAN_REDIS_VERIFY_CERTIFICATE": "false"}
 

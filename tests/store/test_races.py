@@ -16,13 +16,10 @@ ENDINGS = ("question_answered", "question_defaulted", "question_timed_out", "que
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    both = Stack(tmp_path_factory.mktemp("races"), webs=2, workers=2)
-    try:
+    with Stack(tmp_path_factory.mktemp("races"), webs=2, workers=2) as both:
         both.start()
         eventually(lambda: both.stored.server.live_workers() == 2)
         yield both
-    finally:
-        both.close()
 
 
 def asking(stack, **more):

@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
+from app.cli.local_stack import SERVER, free_port
 from app.store import keys
 from tests.store import released
 from tests.support.conversation import Issue
 from tests.support.faults import decision, hurried, key
-from tests.support.stack import Process, free_port
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -48,7 +48,7 @@ def programs(tmp_path_factory):
 
 def test_its_data_folder_opens_whole(programs, new_stack):
     stack = new_stack()
-    with released.running(programs):
+    with released.running(stack, programs):
         issues = released.fill(stack.start())
         trails = {name: issue.events for name, issue in issues.items()}
         released.catch_a_transfer_midway(stack, programs, issues)
@@ -79,15 +79,12 @@ def test_its_data_folder_opens_whole(programs, new_stack):
 
 def test_its_running_processes_change_nothing_once_the_store_is_migrated(programs, new_stack):
     stack = new_stack()
-    with released.running(programs):
+    with released.running(stack, programs):
         issue = stack.start().add_issue()
         issue.transition(runner="host", lease=600)
     port = free_port()
-    web, worker = (
-        Process(name, stack.environment | {"PORT": str(port)}, stack.directory / "new.log")
-        for name in ("web", "worker")
-    )
-    stack.workers += [web, worker]
+    web, worker = (stack.add(SERVER, name, PORT=str(port)) for name in ("web", "worker"))
+    web.log = worker.log = stack.directory / "new.log"
     web.start()
     eventually(lambda: stack.redis.hmget(keys.META, "format", "migrating") == [b"2", None])
     before = stack.redis.hget(keys.ISSUE + key(issue), "state")
@@ -98,7 +95,7 @@ def test_its_running_processes_change_nothing_once_the_store_is_migrated(program
     pause = issue.post("/pause")
     assert pause.event.status == 503
     assert stack.redis.hget(keys.ISSUE + key(issue), "state") == before
-    with released.running(programs):
+    with released.running(stack, programs):
         assert "Upgrade Steersman" in stack.command("worker").stderr
 
     worker.start()

@@ -11,9 +11,8 @@ _owners = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def module_stack(tmp_path_factory):
-    shared = Stack(tmp_path_factory.mktemp("rough"), STEERSMAN_CATCH_UP_SECONDS="0.2")
-    yield shared
-    shared.close()
+    with Stack(tmp_path_factory.mktemp("rough"), STEERSMAN_CATCH_UP_SECONDS="0.2") as shared:
+        yield shared
 
 
 @pytest.fixture

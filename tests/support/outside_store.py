@@ -10,8 +10,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from app.cli.local_stack import free_port
 from app.cli.private_store import find_program
-from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
 PASSWORD = "store-password"

@@ -1,20 +1,15 @@
 """The real thing: a store, web and worker processes, and the sandbox in GitHub's place."""
 
-import http.client
 import itertools
 import json
-import os
-import socket
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from redis import Redis
 
-from app.cli.private_store import PrivateStore
+from app.cli.local_stack import PEOPLE, SERVER, LocalStack, free_port  # noqa: F401
 from app.notify.links import Links
 from app.notify.reach import Reach
 from app.service.steering import Steering
@@ -25,27 +20,6 @@ from tests.support.conversation import Issue
 from tests.support.waiting import eventually
 
 TOKEN = "test-token"
-PEOPLE = ("maya", "sam", "noor")
-UNLIMITED = {
-    "STEERSMAN_GITHUB_WRITES_PER_MINUTE": "0",
-    "STEERSMAN_GITHUB_WRITES_PER_HOUR": "0",
-    "STEERSMAN_DIRECTIVES_PER_MINUTE": "0",
-}
-SERVER = str(Path(sys.executable).with_name("steersman-server"))
-
-_ports = itertools.count(os.getpid() % 200 * 100)
-
-
-def free_port():
-    """Below the range that the kernel hands out, so that nobody takes it while its process restarts."""
-    while True:
-        port = 10_000 + next(_ports) % 20_000
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-            return port
 
 
 @dataclass
@@ -59,76 +33,33 @@ class Reply:
         return json.loads(self.body)
 
 
-class Process:
-    def __init__(self, command, environment, log):
-        self.command, self.environment, self.log, self.popen = command, environment, log, None
-
-    def start(self):
-        with self.log.open("ab") as log:
-            self.popen = subprocess.Popen(
-                [SERVER, self.command],
-                env=self.environment,
-                cwd=self.log.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-
-    @property
-    def running(self):
-        return self.popen is not None and self.popen.poll() is None
-
-    def kill(self):
-        if self.popen:
-            self.popen.kill()
-            self.popen.wait()
-
-    def stop(self):
-        self.popen.terminate()
-        return self.popen.wait(20)
-
-
-class Stack:
-    """`variables` override the defaults, and None unsets one. `rules` is the text of the settings file."""
+class Stack(LocalStack):
+    """`rules` is the text of the settings file. As a context manager, it ends whatever was started."""
 
     def __init__(self, directory, *, webs=1, workers=1, rules=None, github=None, **variables):
-        self.directory = directory
         self._owns_github = github is None
-        self.github = github or Sandbox.start()
-        self.store = PrivateStore(directory)
-        self.ports = [free_port() for _ in range(webs)]
-        self.url = f"http://127.0.0.1:{self.ports[0]}"
-        self.token = TOKEN
+        super().__init__(directory, github or Sandbox.start(), TOKEN, webs, workers, **variables)
         if rules:
             (directory / "steersman.toml").write_text(rules)
-        defaults = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(directory),
-            "PORT": str(self.ports[0]),
-            "STEERSMAN_DATA_DIR": str(directory),
-            "STEERSMAN_AUTHORIZED_USERS": ",".join(PEOPLE),
-            "STEERSMAN_API_TOKEN": TOKEN,
-            **UNLIMITED,
-            **self.github.environment(),
-        }
-        self.environment = {
-            name: value for name, value in (defaults | variables).items() if value is not None
-        }
-        self.webs = [self._process("web", PORT=str(port)) for port in self.ports]
-        self.workers = [self._process("worker") for _ in range(workers)]
+        if not workers:
+            self.probe = "/healthz"
         self._repositories = itertools.count(1)
 
-    def _process(self, command, **extra):
-        return Process(command, self.environment | extra, self.directory / "server.log")
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self.kill()
+        if self._owns_github:
+            self.github.stop()
 
     def configure(self, **variables):
         """Takes effect when the processes next start."""
         for environment in (self.environment, *(process.environment for process in self.processes)):
             environment.update(variables)
-
-    @property
-    def processes(self):
-        return [*self.webs, *self.workers]
 
     @property
     def log(self):
@@ -160,43 +91,12 @@ class Stack:
         return Redis.from_url(self.store.url)
 
     def start(self, *, synced=True):
-        """Start whatever is not running, and wait until it serves."""
-        if self.store.process is None or self.store.process.poll() is not None:
-            self.store.start()
-        for process in self.processes:
-            if not process.running:
-                process.start()
         self.github.deliver_to(*(f"http://127.0.0.1:{port}/webhook" for port in self.ports))
-        for port in self.ports:
-            eventually(lambda port=port: self._is_up(port, synced), timeout=60, describe=lambda: self.log)
-        return self
-
-    def _is_up(self, port, synced):
-        assert all(process.running for process in self.processes), self.log
-        try:
-            reply = self.call("GET", "/readyz" if self.workers else "/healthz", port=port)
-        except OSError:
-            return False
-        return reply.status == 200 and not (synced and reply.json.get("catching_up"))
-
-    def kill(self):
-        for process in self.processes:
-            process.kill()
-        self.store.kill()
-
-    def close(self):
-        self.kill()
-        if self._owns_github:
-            self.github.__exit__(None, None, None)
+        return super().start(synced=synced)
 
     def send(self, method, path, body=None, headers=(), port=None):
-        connection = http.client.HTTPConnection("127.0.0.1", port or self.ports[0], timeout=70)
-        try:
-            connection.request(method, path, body, dict(headers))
-            response = connection.getresponse()
-            return Reply(response.status, {k.lower(): v for k, v in response.getheaders()}, response.read())
-        finally:
-            connection.close()
+        status, answered, content = self.request(method, path, body, dict(headers), port)
+        return Reply(status, {name.lower(): value for name, value in answered}, content)
 
     def call(self, method, path, body=None, *, token=TOKEN, port=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -210,7 +110,7 @@ class Stack:
             "capture_output": True,
             "text": True,
         } | options
-        return subprocess.run([SERVER, *arguments], timeout=60, check=False, **options)
+        return subprocess.run([self.webs[0].command[0], *arguments], timeout=60, check=False, **options)
 
     def add_repository(self, name=None, *, private=True):
         name = name or f"acme/repo{next(self._repositories)}"

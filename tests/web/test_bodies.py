@@ -2,7 +2,6 @@
 
 import select
 import socket
-import subprocess
 import sys
 from contextlib import ExitStack, suppress
 
@@ -30,12 +29,7 @@ def stall():
 @pytest.fixture
 def hurried(new_stack):
     stack = new_stack()
-    stack.store.start()
-    stack.webs[0].popen = subprocess.Popen(
-        [sys.executable, "-I", "-c", WITH_A_SHORT_DEADLINE],
-        env=stack.environment,
-        cwd=stack.directory,
-    )
+    stack.webs[0].command = [sys.executable, "-I", "-c", WITH_A_SHORT_DEADLINE]
     return stack.start()
 
 

@@ -29,16 +29,13 @@ def sign(body, secret=SECRET, digest="sha256"):
 def receiver(tmp_path_factory):
     """No worker, so that every write to the store is the receiver's."""
     secrets = {"STEERSMAN_WEBHOOK_SECRET": SECRET, "STEERSMAN_WEBHOOK_SECRET_OLD": "the old one"}
-    stack = Stack(
+    with Stack(
         tmp_path_factory.mktemp("receiver"),
         workers=0,
         STEERSMAN_AUTHORIZED_USERS="maya,codertocat",
         **secrets,
-    )
-    try:
+    ) as stack:
         yield stack.start()
-    finally:
-        stack.close()
 
 
 @pytest.fixture(scope="module", params=["front", "flask alone"])

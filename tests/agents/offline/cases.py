@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from app.cli.local_stack import free_port
 from tests.agents import programs
 from tests.agents.offline.agent import EXAMPLES, Agent
-from tests.support.stack import free_port
 from tests.support.waiting import eventually
 
 programs.raise_loopback()

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from app.cli.local_stack import free_port
 from sandbox.world import EVENTS, PERMISSIONS, shared_private_key
 from tests.support import npm
 from tests.support.conversation import Issue
 from tests.support.faults import decision, events, stop_server
-from tests.support.stack import PEOPLE, free_port
+from tests.support.stack import PEOPLE
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow

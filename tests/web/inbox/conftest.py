@@ -20,11 +20,8 @@ _crew = itertools.count()
 def stack(tmp_path_factory):
     """The inbox spans repositories, so each test gets a person of its own, who can read only that test's."""
     listed = ",".join(["maya", "sam", "noor", *CREW])
-    shared = Stack(tmp_path_factory.mktemp("inbox"), rules=RULES, STEERSMAN_AUTHORIZED_USERS=listed)
-    try:
+    with Stack(tmp_path_factory.mktemp("inbox"), rules=RULES, STEERSMAN_AUTHORIZED_USERS=listed) as shared:
         yield shared.start()
-    finally:
-        shared.close()
 
 
 @pytest.fixture

@@ -26,16 +26,13 @@ def telegram():
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, telegram):
     listed = ",".join(["maya", *CREW])
-    own = Stack(
+    with Stack(
         tmp_path_factory.mktemp("history"),
         STEERSMAN_AUTHORIZED_USERS=listed,
         **telegram.environment(),
         **UNPACED,
-    )
-    try:
+    ) as own:
         yield own.start()
-    finally:
-        own.close()
 
 
 @pytest.fixture
