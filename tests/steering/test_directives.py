@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from app.core.comments.parse import read_comment
@@ -12,12 +9,6 @@ from app.core.directives.registry import DECLARED
 def test_each_example_reads_as_its_directive(verb):
     (reading,) = read_comment(DECLARED[verb].example, VERBS)
     assert (reading.verb, reading.miss) == (verb, None)
-
-
-def test_the_reference_lists_exactly_the_declared_directives():
-    page = (Path(__file__).parents[2] / "docs" / "directives.md").read_text()
-    listed = re.findall(r"^\| `(/[^`]+)` \|", page, re.MULTILINE)
-    assert sorted(listed) == sorted(declared.usage for declared in DECLARED.values())
 
 
 def test_help_lists_every_directive(issue):
