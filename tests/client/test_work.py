@@ -14,10 +14,6 @@ def name(issue):
     return issue.repository.replace("/", "-")
 
 
-def is_done(issue):
-    return (issue.state["run"] or {}).get("status") == "done"
-
-
 def test_work_wakes_parked_and_finished_runs(shell, issue, name):
     shell.pipeline(f"name = '{name}'", plan="", build="")
     issue.comment("/pause")
@@ -26,7 +22,7 @@ def test_work_wakes_parked_and_finished_runs(shell, issue, name):
     issue.comment("/resume")
     worker.says("is done")
     issue.comment("/redo build")
-    eventually(lambda: shell.ran == ["plan", "build", "build"] and is_done(issue))
+    eventually(lambda: shell.ran == ["plan", "build", "build"] and issue.is_done)
     worker.terminate()
     worker.ends(130)
 
@@ -45,7 +41,7 @@ def test_a_restarted_worker_does_not_wait_out_its_lease_and_leaves_a_living_ones
     first.wait()
     shell.touch("go")
     shell("work", "--once")
-    assert is_done(issue)
+    assert issue.is_done
 
 
 def test_work_starts_runs_only_for_its_label(shell, stack, issue, name):
@@ -56,7 +52,7 @@ def test_work_starts_runs_only_for_its_label(shell, stack, issue, name):
     shell("work", "--once", "--label", "other")
     assert issue.state["run"] is None
     shell("work", "--once", "--label", "Steersman")
-    assert is_done(issue)
+    assert issue.is_done
 
 
 def test_one_bad_issue_does_not_stop_the_others_and_other_pipelines_are_left_alone(shell, stack, issue, name):
@@ -66,7 +62,7 @@ def test_one_bad_issue_does_not_stop_the_others_and_other_pipelines_are_left_alo
     good.start_run(phases=["plan"], pipeline=name)
     shell.pipeline(f"name = '{name}'", plan="")
     assert shell("work", "--once", code=1).err.count(f"{issue} is set aside") == 1
-    assert (is_done(good), shell.ran) == (True, ["plan"])
+    assert (good.is_done, shell.ran) == (True, ["plan"])
 
 
 @pytest.mark.slow
@@ -126,7 +122,7 @@ def test_two_workers_share_fifty_runs_and_one_is_killed(shell, stack, issue, nam
     doomed.kill()
 
     for each in issues:
-        eventually(lambda each=each: is_done(each), timeout=90)
+        eventually(lambda each=each: each.is_done, timeout=90)
     assert shell.read("collisions") == ""
     assert len(list(shell.folder.glob("*.lock"))) == 100
     assert [each.state["run"]["step"] for each in issues] == [2] * 50

@@ -12,7 +12,7 @@ DAY = 86_400
 HEAD = "c" * 40
 
 
-def running(**fields):
+def with_a_run(**fields):
     run = Run(number=1, declaration=Declaration(), started_at=100, began=Position(100, 0))
     return IssueState(run=run, **fields)
 
@@ -69,7 +69,7 @@ def test_a_first_read_reaches_back_three_days_but_not_past_the_installation_or_t
     ],
 )
 def test_only_a_closing_or_reopening_that_was_not_heard_is_news(known, closed_at, missed):
-    assert catch_up.missed_closing(running(**known), closed_at, 300) == missed
+    assert catch_up.missed_closing(with_a_run(**known), closed_at, 300) == missed
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_only_a_closing_or_reopening_that_was_not_heard_is_news(known, closed_at
     ],
 )
 def test_evidence_that_is_bound_to_another_commit_than_the_head_was_pushed_over(evidence, replaced):
-    state = running()
+    state = with_a_run()
     state.run.finished["build"] = evidence
 
     assert catch_up.missed_pushes(state, HEAD) == ([Pushed(before=replaced, after=HEAD)] if replaced else [])

@@ -8,23 +8,10 @@ from app.core.model.inputs import IssueKey, Source
 from app.core.present import api_models
 from app.core.requests import no_worker
 from app.core.steps import checkpoints
-from tests.support.scenes import link
+from tests.support.scenes import link, running
 from tests.support.world import World, gated, replace
 
 WAKE = {"workflow": "agent.yml", "ref": "trunk"}
-
-
-@pytest.fixture
-def world():
-    world = World().start("plan", "build", "review")
-    assert world.next() == "plan"
-    return world
-
-
-def running(**options):
-    world = World(**options).start("plan", "build", "review")
-    world.next()
-    return world
 
 
 def test_a_workflow_is_woken_for_a_released_step_but_not_while_its_own_job_is_calling():
@@ -153,7 +140,7 @@ def test_an_issue_without_a_run_is_kept_while_it_holds_something(body, expires):
 
 
 def test_a_workflow_is_woken_once_when_a_parked_run_can_move():
-    world = running(wake={"workflow": "agent.yml"})
+    world = running(world=World(wake={"workflow": "agent.yml"}))
     world.say("/pause")
     world.say("/resume")
     assert world.effects_of(WakeWorkflow) == []
@@ -204,7 +191,7 @@ def test_no_two_parts_of_the_state_or_its_views_share_anything_mutable():
 
 
 def test_a_dispatch_that_still_waits_is_void_once_the_run_has_been_taken():
-    world = running(wake=WAKE)
+    world = running(world=World(wake=WAKE))
     world.say("/pause")
     world.next()
     world.say("/resume")

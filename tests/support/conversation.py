@@ -92,6 +92,10 @@ class Issue:
         return self._ok("GET", "state")
 
     @property
+    def is_done(self):
+        return (self.state["run"] or {}).get("status") == "done"
+
+    @property
     def events(self):
         return self._ok("GET", "events")["events"]
 

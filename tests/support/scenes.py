@@ -4,8 +4,9 @@ from app.core import link_pull_request
 from tests.support.world import World, gated, replace
 
 
-def running(*phases, **declaration):
-    world = World().start(*(phases or ("plan", "build", "review")), **declaration)
+def running(*phases, world=None, **declaration):
+    """A run in its first step."""
+    world = (world or World()).start(*(phases or ("plan", "build", "review")), **declaration)
     world.next()
     return world
 

@@ -19,10 +19,6 @@ else:
 """
 
 
-def is_done(issue):
-    return (issue.state["run"] or {}).get("status") == "done"
-
-
 def test_a_label_becomes_a_merged_pull_request_through_a_failing_test_and_a_review(project, stack, issue):
     (project.home / "agent.py").write_text(AGENT)
     agent = json.dumps(
@@ -42,13 +38,13 @@ def test_a_label_becomes_a_merged_pull_request_through_a_failing_test_and_a_revi
     stack.github.label(issue.name, "steersman", by="maya")
     assert project.waits_for("gate")["text"] == "Plan: retry"
     project.approve()
-    eventually(lambda: is_done(issue))
+    eventually(lambda: issue.is_done)
     (pull,) = stack.github.pull_requests(issue.repository)
     assert (project.read("work"), project.files()) == ("mended", {"code", "doomed", "work"})
     assert pull.body.count("Plan: retry") == pull.body.count("Adds retries") == 1
 
     stack.github.review(pull.name, "Name it better", by="maya", state="changes_requested")
-    eventually(lambda: project.read("work") == "reviewed" and is_done(issue))
+    eventually(lambda: project.read("work") == "reviewed" and issue.is_done)
     assert len(stack.github.pull_requests(issue.repository)) == 1
     stack.github.merge(pull.name, by="maya")
     stack.drained()
@@ -103,7 +99,7 @@ def test_only_the_last_gate_is_bound_to_a_commit_and_only_to_one_that_it_made(
     )
     while project.start().wait() == 10:
         project.approve()
-    assert is_done(project.issue)
+    assert project.issue.is_done
     assert shell.read("approved").strip() == (project.head if bound else "")
 
 
@@ -119,7 +115,7 @@ def test_issues_run_at_once_and_one_that_waits_for_an_answer_keeps_no_other_from
     project.waits_for("question")
     stack.github.label(foreign.name, "steersman", by="maya")
     stack.github.label(others[0].name, "steersman", by="maya")
-    eventually(lambda: is_done(others[0]))
+    eventually(lambda: others[0].is_done)
     single.terminate()
     single.ends(130)
 

@@ -8,13 +8,8 @@ from app.core.model.pipeline import WaitRequest
 from app.core.present import api_models
 from app.core.requests import escalations
 from app.core.requests.escalations import LONGEST_WAIT, MOST_IN_A_RUN
+from tests.support.scenes import running
 from tests.support.world import World
-
-
-def running(**options):
-    world = World(**options).start("plan", "build", "review")
-    world.next()
-    return world
 
 
 @pytest.mark.parametrize("opens", [World.escalate, World.flag, lambda world: world.sleep(60)])
@@ -59,7 +54,7 @@ def test_an_escalation_parks_the_run_until_a_resume_that_saw_it():
 
 
 def test_a_resume_that_overtakes_the_record_of_our_comment_still_counts():
-    world = running(announces=False)
+    world = running(world=World(announces=False))
     world.escalate()
     world.context.now += 1
     world.say("/resume")

@@ -4,13 +4,6 @@ from app.core.model.effects import SetLabel
 from tests.support.world import World
 
 
-@pytest.fixture
-def world():
-    world = World().start("plan", "build", "review")
-    assert world.next() == "plan"
-    return world
-
-
 def labels(world):
     return [effect.present for effect in world.effects_of(SetLabel)]
 

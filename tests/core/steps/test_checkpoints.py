@@ -2,13 +2,8 @@ import pytest
 
 from app.core.model.change import Conflict
 from app.core.requests.obstacles import SUPERSEDED, Obstacle
+from tests.support.scenes import running
 from tests.support.world import World
-
-
-def running(**options):
-    world = World(**options).start("plan", "build", "review")
-    world.next()
-    return world
 
 
 def test_an_abort_is_told_even_to_those_whose_step_it_is_not():
