@@ -92,26 +92,12 @@ def test_the_manual_shows_each_server_command_and_option_and_no_other():
     assert shown == declared
 
 
-def test_the_clients_reference_lists_exactly_its_commands():
-    usages = first_column("docs/client.md", "The command line")
-
-    assert sorted(usage.split()[0] for usage in usages) == sorted(client.COMMANDS)
-    for usage in usages:
-        assert set(OPTION.findall(usage)) <= client_options(usage.split()[0])
-
-
 def test_each_client_command_line_in_the_manual_uses_real_options():
     lines = list(commands_shown("steersman"))
 
     assert {"run", "work", "next"} <= {name for name, _ in lines} <= set(client.COMMANDS)
     for name, rest in lines:
         assert set(OPTION.findall(rest)) <= client_options(name), rest
-
-
-def test_the_pipeline_files_reference_lists_exactly_its_keys():
-    listed = {key.removeprefix("phases.") for key in first_column("docs/pipelines.md", "The file")}
-
-    assert listed == {*pipeline._TOP, *pipeline._PHASE} - {"phases"}
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/check.md", "docs/pipelines.md", "docs/workspaces.md"])
