@@ -50,3 +50,18 @@ def test_where_our_mention_is_required_only_ours_is_heard_and_replies_carry_it()
     world.say("@steersman /steer")
     assert "`@steersman /steer keep" in world.replies[-1]
     assert world.transition().clears == "@steersman /resume"
+
+
+def test_a_login_stays_with_the_account_that_was_first_seen_with_it():
+    assert [World().say("/pause", known_id=known) for known in (1, 77)] == ["+1", "-1"]
+
+
+@pytest.mark.parametrize("body", ["/pause", "/steer be brief"])
+def test_while_steering_is_switched_off_nothing_acts(body):
+    world = World()
+    world.context.enabled = False
+    assert (world.say(body), world.state.flow, world.state.guidance) == ("-1", "running", [])
+
+
+def test_a_stranger_is_told_even_if_a_near_miss_stands_beside_the_directive():
+    assert World().say("/puase\n/pause", "stranger") == "-1"

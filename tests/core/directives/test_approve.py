@@ -170,3 +170,58 @@ def test_a_command_pasted_with_its_blank_or_a_clipped_id_answers_nothing():
     id_ = world.ask("Which?")
     assert [world.say(world.queue[0].command), world.say("/answer q-7k2 red")] == ["confused", "-1"]
     assert world.question(id_).state == "pending"
+
+
+def test_a_rejections_note_may_stand_above_it():
+    world = at_first_gate()
+    assert world.say("The migration drops a column.\n\n/reject") == "+1"
+    assert "drops a column" in world.transition().guidance
+
+
+def test_nobody_is_told_that_an_approval_was_given_once_a_push_has_voided_it():
+    world = at_first_gate(commit=A)
+    id_ = world.queue[0].id
+    world.say("/approve")
+    world.deliver(Pushed(before=A, after=B))
+    assert (world.say(f"/approve {id_}", by="sam"), "already" in world.replies[-1]) == ("-1", False)
+
+
+@pytest.mark.parametrize(("step_began", "guidance"), [(False, "be brief"), (True, None)])
+@pytest.mark.parametrize("approve_each_step", [False, True])
+def test_a_second_yes_holds_back_its_neighbours_only_once_the_run_has_moved_on(
+    approve_each_step, step_began, guidance
+):
+    world = running("plan", approve_each_step=True) if approve_each_step else at_first_gate()
+    world.say("/approve")
+    if step_began:
+        world.again()
+    assert world.say("/approve\n/steer be brief", by="sam") == "-1"
+    assert ("already" in world.replies[-1], world.shown.guidance) == (True, guidance)
+
+
+def test_a_late_yes_that_names_its_gate_is_told_who_was_quicker_whatever_waits_now():
+    world = at_first_gate()
+    id_ = world.queue[0].id
+    world.say("/approve")
+    world.again()
+    world.ask("Which?")
+    assert (world.say(f"/approve {id_}", by="sam"), "`maya`" in world.replies[-1]) == ("-1", True)
+
+
+def test_a_yes_to_the_last_gate_that_is_delivered_late_is_pointed_to_the_open_one():
+    world = running(gated("plan"), gated("build"))
+    world.next()
+    late = world.write("/approve", by="sam")
+    world.say("/approve")
+    assert [world.again(), world.next()] == ["build", "gate"]
+    world.deliver(late)
+    assert (world.again(), world.queue[0].id in world.replies[-1]) == ("gate", True)
+
+
+def test_a_resume_that_was_written_after_a_rejected_step_lifts_its_pause_within_the_second():
+    world = running("plan", approve_each_step=True)
+    reject, resume = world.write("/reject not tonight"), world.write("/resume")
+    world.deliver(reject)
+    assert world.state.pause.position == reject.position
+    world.deliver(resume)
+    assert world.again() == "step_approval"

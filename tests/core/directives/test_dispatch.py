@@ -1,7 +1,8 @@
 import pytest
 
 from app.core.directives import dispatch
-from tests.support.world import World, gated
+from app.core.model.effects import CheckPermission, ListReviewComments, ReadReview
+from tests.support.world import World, gated, replace
 
 
 @pytest.mark.parametrize(
@@ -96,3 +97,63 @@ def test_only_so_many_directives_wait_for_github_but_a_stop_always_may(monkeypat
     stop = world.write("/pause")
     world.deliver(stop)
     assert (world.reaction(stop), len(world.state.undecided)) == (None, 3)
+
+
+@pytest.mark.parametrize(("slug", "flow"), [("steersman", "paused"), ("other", "running")])
+def test_a_mention_waits_until_the_apps_name_is_known(slug, flow):
+    world = World()
+    world.context.slug = None
+    assert (world.say("/steer be brief"), world.say("/status\n@steersman /pause")) == ("+1", None)
+    assert (world.state.flow, world.outcome.due) == ("running", world.now + 5)
+    world.context.slug = slug
+    world.wait(5)
+    assert (world.state.flow, world.state.undecided) == (flow, [])
+
+
+def test_a_stop_may_wait_past_the_limit_whatever_stands_beside_it(monkeypatch):
+    monkeypatch.setattr(dispatch, "MOST_UNDECIDED", 0)
+    world = World(private=False)
+    assert (world.say("/steer be brief\n/pause"), len(world.state.undecided)) == (None, 1)
+
+
+def test_a_deletion_withdraws_no_other_comment():
+    world = World()
+    world.delete(world.write("/steer deleted"))
+    assert (world.say("/steer kept"), world.shown.guidance) == ("+1", "kept")
+
+
+@pytest.mark.parametrize(
+    ("private", "body", "author", "review", "look_ups"),
+    [
+        (False, "/pause", {}, None, [CheckPermission]),
+        (True, "/pause", {}, 7, [ReadReview]),
+        (False, "/pause", {"can_write": True}, 7, [ReadReview]),
+        (True, "/puase", {}, 7, []),
+        (True, "/pause\n/stauts", {}, 7, [ReadReview]),
+    ],
+)
+def test_github_is_asked_only_what_a_directive_has_to_wait_for(private, body, author, review, look_ups):
+    world = World(private=private)
+    world.deliver(replace(world.write(body, **author), review=review))
+    asked = world.effects_of(CheckPermission | ReadReview | ListReviewComments)
+    assert [type(effect) for effect in asked] == look_ups
+
+
+@pytest.mark.parametrize(
+    ("body", "verb", "outcome", "words", "phases"),
+    [
+        ("/redo PLAN wrong table", "redo", "accepted", "wrong table", ("plan",)),
+        ("Wrong table.\n\n/redo plan", "redo", "accepted", "Wrong table.", ("plan",)),
+        ("/pause all: down", "pause all", "accepted", "down", ()),
+        ("/pause all of them", "pause", "accepted", "all of them", ()),
+        ("/skip plan: a secret", "skip", "refused", "", ()),
+        ("/redo nothing a secret", "redo", "not_understood", "", ()),
+    ],
+)
+def test_a_directive_goes_on_record_with_its_words_unless_it_was_refused(body, verb, outcome, words, phases):
+    world = World().start("plan", "build")
+    world.next()
+    world.say(body)
+    (event,) = [each for each in world.events if each.kind == "directive"]
+    assert event.detail == {"verb": verb, "outcome": outcome, "comment": world.last.source.id}
+    assert (event.words.text, event.words.phases) == (words, phases)

@@ -137,3 +137,57 @@ def test_a_pasted_placeholder_is_not_mended_into_an_empty_decision():
     id_ = world.escalate("May I drop the table?").id
     assert world.say(f"/resume {id_} <decision>") == "confused"
     assert world.replies[-1].endswith(f"Put your own words in its place: `/resume {id_} <decision>`.")
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "offered"),
+    [
+        ("running", "We should /redo plan", ["/redo plan"]),
+        ("running", "We should /redo biuld", ["/redo build"]),
+        ("running", "We should /pause ALL", ["/pause all"]),
+        ("running", "/hold", ["/pause", "/abort"]),
+        ("running", "@steersman please stop", ["/pause", "/abort"]),
+        ("running", "/puase", ["/pause"]),
+        ("running", "/skpi docs", ["/skip docs"]),
+        ("running", "/cancle: wrong issue", ["/cancel: wrong issue"]),
+        ("running", "/stere + be brief", ["/steer + be brief"]),
+        ("paused", "/resmue go slowly", ["/resume go slowly"]),
+        ("gate", "I would /approve {id}", ["/approve {id}"]),
+        ("gate", "/rejcet", ["/reject {id} <note>"]),
+    ],
+)
+def test_a_hint_offers_what_was_meant_and_no_more(name, body, offered):
+    world = situation(name)
+    id_ = world.queue[0].id if world.queue else ""
+    assert world.say(body.format(id=id_)) == "confused"
+    assert re.findall("`(/[^`]+)`", world.replies[0]) == [each.format(id=id_) for each in offered]
+
+
+@pytest.mark.parametrize(
+    "body", ["We can /redo everything", "We can /redo all", "We can /pause later", "I will /answer plan"]
+)
+def test_a_verb_at_the_end_of_a_sentence_is_talk_unless_what_follows_fits_it(body):
+    world = situation("choice")
+    assert (world.say(body), world.effects) == (None, [])
+
+
+def test_a_hint_names_only_the_question_that_was_named():
+    world = situation("choice")
+    first, second = world.queue[0].id, world.ask("Why?")
+    world.say(f"/anwser {second} because")
+    assert (first in world.replies[0], second in world.replies[0]) == (False, True)
+
+
+def test_bare_words_may_answer_any_question_with_options_but_none_that_takes_text():
+    world = situation("running")
+    world.ask("Why?")
+    world.ask("Which?", type="choice", options=["postgres", "sqlite"])
+    third = world.ask("Where?", type="choice", options=["here", "there"])
+    assert [world.say("Sounds fine"), world.say("there")] == [None, "confused"]
+    assert commands(world.replies[0]) == [f"/answer {third} there"]
+
+
+def test_a_stop_that_is_only_asked_for_is_not_lost_beside_a_directive():
+    world = situation("running")
+    assert world.say("@steersman please stop\n\n/steer be brief") == "confused"
+    assert world.say("@steersman please stop\n\n/pause") == "+1"

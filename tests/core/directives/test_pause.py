@@ -1,5 +1,6 @@
 import pytest
 
+from app.core.directives.pause import CLOSING
 from app.core.directives.steer import MOST_NOTES
 from app.core.model.change import Conflict
 from app.core.model.inputs import Closed
@@ -252,3 +253,95 @@ def test_a_stop_on_a_finished_run_says_that_it_had_finished(world, stop):
     assert world.replies == [
         "The run had already finished. This stop holds whatever starts here next, until `/resume`."
     ]
+
+
+def test_a_stop_that_was_overtaken_is_told_so_even_while_a_newer_one_stands(world):
+    late = world.write("/pause")
+    world.say("/resume")
+    world.say("/pause", "sam")
+    world.deliver(late)
+    assert (world.reaction(late), world.state.flow) == ("-1", "paused")
+
+
+def test_an_abort_that_was_overtaken_abandons_no_question(world):
+    late = world.write("/abort")
+    world.say("/resume")
+    id_ = world.ask("Which?")
+    world.deliver(late)
+    assert world.question(id_).state == "pending"
+
+
+def test_a_cancel_abandons_the_open_questions(world):
+    id_ = world.ask("Which?")
+    world.say("/cancel")
+    assert world.question(id_).state == "abandoned"
+
+
+@pytest.mark.parametrize(
+    ("named", "then"), [("{id}", "cancelled"), ("plan", "cancelled"), ("build", "gate"), ("a-2222", "gate")]
+)
+def test_a_cancel_may_name_only_what_waits(named, then):
+    world = running(gated("plan"), "build")
+    world.next()
+    world.say(f"/cancel {named}".format(id=world.queue[0].id))
+    assert world.again() == then
+
+
+def test_a_later_run_can_be_cancelled_too(world):
+    world.say("/cancel")
+    world.start(fresh=True).wait(1)
+    assert (world.say("/cancel"), world.again()) == ("+1", "cancelled")
+
+
+def test_a_resume_by_id_is_not_overtaken_by_a_newer_pause(world):
+    resume = world.write(f"/resume {world.escalate().id}")
+    world.say("/pause")
+    world.deliver(resume)
+    assert (world.reaction(resume), [card.kind for card in world.queue]) == ("+1", ["paused"])
+
+
+def test_a_resume_by_id_leaves_a_closed_issue_closed(world):
+    id_ = world.escalate().id
+    world.deliver(Closed(at=int(world.now)))
+    world.wait(1)
+    assert (world.say(f"/resume {id_}"), world.again()) == ("+1", "issue-closed")
+
+
+def test_a_late_resume_is_not_overtaken_by_a_stop_that_has_been_lifted(world):
+    late = world.write("/resume")
+    world.say("/pause")
+    world.say("/resume")
+    world.deliver(late)
+    assert world.reaction(late) == "+1"
+
+
+@pytest.mark.parametrize("body", ["/resume {id}", "/skip review"])
+def test_a_resume_by_id_and_a_skip_get_their_rocket_at_the_next_step(world, body):
+    id_ = world.escalate().id
+    world.say(body.format(id=id_))
+    given = world.last
+    world.act("/resume", displayed=(id_,))
+    assert world.reactions(given) == ["+1"]
+    world.next()
+    assert world.reactions(given) == ["+1", "rocket"]
+
+
+@pytest.mark.parametrize(
+    ("body", "warned"), [("/resume", True), ("/resume use sqlite", False), ("Use sqlite.\n\n/resume", False)]
+)
+def test_a_resume_is_warned_only_if_it_leaves_an_escalations_question_unanswered(world, body, warned):
+    id_ = world.escalate("Which database?").id
+    assert (world.say(body), any(id_ in reply for reply in world.replies)) == ("+1", warned)
+
+
+def test_a_resume_says_that_a_gate_still_waits():
+    world = World(announces=False).start(gated("plan"))
+    world.next()
+    world.next()
+    assert world.say("/resume") == "+1"
+    assert f"/approve {world.queue[0].id}" in world.replies[-1]
+
+
+def test_a_displayed_closing_that_has_been_lifted_leaves_nothing_to_resume(world):
+    assert not world.act("/resume", displayed=(CLOSING,)).accepted
+    assert not World().act("/resume", displayed=(CLOSING,)).accepted

@@ -367,3 +367,61 @@ def test_any_order_and_repetition_across_issues_gives_what_the_comments_say(seed
     dice, in_order = random.Random(-seed), outcome(list)
     for _ in range(3):
         assert outcome(jumbled) == in_order
+
+
+def test_its_note_reaches_the_next_step_of_its_own_issue():
+    _, here, other, _ = running()
+    here.say("/pause all: the database is down")
+    here.say("/resume all")
+    assert [each.next() for each in (here, other)] == ["build", "build"]
+    assert ["is down" in each.decision.guidance for each in (here, other)] == [True, False]
+
+
+def test_a_resume_all_that_is_older_than_the_pause_is_told_so():
+    _, here, other, _ = running()
+    late = other.write("/resume all")
+    here.say("/pause all", "sam")
+    other.deliver(late)
+    assert (other.reaction(late), "`sam`" in other.replies[-1], other.next()) == ("-1", True, "paused")
+
+
+def test_a_pause_all_that_is_older_than_a_resume_is_told_so_even_while_a_newer_one_stands():
+    _, here, other, _ = running()
+    late = other.write("/pause all")
+    here.say("/resume all", "sam")
+    assert here.say("/pause all") == "+1"
+    other.deliver(late)
+    assert (other.reaction(late), "`sam`" in other.replies[-1]) == ("-1", True)
+
+
+def test_a_late_pause_all_does_not_bring_back_one_that_another_surface_has_lifted():
+    _, here, other, _ = running()
+    late = other.write("/pause all")
+    here.say("/pause all")
+    assert here.act("/resume all", "sam", displayed=(here.queue[0].id,)).accepted
+    other.deliver(late)
+    assert (other.reaction(late), "`sam`" in other.replies[-1], other.next()) == ("-1", True, "build")
+    assert not here.act("/resume all").accepted
+
+
+def test_one_that_is_given_on_a_pull_request_names_that():
+    _, here, *_ = running()
+    comment = here.write("/pause all")
+    here.deliver(replace(comment, source=comment.source._replace(thread=IssueKey(7, 57))))
+    assert here.state.repository_pause.number == 57
+
+
+def test_a_resume_all_that_arrives_after_its_issue_has_moved_lifts_nothing_here():
+    _, here, other, _ = running()
+    other.say("/pause all")
+    comment = here.write("/resume all")
+    here.deliver(replace(comment, source=comment.source._replace(thread=IssueKey(8, 1))))
+    assert other.next() == "paused"
+
+
+@pytest.mark.parametrize(
+    ("body", "holds"), [("/steer be brief\n/pause all", True), ("/pause", False), ("/resume all", False)]
+)
+def test_of_what_waits_for_github_only_a_pause_all_holds_the_repository(body, holds):
+    world = World(private=False)
+    assert (world.say(body), world.outcome.holds_repository) == (None, holds)

@@ -125,3 +125,35 @@ def test_a_redo_beats_a_skip(bodies):
     for body in bodies:
         world.say(body)
     assert (world.queue, world.next()) == ([], "build")
+
+
+def test_a_phase_that_was_skipped_and_then_redone_is_part_of_the_run_again():
+    world = at("plan")
+    world.say("/skip build")
+    world.say("/redo build")
+    assert [world.next(), world.next()] == ["build", "review"]
+    world.say("/redo plan")
+    assert rest(world) == ["plan", "build", "review"]
+
+
+def test_a_skip_that_a_pending_redo_beats_is_told_so_and_skips_the_others():
+    world = at("plan")
+    world.say("/redo build")
+    assert (world.say("/skip build, review"), rest(world)) == ("-1", ["build"])
+
+
+@pytest.mark.parametrize("body", ["/redo plan", "/skip review"])
+@pytest.mark.parametrize(("received", "guidance"), [(False, "be brief"), (True, None)])
+def test_losing_a_race_with_a_cancel_holds_nothing_back_until_the_orchestrator_has_it(
+    body, received, guidance
+):
+    world = at("plan")
+    world.say("/cancel")
+    if received:
+        world.again()
+    assert (world.say(f"{body}\n/steer be brief"), world.shown.guidance) == ("-1", guidance)
+
+
+def test_a_list_with_one_phase_that_resembles_none_is_not_mended_into_a_shorter_one():
+    world = at("plan")
+    assert (world.say("/skip review, zzz"), "/skip review" in world.replies[-1]) == ("confused", False)

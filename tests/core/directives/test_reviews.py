@@ -118,3 +118,53 @@ def test_other_reviews_send_nothing_back(case):
     list_comments(world)
 
     assert world.again() == "gate"
+
+
+@pytest.mark.parametrize("ending", ["no run", "cancelled", "merged"])
+def test_a_review_with_no_run_to_send_back_gets_no_reply(ending):
+    world = World() if ending == "no run" else at_the_gate()
+    if ending != "no run":
+        world.deliver(
+            Merged(pull_request=PULL, at=int(world.now)) if ending == "merged" else world.write("/cancel")
+        )
+    world.deliver(review(world), ReviewDismissed(id=1))
+    assert (world.replies, world.state.undecided) == ([], [])
+
+
+def test_a_review_whose_run_was_cancelled_while_it_waited_does_not_reopen_it():
+    world = at_the_gate()
+    world.deliver(review(world))
+    world.say("/cancel")
+    list_comments(world)
+    assert (world.state.redos, world.again()) == ([], "cancelled")
+
+
+def test_an_approval_takes_back_only_the_requests_for_changes_before_it():
+    world = at_the_gate()
+    first, second = review(world, "", approves=True), review(world)
+    world.deliver(first, second)
+    list_comments(world)
+    assert len(world.state.redos) == 1
+    world.deliver(review(world, "", approves=True))
+    world.deliver(first)
+    world.deliver(second)
+    list_comments(world)
+    assert world.again() == "gate"
+    assert [event.by for event in world.events if event.kind == "review_withdrawn"] == ["sam"]
+
+
+def test_an_approving_review_takes_back_no_typed_redo():
+    world = at_the_gate()
+    world.say("/redo implement", "sam")
+    world.deliver(review(world, "", approves=True))
+    assert world.again() == "implement"
+
+
+def test_each_review_gets_its_own_comments_and_a_long_one_stays_whole():
+    world = at_the_gate()
+    first, second = review(world), review(world, by="noor")
+    world.deliver(first, second)
+    remark = Remark(by="sam", text="word " * 1000)
+    world.apply(lambda change: core.remarks_known(change, first.source.id, [remark]))
+    assert [(redo.by, redo.remarks) for redo in world.state.redos] == [("sam", (remark,))]
+    assert [given.author.login for given in world.state.undecided] == ["noor"]

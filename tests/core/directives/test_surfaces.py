@@ -6,7 +6,8 @@ from app.core.comments.parse import read_comment
 from app.core.directives import dispatch
 from app.core.directives.pause import CLOSING
 from app.core.model.effects import Reply
-from app.core.model.inputs import Author, Closed
+from app.core.model.inputs import Author, Closed, Reading
+from tests.support.scenes import running
 from tests.support.world import World
 
 
@@ -127,3 +128,58 @@ def test_a_page_of_an_earlier_run_may_only_stop_the_current_one():
 def test_the_allowlist_and_write_permission_apply_on_every_surface():
     assert not World().act("/pause", by="mallory").accepted
     assert not World(private=False).act("/pause").accepted
+
+
+def second_run():
+    world = running()
+    world.say("/cancel")
+    world.start(fresh=True).wait(1)
+    return world
+
+
+def test_a_page_of_the_current_run_may_do_anything():
+    assert second_run().act("/steer be brief", run=2).accepted
+
+
+def test_from_a_page_of_an_earlier_run_a_stop_acts_without_its_neighbours():
+    world = second_run()
+    assert world.act("/steer be brief", run=1).reaction == "-1"
+    world.act("/steer be brief\n/pause", run=1)
+    assert (world.state.flow, world.state.guidance) == ("paused", [])
+
+
+def test_a_stop_that_waited_acts_from_when_it_is_read():
+    world = running()
+    written_at = world.now
+    world.wait(60)
+    world.say("/resume")
+    assert (world.act("/pause", written_at=written_at).accepted, world.state.flow) == (True, "paused")
+
+
+def test_a_message_with_no_directive_changes_nothing():
+    world = World()
+    assert (world.act("@steersman hello").reaction, world.events) == ("confused", [])
+
+
+def test_only_a_typed_message_is_told_what_to_type():
+    typed, pressed = (World().act("/cancel", typed=typed).reply for typed in (True, False))
+    assert ("`/abort`" in typed, "/abort" in pressed) == (True, False)
+
+
+def test_a_value_from_a_form_is_checked_and_goes_on_record_under_its_own_question():
+    world = running()
+    world.say(f"/answer {world.ask('Why?')} because")
+    world.ask("When?", default="never", ttl=1)
+    world.wait(1)
+    id_ = world.ask("How many?", type="number")
+
+    def press(value):
+        act = dispatch.Act(
+            surface="web", reading=Reading(verb="answer", request=id_, value=value, note="at most")
+        )
+        return world.apply(lambda change: dispatch.obey_person(change, Author(login="maya", id=1), act))
+
+    assert [press("many").reaction, press(12).reaction] == ["confused", "+1"]
+    answer = world.question(id_).answer
+    assert (answer.value, answer.said.text) == (12, "at most")
+    assert f"{id_} 12" in world.replies[-1]

@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from app.core import receive
+from app.core.directives import access, membership
 from app.core.model.change import Invalid
 from app.core.model.effects import ReadTeams
 from app.core.model.inputs import Author, Labelled, Review
@@ -334,3 +335,116 @@ def test_two_gates_together_admit_exactly_whom_both_admit(seed):
     ]
     each = frozenset.intersection(*(gate.eligible(allowed, teams) for gate in gates))
     assert gates[0].stricter(gates[1]).stricter(gates[2]).eligible(allowed, teams) == each
+
+
+@pytest.mark.parametrize("typed", [7, None, ["maya"]])
+def test_what_is_no_text_is_no_name(typed):
+    with pytest.raises(ValidationError):
+        Policy(authorized_users=[typed])
+
+
+@pytest.mark.parametrize(
+    ("age", "reaction"), [(TRUSTED_FOR, "+1"), (TRUSTED_FOR + 1, None), (-TRUSTED_FOR - 1, None)]
+)
+def test_githubs_word_on_a_team_holds_for_a_while_whichever_way_the_clock_goes(age, reaction):
+    world = TeamWorld()
+    world.wait(age)
+    assert world.say("/steer be brief") == reaction
+
+
+@pytest.mark.parametrize(
+    ("author", "may"),
+    [
+        (Author(login="noor", id=3, known_id=3), True),
+        (Author(login="noor", id=77, known_id=3), False),
+        (Author(login="maya", id=1), True),
+    ],
+)
+def test_a_team_that_was_never_read_lets_no_taken_login_stop_a_run(author, may):
+    world = TeamWorld(listed=[LEADS, "maya"])
+    context = world.context
+    assert access.may_stop(author, context.policy, context.teams, context.repository) is may
+    public = context.repository._replace(private=False)
+    assert access.may_stop(author, context.policy, context.teams, public) is (author.login == "maya")
+
+
+def test_the_teams_of_a_run_are_those_of_its_gates_and_open_questions():
+    world = TeamWorld()
+    world.team(LEADS, "sam")
+    assert membership.teams_of_run(world.state) == set()
+    world.start(gated("plan", approvers=[LEADS])).next()
+    world.ask("Anyone?")
+    id_ = world.ask("Which?", respondents=[BACKEND])
+    assert membership.teams_of_run(world.state) == {LEADS, BACKEND}
+    world.say(f"/answer {id_} this")
+    assert membership.teams_of_run(world.state) == {LEADS}
+
+
+def test_an_edit_waits_for_no_team():
+    world = TeamWorld()
+    world.wait(TRUSTED_FOR + 1)
+    world.say("/steer be brief", edited=True)
+    assert (world.effects_of(ReadTeams), world.state.undecided) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("body", "flow"), [("/steer be brief", "running"), ("/pause\n/steer be brief", "paused")]
+)
+def test_only_a_stop_is_decided_at_once_while_one_of_the_authors_teams_is_known_to_fail(body, flow):
+    world = TeamWorld(listed=[BACKEND, LEADS])
+    world.team(LEADS, "maya")
+    world.wait(TRUSTED_FOR + 1)
+    world.fail(BACKEND)
+    world.say(body)
+    assert (world.state.flow, bool(world.state.undecided)) == (flow, flow == "running")
+
+
+@pytest.mark.parametrize("body", ["/approve", "/steer be brief\n/approve"])
+def test_someone_who_has_just_joined_a_gates_team_may_approve(body):
+    world = TeamWorld()
+    world.team(LEADS, "sam")
+    assert at_a_gate(world, approvers=[LEADS]).say(body) is None
+    world.team(LEADS, "sam", "maya")
+    world.read()
+    assert (world.reaction(world.last), world.again()) == ("+1", "build")
+
+
+@pytest.mark.parametrize("body", ["/steer be brief", "/approve?"])
+def test_only_a_decision_waits_for_a_gates_team(body):
+    world = TeamWorld()
+    world.team(LEADS, "sam")
+    assert at_a_gate(world, approvers=[LEADS]).say(body) is not None
+    assert world.effects_of(ReadTeams) == []
+
+
+def test_someone_who_has_left_a_gates_team_during_a_silence_may_not_approve():
+    world = TeamWorld(listed=list(PEOPLE))
+    world.team(LEADS, "maya")
+    at_a_gate(world, approvers=[LEADS]).wait(TRUSTED_FOR + 1)
+    assert world.say("/approve") is None
+    world.wait(1)
+    assert [effect.teams for effect in world.effects_of(ReadTeams)] == [(LEADS,)]
+    world.team(LEADS, "sam")
+    world.read()
+    assert (world.reaction(world.last), world.again()) == ("-1", "gate")
+
+
+def test_a_stop_does_not_wait_for_the_team_that_its_neighbour_needs():
+    world = TeamWorld()
+    world.team(LEADS, "sam")
+    assert at_a_gate(world, approvers=[LEADS]).say("/steer be brief\n/approve\n/pause") is None
+    assert (world.state.flow, world.state.guidance) == ("paused", [])
+
+
+@pytest.mark.parametrize(("body", "told"), [("/pause", False), ("Drop the tests.\n/pause", True)])
+def test_a_stop_in_doubt_says_that_words_were_left_out_only_if_it_had_some(body, told):
+    world = TeamWorld().start()
+    world.fail(BACKEND)
+    assert (world.say(body), bool(world.replies), world.state.notes) == ("+1", told, [])
+
+
+def test_the_edition_of_the_teams_changes_with_their_members_alone():
+    def edition(members, read_at=0):
+        return Teams({BACKEND: Team(members, read_at), LEADS: Team()}).edition
+
+    assert edition({"maya": 1}) == edition({"maya": 1}, read_at=5) != edition({"sam": 2})

@@ -218,3 +218,79 @@ def test_it_needs_an_open_step_and_has_limits():
         world.confirm()
     with pytest.raises(Conflict, match="already wait"):
         world.confirm()
+
+
+def test_while_an_action_and_an_approval_are_both_open_a_bare_yes_decides_neither():
+    world = World().start("plan", budget=1)
+    world.next()
+    action = world.confirm()
+    world.again(cost=1, attempt="first")
+    budget = world.state.run.approval.id
+    assert world.say("/approve") == "confused"
+    assert action in world.replies[-1] and budget in world.replies[-1]
+    assert world.say("/approve plan") == "+1"
+    assert (world.state.run.approval, world.approval(action).state) == (None, "pending")
+
+
+def test_naming_a_phase_approves_no_action():
+    world = working()
+    id_ = world.confirm()
+    assert (world.say("/approve implement"), world.approval(id_).state) == ("confused", "pending")
+
+
+def test_an_unknown_id_is_not_taken_for_the_open_action():
+    world = working()
+    id_ = world.confirm()
+    assert (world.say("/approve a-2222"), world.approval(id_).state) == ("-1", "pending")
+
+
+@pytest.mark.parametrize(
+    ("body", "later", "state"),
+    [("/approve", 59, "pending"), ("/approve", 60, "approved"), ("/reject no", 0, "rejected")],
+)
+def test_for_a_minute_after_one_action_was_settled_only_a_no_may_go_without_its_id(body, later, state):
+    world = working()
+    first, second = world.confirm("One"), world.confirm("Two")
+    world.say(f"/approve {second}")
+    world.wait(later)
+    world.say(body, "sam")
+    assert world.approval(first).state == state
+
+
+@pytest.mark.parametrize(("expired", "guidance"), [(False, "be brief"), (True, None)])
+def test_a_yes_that_someone_else_had_given_holds_nothing_back_but_one_to_a_lost_action_does(
+    expired, guidance
+):
+    world = working()
+    id_ = world.confirm()
+    world.wait(actions.LIFETIME) if expired else world.say("/approve")
+    world.wait(100)
+    assert (world.say(f"/approve {id_}\n/steer be brief", "sam"), world.shown.guidance) == ("-1", guidance)
+
+
+@pytest.mark.parametrize(("named", "reaction"), [(True, "+1"), (False, None)])
+def test_only_a_bare_yes_waits_to_learn_where_our_comment_stands(named, reaction):
+    world = working(announces=False)
+    id_ = world.confirm()
+    assert world.say(f"/approve {id_}" if named else "/approve") == reaction
+
+
+def test_another_surface_may_decide_an_action_whose_comment_was_changed():
+    world = working()
+    id_ = world.confirm()
+    world.deliver(Tampered(comment_id=postings(world)[0].comment_id, at=int(world.now)))
+    assert world.act(f"/approve {id_}").accepted
+
+
+@pytest.mark.parametrize(("late", "state"), [(0, "approved"), (1, "abandoned")])
+def test_a_yes_counts_if_it_was_written_in_time_however_late_it_is_read(late, state):
+    world = working()
+    id_ = world.confirm()
+    world.context.unprocessed = True
+    world.wait(actions.LIFETIME + late)
+    yes = world.write("/approve")
+    world.wait(30)
+    world.deliver(yes)
+    world.context.unprocessed = False
+    world.wait(0)
+    assert world.approval(id_).state == state

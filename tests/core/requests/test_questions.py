@@ -296,3 +296,44 @@ def test_each_step_has_its_own_rounds():
         world.say("/answer red")
         with pytest.raises(Conflict, match="This step has used its 1 rounds"):
             world.ask("And then?")
+
+
+def test_an_answer_with_an_id_does_not_wait_for_our_comment(world):
+    world.announces = False
+    assert world.say(f"/answer {world.ask('Which?')} this") == "+1"
+
+
+def test_a_second_answer_by_id_is_told_whose_counts_even_while_another_question_is_open(world):
+    first, second = world.ask("Which?"), world.ask("Why?")
+    world.say(f"/answer {first} this")
+    assert (world.say(f"/answer {first} that", "sam"), "`maya`" in world.replies[-1]) == ("-1", True)
+    assert world.question(second).state == "pending"
+
+
+@pytest.mark.parametrize(
+    ("ending", "guidance"),
+    [("answered", "be brief"), ("aborted", "be brief"), ("read", None), ("timed out", None)],
+)
+def test_an_answer_that_only_lost_a_race_holds_nothing_back(world, ending, guidance):
+    id_ = world.ask("Which?", ttl=5)
+    if ending == "timed out":
+        world.wait(6)
+    else:
+        world.say("/abort" if ending == "aborted" else "/answer this")
+    if ending == "read":
+        world.question(id_)
+    assert (world.say(f"/answer {id_} that\n/steer be brief", "sam"), world.shown.guidance) == (
+        "-1",
+        guidance,
+    )
+
+
+@pytest.mark.parametrize("read", [False, True])
+def test_a_bare_answer_is_pointed_to_what_waits_unless_it_only_lost_a_race(world, read):
+    question = world.ask("Which?")
+    world.say("/answer this")
+    if read:
+        world.question(question)
+    escalation = world.escalate().id
+    assert world.say("/answer that", "sam") == "-1"
+    assert (question in world.replies[-1], escalation in world.replies[-1]) == (not read, read)
