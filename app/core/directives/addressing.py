@@ -95,7 +95,9 @@ def _without_others(readings: Sequence[Reading], slug: str | None) -> Iterator[R
 
 
 def _line(reading: Reading) -> str:
-    return f"@{reading.mention} /{reading.verb} {reading.text.strip()}".rstrip()
+    """Reading a question took its mark out, without which the agent would get an order."""
+    line, newline, below = f"@{reading.mention} /{reading.verb} {reading.text.strip()}".partition("\n")
+    return f"{line.rstrip()}{'?' if reading.miss == 'question' else ''}{newline}{below}"
 
 
 def _joined(first: str, *others: str, keep_first: bool = False) -> str:

@@ -222,3 +222,39 @@ def test_a_diff_comments_stop_acts_while_the_rest_waits_for_its_reviews_time(sub
 
     world.apply(lambda change: receive.review_known(change, 7, int(world.now) + 1 if submitted else None))
     assert (guidance(world), world.again()) == (["drafted" if submitted else "posted meanwhile"], "paused")
+
+
+@pytest.mark.parametrize(
+    "body", ["/approve {id}\n/reject no", "/approve\n/reject {id} no", "/stauts\n/approve\n/reject no"]
+)
+def test_a_yes_and_a_no_contradict_each_other_whichever_names_the_request(body):
+    world = at_gate()
+    assert world.say(body.format(id=world.queue[0].id)) == "confused"
+    assert ("contradict" in world.replies[-1], world.again()) == (True, "gate")
+
+
+def test_a_near_miss_of_a_stop_is_no_stop():
+    world = running()
+    world.deliver(replace(world.write("/steer be brief\n/pause?"), review=7))
+    assert (world.state.flow, guidance(world)) == ("running", [])
+
+
+def test_a_comment_that_fails_waits_for_nothing():
+    world = World(announces=False).start(gated("plan"))
+    world.next()
+    world.next()
+    assert (world.say("/approve\n/redo zzz"), world.state.undecided) == ("confused", [])
+
+
+def test_a_rejection_may_name_its_gate():
+    world = at_gate()
+    assert (world.say("/reject plan: too big"), [redo.text for redo in world.state.redos]) == (
+        "+1",
+        ["too big"],
+    )
+
+
+def test_lines_for_someone_else_join_the_nearest_directive_above_and_a_question_stays_one():
+    world = running()
+    world.say("/redo plan one\n/steer two\n@sam /skip docs?\n@noor /pause")
+    assert guidance(world) == ["two\n@sam /skip docs?\n@noor /pause"]
