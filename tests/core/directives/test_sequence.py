@@ -258,3 +258,15 @@ def test_lines_for_someone_else_join_the_nearest_directive_above_and_a_question_
     world = running()
     world.say("/redo plan one\n/steer two\n@sam /skip docs?\n@noor /pause")
     assert guidance(world) == ["two\n@sam /skip docs?\n@noor /pause"]
+
+
+def test_a_resume_and_a_cancel_contradict_each_other():
+    world = running()
+    assert (world.say("/resume\n/cancel"), world.again()) == ("confused", "plan")
+
+
+def test_one_comment_may_decide_two_actions_differently():
+    world = running()
+    first, second = world.confirm("One"), world.confirm("Two")
+    assert world.say(f"/approve {first}\n/reject {second} no") == "+1"
+    assert [world.approval(each).state for each in (first, second)] == ["approved", "rejected"]

@@ -1,7 +1,9 @@
-from app.core.model.inputs import Closed
+import pytest
+
+from app.core.model.inputs import Author, Closed, IssueKey, IssueText, Labelled
 from app.core.present import api_models
 from app.core.present.status_comment import summary
-from tests.support.world import World
+from tests.support.world import World, replace
 
 
 def label_offered(world):
@@ -80,3 +82,37 @@ def test_a_closing_withdraws_it_in_either_order_of_delivery():
             world.deliver(given)
 
         assert world.state.start is None
+
+
+def labelled(world, **more):
+    given = {"label": "steersman", "at": int(world.now), **more}
+    return Labelled(author=Author(login="sam", id=2), private=True, **given)
+
+
+@pytest.mark.parametrize(("closed_later", "starts"), [(0, True), (1, False)])
+def test_a_label_that_is_delivered_after_a_later_closing_asks_for_nothing(closed_later, starts):
+    world = World()
+    world.deliver(Closed(at=int(world.now) - 60), Closed(at=int(world.now) + closed_later))
+    world.deliver(labelled(world))
+    assert (world.outcome.in_feed, world.replies) == (starts, [])
+
+
+@pytest.mark.parametrize("again", ["label", "/start"])
+def test_asking_again_keeps_the_note(again):
+    world = World()
+    world.say("/start only the API")
+    world.deliver(labelled(world) if again == "label" else world.write(again))
+    assert world.start().state.run.task.note.text == "only the API"
+
+
+@pytest.mark.parametrize(("number", "is_the_task"), [(42, True), (57, False)])
+def test_the_task_is_never_the_text_of_a_linked_pull_request(number, is_the_task):
+    world = World()
+    comment, issue = world.write("/start"), IssueText(title="Shown", author="sam", at=1)
+    world.deliver(replace(comment, issue=issue, source=comment.source._replace(thread=IssueKey(7, number))))
+    assert world.state.start.issue == (issue if is_the_task else None)
+
+
+def test_another_surface_may_ask_for_a_run():
+    world = World()
+    assert (world.act("/start").accepted, label_offered(world)) == (True, "steersman")

@@ -146,3 +146,18 @@ def test_guidance_that_the_last_step_received_gets_none():
     world.say("/steer use postgres")
     assert "use postgres" in world.checkpoint()
     assert (world.next(), world.replies) == ("done", [])
+
+
+@pytest.mark.parametrize("above", ["", "> "])
+def test_the_words_above_an_addition_count_towards_the_limit(world, above):
+    reactions = [
+        world.say(f"{above}{'word ' * 300}\n\n/steer + {'more ' * 300}")
+        for _ in range(MOST_CHARACTERS // 2500)
+    ]
+    assert (reactions[0], reactions[-1]) == ("+1", "-1")
+
+
+def test_a_deletion_leaves_guidance_from_another_surface(world):
+    world.act("/steer be brief")
+    world.delete(world.write("/steer deleted"))
+    assert world.shown.guidance == "be brief"

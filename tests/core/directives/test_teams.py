@@ -10,7 +10,7 @@ from app.core.directives import access, membership
 from app.core.model.change import Invalid
 from app.core.model.effects import ReadTeams
 from app.core.model.inputs import Author, Labelled, Review
-from app.core.model.pipeline import Ask
+from app.core.model.pipeline import Ask, RunRequest
 from app.core.model.policy import Gate, Policy
 from app.core.model.teams import TRUSTED_FOR, Team, Teams
 from tests.support.world import PEOPLE, World, gated, replace
@@ -448,3 +448,53 @@ def test_the_edition_of_the_teams_changes_with_their_members_alone():
         return Teams({BACKEND: Team(members, read_at), LEADS: Team()}).edition
 
     assert edition({"maya": 1}) == edition({"maya": 1}, read_at=5) != edition({"sam": 2})
+
+
+@pytest.mark.parametrize("removal", [{"label": "other"}, {"at": 1}])
+def test_a_start_label_that_waits_outlasts_an_older_removal_and_that_of_another_label(removal):
+    world = TeamWorld()
+    world.label("noor")
+    world.deliver(replace(world.state.undecided_label, removed=True, **removal))
+    world.team(BACKEND, "noor")
+    world.read()
+    assert world.state.start.by == "noor"
+
+
+def test_someone_who_has_just_joined_a_questions_team_may_answer():
+    world = TeamWorld().start()
+    world.team(LEADS, "sam")
+    world.ask("Which?", respondents=[LEADS])
+    world.say("/answer this")
+    world.team(LEADS, "maya")
+    world.read()
+    assert world.reaction(world.last) == "+1"
+
+
+def test_a_no_does_not_rest_on_the_votes_before_it():
+    world = at_a_gate(TeamWorld(listed=[BACKEND, "noor"]), approvals=2)
+    world.say("/approve")
+    world.fail(BACKEND)
+    assert (world.hear("/approve", by="noor"), DOWN in world.replies[-1]) == ("-1", True)
+    assert world.hear("/reject too big", by="noor") == "+1"
+
+
+def test_a_question_for_a_team_that_cannot_be_read_is_refused_with_the_cause():
+    world = TeamWorld()
+    world.fail(LEADS, "the App sees no such team", refused=True)
+    with pytest.raises(Invalid, match="no such team"):
+        world.ask("Which?", respondents=[LEADS, "maya"])
+
+
+def test_a_gate_mentions_its_own_large_team_and_not_the_allowlists():
+    world, many = TeamWorld(), [f"dev{n}" for n in range(60)]
+    world.team(BACKEND, "maya", *many)
+    world.team(LEADS, *many)
+    world.team("@acme/interns", "maya")
+    assert at_a_gate(world, approvers=[LEADS], exclude=["@acme/interns"]).queue[0].mentions == {"acme/leads"}
+
+
+def test_the_gates_of_a_run_name_only_so_many_teams():
+    gates = [gated(f"p{n}", approvers=[f"@acme/t{n}"]) for n in range(21)]
+    assert len(RunRequest(phases=gates[:20]).teams) == 20
+    with pytest.raises(ValidationError, match="more than 20 teams"):
+        RunRequest(phases=gates)

@@ -294,3 +294,125 @@ def test_a_yes_counts_if_it_was_written_in_time_however_late_it_is_read(late, st
     world.context.unprocessed = False
     world.wait(0)
     assert world.approval(id_).state == state
+
+
+def test_a_step_may_ask_for_only_so_many_actions(monkeypatch):
+    monkeypatch.setattr(actions, "MOST_IN_A_STEP", 2)
+    world = working()
+    for _ in range(2):
+        world.say(f"/approve {world.confirm()}")
+    with pytest.raises(Conflict, match="A step may ask"):
+        world.confirm()
+    world.next()
+    assert world.confirm()
+
+
+def test_the_actions_of_a_step_may_be_only_so_long_in_all(monkeypatch):
+    monkeypatch.setattr(actions, "MOST_CHARACTERS", 10)
+    world = working()
+    world.confirm("x" * 10), world.confirm("x")
+    with pytest.raises(Conflict, match="A step may ask"):
+        world.confirm("x")
+
+
+def test_a_stopped_step_that_has_been_reported_may_ask_for_nothing():
+    world = working()
+    world.say("/abort")
+    world.checkpoint()
+    world.next()
+    world.say("/resume")
+    with pytest.raises(Conflict, match="none is open"):
+        world.confirm()
+
+
+@pytest.mark.parametrize(
+    ("decision", "read", "state"), [("/approve", True, "approved"), ("/reject no", False, "rejected")]
+)
+def test_an_abort_takes_back_neither_a_no_nor_a_yes_that_the_agent_has_read(decision, read, state):
+    world = working()
+    id_ = world.confirm()
+    world.say(decision)
+    if read:
+        world.approval(id_)
+    world.say("/abort")
+    world.say("/resume")
+    assert world.approval(id_).state == state
+
+
+@pytest.mark.parametrize("stop", ["/abort", "/redo implement"])
+def test_a_yes_that_was_taken_back_shows_no_giver_and_stays_so(stop):
+    world = working()
+    id_ = world.confirm()
+    world.say("/approve")
+    yes = world.last
+    world.say(stop)
+    world.delete(world.last)
+    world.say("/resume")
+    record = world.approval(id_)
+    assert (record.state, record.said, world.reactions(yes)) == ("abandoned", None, ["+1"])
+
+
+def test_a_yes_that_was_read_does_not_count_once_the_agent_has_to_stop():
+    world = working()
+    id_ = world.confirm()
+    world.say("/approve")
+    world.approval(id_)
+    world.say("/abort")
+    assert world.approval(id_).state == "abandoned"
+
+
+def test_a_yes_of_a_finished_step_stays_on_record_whatever_holds_the_run():
+    world = working()
+    id_ = world.confirm()
+    world.say("/approve")
+    world.next()
+    world.say("/pause")
+    assert world.approval(id_).state == "approved"
+
+
+@pytest.mark.parametrize(
+    ("other_comment", "edited_after", "read", "state"),
+    [
+        (0, 0, False, "pending"),
+        (1, 0, False, "approved"),
+        (0, 1, False, "approved"),
+        (0, None, False, "approved"),
+        (0, 0, True, "approved"),
+    ],
+)
+def test_only_an_unread_yes_that_an_edit_could_have_misled_is_asked_again(
+    other_comment, edited_after, read, state
+):
+    world = working()
+    id_ = world.confirm()
+    comment_id = postings(world)[0].comment_id + other_comment
+    world.say("/approve")
+    if read:
+        world.approval(id_)
+    world.deliver(
+        Tampered(comment_id=comment_id, at=None if edited_after is None else int(world.now) + edited_after)
+    )
+    record, asked_again = world.approval(id_), state == "pending"
+    assert (record.state, record.said is None, record.decided is None) == (state, asked_again, asked_again)
+    assert ("request_tampered" in [event.kind for event in world.events]) is asked_again
+
+
+def test_the_record_tells_what_was_asked_what_was_said_and_how_each_ended():
+    world = working()
+    first, *_ = (world.confirm(summary) for summary in ("One", "Two"))
+    world.say(f"/reject {first} not now")
+    world.wait(actions.LIFETIME)
+    world.confirm("Three")
+    world.say("/abort")
+    assert [(each.kind, each.words and each.words.text) for each in world.events if "id" in each.detail] == [
+        ("approval_requested", "One"),
+        ("approval_requested", "Two"),
+        ("rejected", "not now"),
+        ("action_expired", None),
+        ("approval_requested", "Three"),
+        ("action_abandoned", None),
+    ]
+
+
+def test_an_action_that_was_never_asked_is_not_found():
+    assert [working().approval("a-22222", step) for step in (None, 1)] == [None, None]

@@ -232,3 +232,44 @@ def test_each_step_to_approve_has_a_digest_of_its_own():
         world.next()
         world.say("/redo plan")
     assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("gate", "mentions"),
+    [
+        ({}, {"sam"}),
+        ({"exclude": ["sam"]}, {"maya", "noor"}),
+        ({"approvers": ["sam", "noor"]}, {"sam", "noor"}),
+        ({"approvals": 2}, {"maya", "sam", "noor"}),
+    ],
+)
+def test_a_gate_calls_whoever_started_the_run_unless_it_is_for_others_too(gate, mentions):
+    world = World()
+    world.say("/start", "sam")
+    world.start(gated("plan", **gate)).next()
+    assert (world.next(), world.queue[0].mentions) == ("gate", mentions)
+
+
+def test_a_gate_shows_the_notes_of_its_votes_and_no_others():
+    world = parked(approvals=3)
+    world.say("/approve: mind the index")
+    world.say("Fine.\n\n/approve", "sam")
+    world.say("/unsteer: something else")
+    assert [note.text for note in world.queue[0].body.notes] == ["mind the index"]
+
+
+def test_a_gate_shows_the_commit_that_is_to_be_approved():
+    world = at_first_gate(commit=A)
+    assert world.queue[0].body.commit == A
+    world.deliver(Pushed(before=A, after=B))
+    assert world.queue[0].body.commit == B
+
+
+def test_a_request_that_a_redo_makes_needless_is_taken_off_the_queue():
+    world = at_first_gate()
+    world.say("/redo plan")
+    assert world.queue == []
+
+
+def test_nothing_is_asked_until_an_orchestrator_has_called():
+    assert World().start("plan", approve_each_step=True).queue == []

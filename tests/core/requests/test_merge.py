@@ -84,3 +84,65 @@ def test_another_pull_requests_merge_means_nothing():
     world.deliver(Merged(pull_request=IssueKey(7, 58), at=int(world.now)))
 
     assert world.shown.run.status == "active"
+
+
+def kinds(world):
+    return [event.kind for event in world.events]
+
+
+def test_a_run_on_a_pull_request_itself_ends_with_its_merge():
+    world = World().start("build", ends_on_merge=True)
+    world.deliver(Merged(pull_request=world.context.key, at=int(world.now)))
+    assert world.again() == "done"
+
+
+def test_a_merge_means_nothing_without_a_run_before_it_or_after_its_cancel():
+    none, later, cancelled = World(), linked("build", ends_on_merge=True), linked("build", ends_on_merge=True)
+    cancelled.say("/cancel")
+    none.apply(lambda change: core.merge_known(change, CheckMerge(pull_request=PULL), 1))
+    for world in (none, later, cancelled):
+        world.deliver(Merged(pull_request=PULL, at=int(world.now) - (11 if world is later else 0)))
+        assert "merged" not in kinds(world)
+
+
+def test_a_merge_that_ends_a_run_settles_everything_once():
+    world = linked("build", "deploy", ends_on_merge=True)
+    world.flag()
+    merge, _ = merge_and_closing(world)
+    world.events.clear()
+    world.deliver(merge)
+    world.deliver(merge)
+    assert (kinds(world), world.queue) == (["merged", "step_abandoned", "run_done"], [])
+    assert (world.state.run.done_at, world.say("/redo deploy")) == (world.now, "-1")
+
+
+def test_a_merge_after_the_last_step_does_not_end_the_run_again():
+    world = linked("build", ends_on_merge=True)
+    assert world.next() == "done"
+    world.deliver(*merge_and_closing(world))
+    assert (kinds(world).count("run_done"), world.state.run.checks_merge) == (1, False)
+
+
+@pytest.mark.parametrize(("merged_before", "redoable"), [(1, ["deploy"]), (0, [])])
+def test_a_phase_that_began_after_the_merge_may_be_redone_however_late_that_is_delivered(
+    merged_before, redoable
+):
+    world = linked("build", "deploy")
+    world.next()
+    world.deliver(Merged(pull_request=PULL, at=int(world.now) - merged_before))
+    assert [phase for phase in ("build", "deploy") if world.say(f"/redo {phase}") == "+1"] == redoable
+
+
+def test_a_merge_is_final_only_for_its_own_pull_request():
+    world = linked("build", "deploy")
+    world.deliver(Merged(pull_request=PULL, at=int(world.now)))
+    world.apply(lambda change: core.link_pull_request(change, IssueKey(7, 58)))
+    assert world.say("/redo build") == "+1"
+
+
+def test_github_is_not_asked_about_a_reopening_or_the_closing_of_a_finished_run():
+    reopened, finished = linked("build"), linked("build")
+    finished.next()
+    reopened.deliver(Closed(at=int(reopened.now), reopened=True))
+    finished.deliver(Closed(at=int(finished.now)))
+    assert reopened.effects_of(CheckMerge) == finished.effects_of(CheckMerge) == []

@@ -63,3 +63,18 @@ def test_a_silent_runner_is_one_item():
 
     world.heartbeat(1, "box")
     assert seen(world) == ("working", [])
+
+
+def test_time_in_which_deliveries_were_unread_is_not_held_against_the_workers():
+    world = World().start("plan")
+    world.context.unprocessed = True
+    world.wait(600)
+    world.context.unprocessed = False
+    world.wait(59)
+    assert world.queue == []
+    world.wait(1)
+    assert ([card.kind for card in world.queue], world.events[-1].kind, world.replies) == (
+        ["no_worker"],
+        "no_worker",
+        [],
+    )

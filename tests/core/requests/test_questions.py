@@ -3,7 +3,7 @@ import pytest
 from app.core.model.change import Conflict, Invalid
 from app.core.model.ids import question_id
 from app.core.present import api_models
-from app.core.requests.questions import LONGEST_TTL, MOST_IN_A_RUN, MOST_OPEN
+from app.core.requests.questions import LONGEST_TTL, MOST_IN_A_RUN, MOST_OPEN, form_named
 from app.core.text.tokens import take_id
 from tests.support.world import World
 
@@ -337,3 +337,43 @@ def test_a_bare_answer_is_pointed_to_what_waits_unless_it_only_lost_a_race(world
     escalation = world.escalate().id
     assert world.say("/answer that", "sam") == "-1"
     assert (question in world.replies[-1], escalation in world.replies[-1]) == (not read, read)
+
+
+def test_looking_at_an_open_question_does_not_use_up_its_answer(world):
+    id_ = world.ask("Which?", key="first call")
+    world.question(id_)
+    world.say("/answer this")
+    assert world.ask("Which?", key="second call") == id_
+
+
+def test_a_repeat_without_a_key_is_the_latest_question_with_those_words(world):
+    first = world.ask("Which?", key="first call")
+    world.say("/answer this")
+    world.question(first)
+    second = world.ask("Which?", key="second call")
+    assert world.ask("Which?") == second != first
+
+
+def test_a_default_can_be_read_and_no_later_bare_answer_is_taken_for_its_question(world):
+    first = world.ask("Which?", default="this", ttl=5)
+    world.wait(6)
+    second = world.ask("Why?")
+    assert (world.say("/answer because"), value(world, first), value(world, second)) == (
+        "+1",
+        "this",
+        "because",
+    )
+
+
+def test_no_later_bare_answer_is_taken_for_an_abandoned_question(world):
+    world.ask("Which?")
+    world.say("/abort")
+    world.say("/resume")
+    id_ = world.ask("Why?")
+    assert (world.say("/answer because"), value(world, id_)) == ("+1", "because")
+
+
+def test_a_form_is_found_by_its_questions_id_even_once_that_is_answered(world):
+    id_ = world.ask("How many?", type="number", default=3)
+    world.say("/answer 5")
+    assert (form_named(world.state, id_).default, form_named(world.state, "q-2222")) == (3, None)

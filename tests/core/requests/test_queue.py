@@ -134,3 +134,17 @@ def test_ending_the_work_takes_a_finished_runs_flags_off_the_queue(end):
     else:
         world.deliver(world.write("/cancel") if end == "cancel" else Closed(at=int(world.now)))
     assert not world.outcome.in_queue
+
+
+def test_an_item_waits_on_its_own_people_and_takes_its_own_verbs():
+    world = running(gated("plan", approvers=["sam"]))
+    world.next()
+    (card,) = world.queue
+    assert [login for login in PEOPLE if card.waits_on(login)] == ["sam"]
+    assert [verb for verb in ("approve", "reject", "resume") if card.takes(verb)] == ["approve", "reject"]
+
+
+def test_a_gate_ahead_waits_on_nobody_and_is_listed_while_a_step_of_its_phase_is_to_be_approved():
+    world = running(gated("plan"), approve_each_step=True)
+    (card,) = queue.gates_ahead(world.state, world.context)
+    assert not card.waits_on("maya")

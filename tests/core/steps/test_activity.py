@@ -2,7 +2,7 @@ import pytest
 
 from app.core.model.activity import Activity
 from app.core.model.change import Conflict
-from app.core.steps.activity import QUIET_AFTER, step_to_log, tool_name
+from app.core.steps.activity import QUIET_AFTER, running_tool, step_to_log, tool_name
 from tests.support.world import World, replace
 
 
@@ -98,3 +98,36 @@ def test_an_outage_revives_no_lease_that_had_run_out_before():
     world.wait(10)
     world.context = replace(world.context, answering_since=world.now)
     assert world.again(runner="b") == "plan"
+
+
+def test_only_turning_quiet_and_its_end_go_on_record():
+    world = working()
+    world.events.clear()
+    post(world)
+    world.wait(QUIET_AFTER)
+    world.wait(60)
+    post(world)
+    assert [event.kind for event in world.events] == ["step_quiet", "quiet_ended"]
+
+
+def test_the_last_steps_post_says_nothing_of_this_one():
+    world = working()
+    post(world, tool="pytest")
+    world.next()
+    world.wait(QUIET_AFTER)
+    assert (kinds(world), running_tool(world.state, world.context)) == ([], None)
+
+
+def test_a_step_that_is_taken_over_has_its_half_hour_anew():
+    world = World().start("plan")
+    world.again(runner="one", lease=5)
+    post(world)
+    world.wait(QUIET_AFTER)
+    world.again()
+    assert (kinds(world), world.outcome.due) == ([], world.now + QUIET_AFTER)
+
+
+def test_with_no_open_step_there_is_nothing_to_log():
+    for world in (World(), World().start("plan")):
+        with pytest.raises(Conflict, match="no step is open"):
+            step_to_log(world.state, None)

@@ -95,3 +95,41 @@ def test_a_rejection_goes_back_to_the_phase_that_the_gate_names():
 def test_a_target_that_cannot_be_gone_back_to_is_refused(phases, more, complaint):
     with pytest.raises(ValidationError, match=complaint):
         World().start(*phases, **more)
+
+
+def test_a_phase_that_repeats_itself_meets_the_limit_too():
+    world = at_test(max_loops=2)
+    assert [world.next(next="test") for _ in range(3)] == ["test", "test", "escalation"]
+
+
+@pytest.mark.parametrize("body", ["/status", "/help", "/skip implement"])
+def test_a_look_or_a_refused_directive_does_not_start_the_count_anew(body):
+    world = at_test(max_loops=2)
+    assert rounds_until_it_stops(world, lambda: world.say(body)) == 2
+
+
+def test_a_redo_starts_a_phases_own_count_anew():
+    world = at_test()
+    assert [world.next(next="implement", max_loops=1), world.next()] == ["implement", "test"]
+    world.say("/redo implement")
+    assert [world.next(), world.next(), world.next(next="implement", max_loops=1)] == [
+        "implement",
+        "test",
+        "implement",
+    ]
+
+
+def test_feedback_goes_to_the_step_that_replaces_a_stopped_one_but_not_to_another_phase():
+    world = World().start("plan", "implement", "test")
+    while world.next() != "test":
+        pass
+    world.next(next="implement", feedback="3 tests fail")
+    world.say("/redo implement")
+    assert (world.again(), "3 tests fail" in world.decision.guidance) == ("implement", True)
+    assert world.checkpoint() == ""
+    world.say("/redo plan")
+    assert (world.again(), "3 tests fail" in world.decision.guidance) == ("plan", False)
+
+
+def test_a_rejection_may_go_back_to_the_gates_own_phase():
+    assert World().start(gated("plan", on_reject="plan")).next() == "plan"

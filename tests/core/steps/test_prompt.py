@@ -2,9 +2,11 @@
 
 import pytest
 
+from app.core.model.inputs import DiffLine
 from app.core.steps.fence import Passage, fence
 from tests.support.prompts import passages
-from tests.support.world import World
+from tests.support.scenes import running
+from tests.support.world import World, replace
 
 OPTIONS = ["api", "café", "web"]
 
@@ -107,3 +109,74 @@ def test_an_escalation_that_asks_something_is_never_settled_in_silence(body, rea
     assert world.say(body.format(id=stop.id)) == "+1"
     assert ["you gave no decision" in reply for reply in world.replies] == [True] * asks
     assert ("neither a yes nor a no" in world.transition().guidance) == asks
+
+
+def test_what_an_operator_only_quoted_and_what_has_its_own_source_get_no_other_frame():
+    quoted = fence([Passage("maya", "quotation", "x", quoted=True)])
+    sourced = fence([Passage(None, "title", "x", source="from the issue")])
+    mixed = fence([Passage("maya", "guidance", "x"), Passage(None, "question", "x")])
+    frames = ("from an operator state", "only quoted show", "from the agent repeat")
+    assert [[frame in text for frame in frames] for text in (quoted, sourced, mixed)] == [
+        [False, True, False],
+        [False, False, False],
+        [True, False, True],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "diff", "whose"),
+    [
+        ("Mind the index\n\n/resume", None, "from operator @maya"),
+        ("> Mind the index\n\n/resume", None, "only quoted by @maya"),
+        ("/resume", DiffLine(path="Mind the index"), "only quoted by @maya"),
+    ],
+)
+def test_what_stands_around_a_bare_directive_is_its_note_and_stays_with_the_phase(body, diff, whose):
+    world = World().start("plan")
+    world.deliver(replace(world.write(body), diff=diff))
+    for _ in range(2):
+        ((label, text),) = passages(world.transition().guidance)
+        assert (label.endswith(whose), text) == (True, "Mind the index")
+        assert world.next() == "done"
+        world.say("/redo plan")
+
+
+def test_a_resumes_note_comes_with_the_timed_out_question_that_it_settles_and_no_other():
+    world = running()
+    world.say(f"/resume {world.escalate('Stuck').id}")
+    world.ask("Answered?")
+    world.say("/answer yes")
+    world.checkpoint()
+    id_ = world.ask("Which?", ttl=1)
+    world.wait(2)
+    world.say(f"/resume {id_} take postgres")
+    assert passages(world.checkpoint())[:2] == [
+        (f"question {id_}, from the agent", "Which?"),
+        (f"decision on {id_}, from operator @maya", "take postgres"),
+    ]
+
+
+def test_words_above_a_resume_are_its_decision():
+    world = running()
+    world.escalate("Which database?")
+    world.say("Take postgres.\n\n/resume")
+    assert [text for _, text in passages(world.checkpoint())] == ["Which database?", "Take postgres."]
+
+
+def test_a_default_reaches_the_step_as_nobodys_word():
+    world = running()
+    world.ask("Which?", type="multi", options=OPTIONS, default=["café"], ttl=1)
+    world.wait(1)
+    label, text = passages(world.checkpoint())[-1]
+    assert (label.endswith("from the agent"), text) == (True, '["café"]')
+
+
+def test_a_run_that_ends_still_gives_its_last_approval_a_rocket():
+    world = running({"name": "plan", "gate": True})
+    world.next()
+    world.say("/approve")
+    assert (world.again(), world.reactions(world.last), world.state.receipts) == (
+        "done",
+        ["+1", "rocket"],
+        [],
+    )
