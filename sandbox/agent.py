@@ -192,6 +192,8 @@ def serve(script: str) -> None:
                 answer = {"result": {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}}
             case "session/new":
                 answer = {"result": {"sessionId": session.id}}
+            case "session/set_mode":
+                pass  # It always asks, so it can stand in for an agent that must be told to.
             case "session/load":
                 try:
                     session = _Session(message["params"]["sessionId"])
