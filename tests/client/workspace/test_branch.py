@@ -264,6 +264,27 @@ def test_files_in_a_repository_of_their_own_are_not_silently_left_out(project, s
     assert (project.files(), shell.ran) == ({"code", "doomed", "work", "web/page"}, ["build"])
 
 
+def test_a_new_run_starts_from_the_default_branch_though_the_clone_remembers_another(project, shell):
+    project.pushes("touch fresh", to="trunk")
+    project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/gone", cwd=project.checkout)
+    project.pipeline(plan="test -e fresh")
+    project.run()
+    assert shell.read("ran") == "plan\n"
+
+
+def test_a_new_runs_fetch_does_not_wait_for_the_origins_list_of_branches(project, shell, tmp_path):
+    project.pushes("touch fresh", to="trunk")
+    project.git("remote", "set-head", "origin", "trunk", cwd=project.checkout)
+    # The origin answers nobody until two have asked.
+    meeting = (
+        f"touch {tmp_path}/asked.$$; until [ $(ls {tmp_path}/asked.* | wc -l) -gt 1 ]; do sleep 0.05; done"
+    )
+    project.git("config", "remote.origin.uploadpack", f"{meeting}; git-upload-pack", cwd=project.checkout)
+    project.pipeline(plan="test -e fresh")
+    project.run()
+    assert (shell.read("ran"), len(list(tmp_path.glob("asked.*")))) == ("plan\n", 2)
+
+
 def test_a_new_runs_origin_is_fetched_while_the_server_reads_its_issue(project, shell):
     github, tracking = project.issue.stack.github, ("rev-parse", "origin/trunk")
     project.pushes("touch fresh", to="trunk")

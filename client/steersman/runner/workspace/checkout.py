@@ -55,11 +55,11 @@ class Checkout:
     home: Path
 
     @contextlib.contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self, *, wait: bool = True) -> Iterator[None]:
         """Git fails, instead of waiting, when two jobs fetch or add worktrees at once."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.home / "lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             yield
 
     def look(self, git: Git, branch: str) -> Origin:
@@ -67,19 +67,39 @@ class Checkout:
         origin = list_origin(git, branch)
         wanted = {origin.default_name: origin.default} | ({branch: origin.branch} if origin.branch else {})
         tracking = [f"refs/remotes/origin/{name}" for name in wanted]
-        # A shallow clone, as in GitHub Actions, cannot tell where a branch began.
-        deepen = ["--unshallow"] if (self.git_folder / "shallow").exists() else []
-        if not deepen and _commits(git, tracking) == list(wanted.values()):
+
+        def is_fetched() -> bool:
+            return not self._is_shallow and _commits(git, tracking) == list(wanted.values())
+
+        if is_fetched():
             return origin
         with self.exclusive():
-            git.transfer(
-                *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"),
-                *(deepen if (self.git_folder / "shallow").exists() else ()),
-                "origin",
-                *(f"+refs/heads/{name}:refs/remotes/origin/{name}" for name in wanted),
-            )
+            # Whoever had the lock may have brought it.
+            if is_fetched():
+                return origin
+            self._fetch(git, *wanted)
             default, head, *_ = *_commits(git, tracking), None
         return Origin(origin.default_name, default or origin.default, head)
+
+    def fetch_ahead(self, git: Git) -> None:
+        """The default branch as the clone knew it, so that a `look` made meanwhile need not fetch after asking."""
+        is_known, ref = git.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+        if is_known:
+            with contextlib.suppress(BlockingIOError), self.exclusive(wait=False):
+                self._fetch(git, ref.removeprefix("refs/remotes/origin/"))
+
+    @property
+    def _is_shallow(self) -> bool:
+        """Such a clone, as in GitHub Actions, cannot tell where a branch began."""
+        return (self.git_folder / "shallow").exists()
+
+    def _fetch(self, git: Git, *names: str) -> None:
+        git.transfer(
+            *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"),
+            *(["--unshallow"] if self._is_shallow else []),
+            "origin",
+            *(f"+refs/heads/{name}:refs/remotes/origin/{name}" for name in names),
+        )
 
 
 def _commits(git: Git, refs: list[str]) -> list[str]:
