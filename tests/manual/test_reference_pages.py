@@ -4,48 +4,42 @@ import ast
 import contextlib
 import inspect
 import io
+import json
 import re
 from importlib import import_module
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
 import steersman
 from app.core.model import pipeline as requests
+from app.core.present import api_models
 from app.core.requests.card import Kind
 from app.store.outbox import SHARES
 from sandbox import Sandbox
 from steersman import cli
 from steersman.acp import profiles
+from steersman.agents import patterns
 from steersman.agents.mcp_tools import Tools
 from steersman.client import Client, Run
 from steersman.langgraph import steer
 from steersman.loop import Loop
 from steersman.runner import pipeline
+from tests.manual.pages import ROOT, blocks, page, section, spans
 
-ROOT = Path(__file__).parents[1]
 OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 
 
-def page(name):
-    return (ROOT / f"docs/{name}.md").read_text()
-
-
-def table(place, header):
-    """The rows of the first table with this first header, on a page or from `page#Heading` on."""
+def rows(place, header):
+    """The cells of the first table with this first header, on a page or from `page#Heading` on."""
     name, _, heading = place.partition("#")
     text = page(name).partition(f"# {heading}\n")[2] if heading else page(name)
-    rows = re.search(rf"^\| {re.escape(header)} \|.*\n\|-.*\n((?:\|.*\n)+)", text, re.MULTILINE)[1]
-    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in rows.splitlines()]
-
-
-def spans(text):
-    return re.findall(r"`([^`\n]+)`", text)
+    body = re.search(rf"^\| {re.escape(header)} \|.*\n\|-.*\n((?:\|.*\n)+)", text, re.MULTILINE)[1]
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in body.splitlines()]
 
 
 def listed(place, header, column=0):
-    return {span for row in table(place, header) for span in spans(row[column])}
+    return {span for row in rows(place, header) for span in spans(row[column])}
 
 
 def signatures(place, header):
@@ -91,9 +85,19 @@ def test_the_manual_names_each_variable_of_the_client_and_no_unknown_one():
 
 
 def test_the_agents_and_their_versions():
-    shown = {spans(name)[0]: spans(package)[0] for name, package, _ in table("agents", "`agent`")}
+    shown = {spans(name)[0]: spans(package)[0] for name, package, _ in rows("agents", "`agent`")}
 
     assert shown == {name: kind.package for name, kind in profiles.KNOWN.items()}
+
+
+def test_the_examples_of_allow_run_or_ask_as_shown():
+    (allowed,) = re.findall(r"With `allow = (.*)`:", page("agents"))
+    examples = [row for row in rows("agents", "The agent wants") if row[0].startswith("`")]
+
+    assert len(examples) > 1
+    for lines, outcome in examples:
+        for line in spans(lines.replace("\\|", "|")):
+            assert patterns.allows(json.loads(allowed), line) == outcome.startswith("It runs"), line
 
 
 def test_the_clients_commands_and_their_options():
@@ -103,7 +107,7 @@ def test_the_clients_commands_and_their_options():
         declared = re.findall(r"^  (?:-\w.*?, )?(--[a-z-]+)", shown.getvalue(), re.MULTILINE)
         return set(declared) - {"--help"}
 
-    shown = {spans(row[0])[0].split()[0]: set(OPTION.findall(row[2])) for row in table("client", "Command")}
+    shown = {spans(row[0])[0].split()[0]: set(OPTION.findall(row[2])) for row in rows("client", "Command")}
 
     assert shown == {name: options(name) for name in cli.COMMANDS}
 
@@ -183,7 +187,39 @@ def test_the_apis_error_codes():
     texts = [text for text in source("app/**/*.py") if "Problem(" in text or "Conflict(" in text]
     raised = {code(node) for text in texts for node in ast.walk(ast.parse(text))} - {None}
 
-    assert {(int(row[0]), name) for row in table("api", "Status") for name in spans(row[1])} == raised
+    assert {(int(row[0]), name) for row in rows("api", "Status") for name in spans(row[1])} == raised
+
+
+def test_the_first_conversation_with_the_api_goes_as_shown(issue):
+    (_, conversation), *_ = blocks(page("api"))
+    answer = None
+
+    for line in conversation.splitlines():
+        if shown := re.fullmatch(r"  -> (.*), \.\.\.}", line):
+            assert json.loads(shown[1] + "}").items() <= answer.items()
+            continue
+        method, call, body, comment = re.fullmatch(r"(\w+) +\S+/(\w+) +({.*})[^/]*(/\w+)?", line).groups()
+        if comment:
+            issue.comment(comment)
+        answer = issue.call(method, call, json.loads(body)).json
+
+    assert answer["action"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("heading", "model"),
+    [
+        ("State", api_models.SteeringState),
+        ("Questions", api_models.QuestionView),
+        ("The feed", api_models.Feed),
+    ],
+)
+def test_an_example_answer_is_one_that_the_api_could_give(heading, model):
+    ((_, example),) = blocks(section("api", heading))
+
+    assert json.loads(model.model_validate_json(example).model_dump_json(exclude_unset=True)) == json.loads(
+        example
+    )
 
 
 def test_the_order_of_the_queue():
@@ -199,7 +235,7 @@ def test_the_workers_queues():
 
 
 def test_the_shares_of_the_write_budget():
-    shown = [row[2] for row in table("reliability", "Order")]
+    shown = [row[2] for row in rows("reliability", "Order")]
 
     assert shown == [f"{share:.0%}" for _, share in sorted(SHARES.items()) if share]
 
@@ -207,7 +243,7 @@ def test_the_shares_of_the_write_budget():
 def test_the_sandboxs_calls():
     shown = dict(re.findall(r"`([a-z_]+)\(([^`]*)\)`", page("sandbox")))
 
-    assert set(shown) <= public(Sandbox) <= {*shown, *spans(page("sandbox"))}
+    assert set(shown) <= public(Sandbox) <= set(re.findall(r"`(\w+)[(`]", page("sandbox")))
     for name, arguments in shown.items():
         taken = inspect.signature(getattr(Sandbox, name)).parameters
         takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
