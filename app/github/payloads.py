@@ -88,6 +88,18 @@ class Thread(Struct):
         return Titled(title=self.title, at=int(self.updated_at.timestamp()))
 
 
+class Head(Struct):
+    sha: str
+
+
+class PullRequest(Thread, kw_only=True):
+    html_url: str
+    head: Head
+    # A listing leaves these out.
+    comments: int = 1
+    review_comments: int = 1
+
+
 class Comment(Identified):
     """Also a review, or a comment on a diff."""
 
@@ -201,6 +213,10 @@ class Installation(Identified):
 
 class TeamEvent(Payload, kw_only=True):
     organization: User
+
+    @property
+    def account(self) -> Identified:
+        return self.organization
 
 
 class InstallationEvent(Payload, kw_only=True):
