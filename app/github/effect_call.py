@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import convert
 
 from app.core.model.change import Change
 from app.github.client import TIMEOUT, GitHub, Response, timestamp
-from app.github.errors import Refused
 from app.github.payloads import Comment
+from app.github.refusals import unless_missing, with_current_permissions
 from app.service.steering import Steering
 from app.store.intake import LEASE
 from app.store.outbox import Claim, Outbox
@@ -38,18 +39,14 @@ class EffectCall:
         self.comment_settled_at = 0.0
 
     async def write(self, method: str, path: str, body: object = None) -> Response:
-        self.wrote = True
-        return await self.github.call(method, path, body, installation=self.claim.repository.installation)
+        self.wrote, installation = True, self.claim.repository.installation
+        call = partial(self.github.call, method, path, body, installation=installation)
+        return await with_current_permissions(self.github, installation, call)
 
     async def edit(self, comment_id: int, body: str) -> bool:
         """False if someone deleted the comment."""
-        try:
-            await self.write("PATCH", f"{self.repository}/issues/comments/{comment_id}", {"body": body})
-        except Refused as error:
-            if error.status != 404:
-                raise
-            return False
-        return True
+        path = f"{self.repository}/issues/comments/{comment_id}"
+        return await unless_missing(self.write("PATCH", path, {"body": body})) is not None
 
     async def change(self, rule: Callable[[Change], None]) -> None:
         await asyncio.to_thread(lambda: self.steering.change(self.steering.load(self.claim.issue), rule))

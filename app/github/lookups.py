@@ -9,6 +9,7 @@ from app.github.catch_up.installations import account_of
 from app.github.client import GitHub
 from app.github.errors import Refused
 from app.github.payloads import Identified, Repo, Thread
+from app.github.refusals import unless_missing
 from app.settings import Settings
 
 
@@ -24,16 +25,16 @@ async def find_repository(settings: Settings, github: GitHub, name: str) -> Repo
     return convert(found, Repo).installed_by(Identified(installation["id"]))
 
 
+async def repository_names(github: GitHub, installation: int) -> list[str]:
+    pages = github.pages("/installation/repositories?per_page=100", installation=installation)
+    return [each["full_name"].lower() async for page in pages for each in page.data["repositories"]]
+
+
 async def can_write(github: GitHub, repository: Repository, login: str) -> bool:
     """As it stands now. Raises `Refused` if GitHub will not say."""
     path = f"/repos/{repository.name}/collaborators/{login}/permission"
-    try:
-        found = (await github.call("GET", path, installation=repository.installation)).data
-    except Refused as error:
-        if error.status != 404:
-            raise
-        return False
-    return found["permission"] in ("admin", "write")
+    found = await unless_missing(github.call("GET", path, installation=repository.installation))
+    return found is not None and found.data["permission"] in ("admin", "write")
 
 
 async def default_branch(github: GitHub, repository: Repository) -> str:

@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from msgspec import Struct, convert
+from msgspec import convert
 
 from app import core
 from app.core import receive
@@ -16,27 +17,14 @@ from app.core.present import pull_request as wording
 from app.github.client import GitHub
 from app.github.errors import Refused
 from app.github.job import WorkerContext, job
-from app.github.payloads import Moment, User
+from app.github.lookups import default_branch
+from app.github.payloads import PullRequest
+from app.github.refusals import lacks_permission, with_current_permissions
 from app.service.steering import Steering
 
 # The runner's own push is delivered just as it calls.
 _WAIT_FOR_UNREAD = 3
 _POLL = 0.05
-
-
-class _Head(Struct):
-    sha: str
-
-
-class _PullRequest(Struct, kw_only=True):
-    number: int
-    html_url: str
-    title: str
-    head: _Head
-    body: str | None = None
-    user: User | None = None
-    closed_at: Moment | None = None
-    merged_at: Moment | None = None
 
 
 @job(timeout=60)
@@ -90,34 +78,33 @@ class _Publisher:
             await asyncio.sleep(_POLL)
 
     async def _call(self, method: str, path: str, body: object = None) -> Any:
-        repository = self._repository
-        path = f"/repos/{repository.name}{path}"
-        return (await self._github.call(method, path, body, installation=repository.installation)).data
+        name, installation = self._repository.name, self._repository.installation
+        call = partial(self._github.call, method, f"/repos/{name}{path}", body, installation=installation)
+        return (await with_current_permissions(self._github, installation, call)).data
 
-    async def _find(self, began: int) -> _PullRequest | None:
+    async def _find(self, began: int) -> PullRequest | None:
         """One that was closed before the run began is another run's."""
         head = quote(f"{self._repository.name.partition('/')[0]}:{self._asked.branch}", safe="")
-        found = convert(await self._call("GET", f"/pulls?head={head}&state=all"), list[_PullRequest])
+        found = convert(await self._call("GET", f"/pulls?head={head}&state=all"), list[PullRequest])
         ours = [each for each in found if each.closed_at is None or each.closed_at.timestamp() >= began]
         return min(ours, key=lambda each: (each.closed_at is not None, -each.number), default=None)
 
-    async def _open(self, title: str, body: str, began: int) -> _PullRequest:
-        base = (await self._call("GET", ""))["default_branch"]
+    async def _open(self, title: str, body: str, began: int) -> PullRequest:
         fields = {
             "head": self._asked.branch,
-            "base": base,
+            "base": await default_branch(self._github, self._repository),
             "title": title,
             "body": wording.sealed(body, title),
         }
         try:
-            return convert(await self._call("POST", "/pulls", fields), _PullRequest)
+            return convert(await self._call("POST", "/pulls", fields), PullRequest)
         except Refused as refusal:
             # Another try of this job was quicker.
             if "already exists" in str(refusal) and (found := await self._find(began)):
                 return found
             raise
 
-    async def _link(self, pull: _PullRequest) -> None:
+    async def _link(self, pull: PullRequest) -> None:
         steering = self._steering
         if pull.closed_at and not pull.merged_at:
             raise Conflict(
@@ -134,7 +121,7 @@ class _Publisher:
                 "merged", f"Pull request {pull.number} has been merged, so there is nothing to publish."
             )
 
-    async def _update(self, pull: _PullRequest, title: str, body: str) -> None:
+    async def _update(self, pull: PullRequest, title: str, body: str) -> None:
         """What a person opened stays as they wrote it, and so does a title that the caller leaves to us."""
         if pull.user is None or pull.user.login != f"{self._slug}[bot]":
             return
@@ -145,7 +132,7 @@ class _Publisher:
         why, branch = str(refusal), self._asked.branch
         if "No commits between" in why:
             return Conflict("no-changes", f"The branch {branch} has no commit that the default branch lacks.")
-        if "not all refs are readable" in why or "not accessible by integration" in why:
+        if lacks_permission(refusal):
             return Conflict(
                 "missing-permission",
                 "To open pull requests, the App needs the permissions 'Contents: Read-only' and 'Pull requests: Read "

@@ -75,13 +75,14 @@ async def as_remarks(github: GitHub, repository: Repository, comments: Sequence[
 
 async def of_review(github: GitHub, repository: Repository, pull_request: int, review: int) -> list[Remark]:
     """Its comments on the diff, which are all its author's."""
-    path, found = (
-        f"/repos/{repository.name}/pulls/{pull_request}/reviews/{review}/comments?per_page={MOST}",
-        [],
-    )
+    # The review's own list of comments may leave their line numbers out.
+    path, found = f"/repos/{repository.name}/pulls/{pull_request}/comments?per_page={MOST}", []
     try:
         async for page in github.pages(path, installation=repository.installation):
-            found += await as_remarks(github, repository, convert(page.data, list[Comment]))
+            own = [
+                each for each in convert(page.data, list[Comment]) if each.pull_request_review_id == review
+            ]
+            found += await as_remarks(github, repository, own)
             if len(found) >= _MOST_IN_A_REVIEW:
                 break
     except Refused as refusal:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from app.github.errors import GitHubError, Refused, Throttled
 from app.github.payloads import User
+from app.github.refusals import unless_missing, with_current_permissions
 from app.settings import Settings
 from app.store.directory import Directory
 from app.store.rosters import Page, Roster, organisation_of
@@ -89,14 +91,12 @@ class TeamReader:
                 # The App may have been installed anew, or have lost its permission.
                 pass
         installation = await self._installation(organisation_of(team))
-        try:
-            return installation, await self._pages(team, installation, [])
-        except Refused as refusal:
-            if refusal.status == 403:
-                # A token keeps the permissions that it was made with.
-                self._github.forget_token(installation)
-                return installation, await self._pages(team, installation, [])
-            raise Refused(NO_SUCH_TEAM, 404) if refusal.status == 404 else refusal from None
+        read = partial(self._pages, team, installation, [])
+        if (
+            pages := await unless_missing(with_current_permissions(self._github, installation, read))
+        ) is None:
+            raise Refused(NO_SUCH_TEAM, 404)
+        return installation, pages
 
     async def _installation(self, organisation: str) -> int:
         try:

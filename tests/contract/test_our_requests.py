@@ -30,7 +30,6 @@ EXPECTED = {
     "POST /repos/acme/api/pulls",
     "PATCH /repos/acme/api/pulls/N",
     "POST /repos/acme/api/pulls/N/requested_reviewers",
-    "GET /repos/acme/api/pulls/N/reviews/N/comments",
     "GET /repos/acme/api/issues/N",
     "GET /repos/acme/api/issues/N/comments",
     "POST /repos/acme/api/issues/N/comments",
@@ -74,7 +73,7 @@ def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
         )
     stack.next_second()
     github.review(github.pull_requests("acme/api")[-1].name, "No", by="maya", state="changes_requested")
-    github.wait_for_calls(1, "GET", r".*/reviews/\d+/comments")
+    github.wait_for_calls(1, "GET", r".*/pulls/\d+/comments")
     stack.drained()
     github.suspend("acme")
     github.wait_for_calls(1, "GET", r".*/app/installations/\d+$")

@@ -209,3 +209,6 @@ def test_an_installation_without_the_permission_keeps_working_and_is_told_what_t
     assert issue.comment("/steer go on").reaction == "+1"
     doctor = stack.command("doctor")
     assert (doctor.returncode, "contents: read" in doctor.stdout) == (0, True)
+
+    stack.github.configure_app(permissions=PERMISSIONS)
+    assert run.open_pull_request("fix").created

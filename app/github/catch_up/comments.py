@@ -15,6 +15,7 @@ from app.github.client import GitHub, Response, timestamp
 from app.github.comment_events import CommentKind
 from app.github.errors import Refused, Unavailable
 from app.github.job import WorkerContext, job
+from app.github.refusals import unless_missing
 from app.store.jobs import Jobs
 from app.store.reads import Subject
 
@@ -84,11 +85,8 @@ class _Listing:
         self._since, self._etags = reader.record.places.get(kind, (self._unread_since, {}))
 
     async def read(self, jobs: Jobs, worker: str) -> float | None:
-        try:
-            first = await self._page(self._since, etag=self._etags.get(worker))
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
+        first = await unless_missing(self._page(self._since, etag=self._etags.get(worker)))
+        if first is None:
             await self._reader.locate()
             return None
         if first.status == 304:

@@ -10,6 +10,7 @@ from app.core.catch_up import may_be_a_stop
 from app.github.catch_up.repository import seconds
 from app.github.client import GitHub, timestamp
 from app.github.errors import Refused, Suspended
+from app.github.lookups import repository_names
 
 Json = dict[str, Any]
 
@@ -25,14 +26,12 @@ class EarlierStore:
 
     async def may_have_served(self, installation: Json) -> bool:
         """Also true if there is too much to read, or GitHub will not show it."""
-        path = "/installation/repositories?per_page=100"
         try:
-            async for page in self._github.pages(path, installation=installation["id"]):
-                names = [each["full_name"] for each in page.data["repositories"]]
-                for first in range(0, len(names), _REPOSITORIES_AT_ONCE):
-                    batch = names[first : first + _REPOSITORIES_AT_ONCE]
-                    if any(await asyncio.gather(*(self._has_traces(name, installation) for name in batch))):
-                        return True
+            names = await repository_names(self._github, installation["id"])
+            for first in range(0, len(names), _REPOSITORIES_AT_ONCE):
+                batch = names[first : first + _REPOSITORIES_AT_ONCE]
+                if any(await asyncio.gather(*(self._has_traces(name, installation) for name in batch))):
+                    return True
         except (Refused, Suspended):
             return True
         return False

@@ -9,9 +9,9 @@ from app.core.catch_up import is_recent
 from app.core.model.inputs import Repository
 from app.core.model.teams import Teams, teams_in
 from app.github.client import GitHub, Response
-from app.github.errors import Refused
 from app.github.job import WorkerContext
 from app.github.payloads import Identified, Repo
+from app.github.refusals import unless_missing
 from app.github.teams import TeamReader
 from app.store.reads import Record
 
@@ -83,21 +83,13 @@ class RepositoryReader:
 
     async def _seen_by(self, installation: int) -> Repository | None:
         """By its id, as GitHub's own redirects do, because another repository may have taken the name."""
-        try:
-            answer = await self.github.read(f"/repositories/{self.repository.id}", installation=installation)
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
-            return None
-        return convert(answer.data, Repo).installed_by(Identified(installation))
+        path = f"/repositories/{self.repository.id}"
+        answer = await unless_missing(self.github.read(path, installation=installation))
+        return convert(answer.data, Repo).installed_by(Identified(installation)) if answer else None
 
     async def _installation_on(self, name: str) -> int | None:
-        try:
-            return convert((await self.github.read(f"/repos/{name}/installation")).data, Identified).id
-        except Refused as refusal:
-            if refusal.status != 404:
-                raise
-            return None
+        answer = await unless_missing(self.github.read(f"/repos/{name}/installation"))
+        return convert(answer.data, Identified).id if answer else None
 
     async def installed_at(self) -> float:
         if self._installed_at is None:

@@ -4,7 +4,7 @@ import math
 import time
 from typing import Any
 
-from msgspec import Struct, convert
+from msgspec import convert
 
 from app.core import catch_up
 from app.core.model.inputs import IssueKey, TaskRead, Transferred
@@ -18,7 +18,8 @@ from app.github.client import timestamp
 from app.github.comment_events import CommentKind, review_dismissed
 from app.github.errors import Refused, Unavailable
 from app.github.life_events import closing, merging
-from app.github.payloads import Identified, Moment, Repo, Thread
+from app.github.payloads import Identified, PullRequest, Repo, Thread
+from app.github.refusals import unless_missing
 
 _DELETED = 410
 _PAGE = 100
@@ -30,17 +31,6 @@ class _Issue(Thread, kw_only=True):
     repository_url: str
     comments: int
     pull_request: dict[str, Any] | None = None
-
-
-class _Head(Struct):
-    sha: str
-
-
-class _PullRequest(Struct):
-    head: _Head
-    merged_at: Moment | None = None
-    comments: int = 1
-    review_comments: int = 1
 
 
 async def read_thread(reader: RepositoryReader, key: IssueKey) -> None:
@@ -138,14 +128,10 @@ class _ThreadReader:
         self._finder.store([seen])
 
     async def _pull_request(self, number: int, since: float | None) -> None:
-        try:
-            answer = await self._reader.get(f"pulls/{number}")
-        except Refused as refusal:
-            # Any number can be linked.
-            if refusal.status != 404:
-                raise
+        # Any number can be linked.
+        if (answer := await unless_missing(self._reader.get(f"pulls/{number}"))) is None:
             return
-        pull, at = convert(answer.data, _PullRequest), int(answer.date)
+        pull, at = convert(answer.data, PullRequest), int(answer.date)
         self._finder.store(
             self._origin.parsed(f"pushed.{each.before}.{each.after}.{at}", each, needs_state=True)
             for each in catch_up.missed_pushes(self._state, pull.head.sha)
