@@ -64,7 +64,6 @@ class App:
     events: list[str]
     hook_urls: list[str] = field(default_factory=list)
     callback_urls: list[str] = field(default_factory=list)
-    setup_url: str | None = None
     public: bool = False
 
     def admits(self, user: Account) -> bool:
@@ -91,7 +90,6 @@ class Token:
     holder: Installation | Account
     expires_at: float
     permissions: dict[str, str] = field(default_factory=dict)
-    repository_ids: list[int] | None = None
 
 
 @dataclass(eq=False)

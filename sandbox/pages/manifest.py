@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from sandbox import hooks
 from sandbox.control import repos
 from sandbox.model import Refusal
 from sandbox.pages.common import fields, people, redirect, render
@@ -25,7 +24,6 @@ class Manifest(BaseModel):
     hook_attributes: Hook | None = None
     redirect_url: str | None = None
     callback_urls: list[str] = Field(default=[], max_length=10)
-    setup_url: str | None = None
     default_events: list[str] = []
     default_permissions: dict[str, str] = {}
 
@@ -55,7 +53,7 @@ async def create(w: World, request: web.Request) -> web.Response:
     app = w.new_app(manifest.name, owner, new_private_key())
     app.permissions = {"metadata": "read", **manifest.default_permissions}
     app.events, app.public = manifest.default_events, manifest.public
-    app.callback_urls, app.setup_url = manifest.callback_urls, manifest.setup_url
+    app.callback_urls = manifest.callback_urls
     if manifest.hook_attributes and manifest.hook_attributes.active:
         app.hook_urls = [manifest.hook_attributes.url]
     w.manifest_codes[code] = (w.now() + 3600, app)
@@ -78,7 +76,6 @@ async def install(w: World, request: web.Request) -> web.Response:
     chosen = (await request.post()).getall("repo", [])
     if not all(w.app.installs_on(w.repo(str(name)).owner) for name in chosen):
         raise Refusal(403, f"{w.app.name} is private, so it can be installed only on {w.app.owner.login}.")
-    events = [await repos.install(w, str(name)) for name in chosen]
-    if events and w.app.setup_url and hooks.is_loopback(w.app.setup_url):
-        return redirect(w.app.setup_url, installation_id=events[0].id, setup_action="install")
+    for name in chosen:
+        await repos.install(w, str(name))
     return redirect(request.path)

@@ -24,10 +24,10 @@ def _moved(call: Call, repo: Repo, number: int | None = None) -> Refusal:
 def reaches(call: Call, repo: Repo) -> bool:
     if call.token is None:  # the App's JWT
         return repo.installation is not None
-    holder, only = call.token.holder, call.token.repository_ids
+    holder = call.token.holder
     if isinstance(holder, Account):
         return repo.installation is not None and repo.role_of(holder) != "none"
-    return repo.installation is holder and (not only or repo.id in only)
+    return repo.installation is holder
 
 
 def repo(call: Call) -> Repo:

@@ -1,19 +1,11 @@
 """The App, its installations and their tokens, and what a signed-in user can see of them."""
 
-from pydantic import BaseModel, ValidationError
-
 from sandbox.model import Account, Installation, Refusal, Repo, Token
 from sandbox.rest import auth
 from sandbox.rest.routing import Call, Reply, Routes, not_found
 from sandbox.views import accounts as view
 
 route = Routes()
-
-
-class TokenRequest(BaseModel):
-    permissions: dict[str, str] = {}
-    repositories: list[str] = []
-    repository_ids: list[int] = []
 
 
 def _installation(call: Call) -> Installation:
@@ -76,18 +68,7 @@ def create_token(call: Call) -> Reply:
     w, installation = call.w, _installation(call)
     if installation.suspended_at:
         raise Refusal(403, "This installation has been suspended")
-    try:
-        asked = TokenRequest.model_validate(call.fields, strict=True)
-    except ValidationError as error:
-        raise Refusal(422, f"Invalid request: {error}") from None
-    permissions = asked.permissions or installation.permissions
-    if any(installation.permissions.get(name) not in (level, "write") for name, level in permissions.items()):
-        raise Refusal(422, "The permissions requested are not granted to this installation.")
-    ids = {repo.name: repo.id for repo in w.repos_of(installation)}
-    wanted = asked.repository_ids + [ids.get(name, 0) for name in asked.repositories]
-    if not set(wanted) <= set(ids.values()):
-        raise Refusal(422, "At least one repository does not exist or is not accessible to the installation.")
-    token = Token(installation, int(w.now()) + 3600, {"metadata": "read", **permissions}, wanted or None)
+    token = Token(installation, int(w.now()) + 3600, {"metadata": "read", **installation.permissions})
     return 201, {
         "token": auth.mint(w, token),
         "expires_at": view.iso(token.expires_at),
@@ -99,10 +80,7 @@ def create_token(call: Call) -> Reply:
 @route("GET", "/installation/repositories", "installation")
 def list_repositories(call: Call) -> Reply:
     assert call.token and isinstance(call.token.holder, Installation)
-    only = call.token.repository_ids
-    return _listing(
-        call, [each for each in call.w.repos_of(call.token.holder) if not only or each.id in only]
-    )
+    return _listing(call, call.w.repos_of(call.token.holder))
 
 
 @route("POST", "/app-manifests/{code}/conversions", "anyone")

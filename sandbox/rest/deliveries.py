@@ -8,8 +8,6 @@ from sandbox.rest.routing import Call, Reply, Routes, not_found
 from sandbox.views.accounts import iso
 
 route = Routes()
-# Neither filter is known to take in attempts that got no answer.
-FILTERS = {"success": range(200, 400), "failure": range(400, 600)}
 
 
 def _row(attempt: Attempt) -> Json:
@@ -42,8 +40,7 @@ def _attempt(call: Call) -> Attempt:
 def list_deliveries(call: Call) -> Reply:
     now, query = call.w.now(), call.request.query
     attempts = [each for each in hooks.kept_attempts(call.w) if each.is_listed(now)]
-    if codes := FILTERS.get(query.get("status", "")):
-        attempts = [each for each in attempts if each.status_code in codes]
+
     end = len(attempts)
     if cursor := query.get("cursor"):
         if not cursor.removeprefix("v1_").isdecimal():
@@ -67,9 +64,3 @@ def get_delivery(call: Call) -> Reply:
         },
         "response": {"headers": {}, "payload": "" if attempt.status_code else None},
     }
-
-
-@route("POST", "/app/hook/deliveries/{delivery_id}/attempts", "app")
-def redeliver(call: Call) -> Reply:
-    call.w.spawn(hooks.send(call.w, _attempt(call).delivery))
-    return 202, {}

@@ -4,7 +4,7 @@ from sandbox import branches, hooks
 from sandbox.control.pulls import follow_branch
 from sandbox.model import Issue, Refusal
 from sandbox.rest import access
-from sandbox.rest.routing import REPO, Call, Reply, Routes, not_found
+from sandbox.rest.routing import REPO, Call, Reply, Routes
 from sandbox.views import issues
 from sandbox.world import check_body
 
@@ -81,12 +81,3 @@ def request_reviewers(call: Call) -> Reply:
         raise Refusal(422, "Reviews may only be requested from collaborators, and not from the author.")
     it.reviewers = list(dict.fromkeys([*it.reviewers, *asked]))
     return 201, issues.pull_request(call.w, it)
-
-
-@route("GET", REPO + "/pulls/{number}/reviews/{review_id}/comments", "token")
-def list_review_comments(call: Call) -> Reply:
-    it, review = access.pull(call), call.w.comments.get(call.number("review_id"))
-    if review is None or review.kind != "review" or review.issue is not it:
-        raise not_found()
-    rows = [each for each in it.comments if each.review is review]
-    return 200, [issues.diff_comment(call.w, each) for each in call.page(rows)]

@@ -36,11 +36,6 @@ def get_issue(call: Call) -> Reply:
     return 200, issues.issue(call.w, access.issue(call))
 
 
-@route("GET", REPO + "/issues/comments/{comment_id}", "token")
-def get_comment(call: Call) -> Reply:
-    return 200, issues.comment(call.w, access.comment(call))
-
-
 @route("GET", REPO + "/issues/{number}/comments", "token")
 def list_comments(call: Call) -> Reply:
     rows = _written(call, "comment", [access.issue(call)])

@@ -46,7 +46,6 @@ def test_every_route_answers_as_github_describes(github):
     app("GET", "/orgs/acme/installation")
     api("GET", "/orgs/acme/teams/backend/members?per_page=100&page=1")
     app("GET", delivery)
-    app("POST", f"{delivery}/attempts")
     for path in ("", "/installations", f"/installations/{installation}/repositories"):
         user("GET", f"/user{path}")
     for kind, id in [("issues", comment), ("pulls", diff)] * 2:
@@ -80,7 +79,6 @@ def test_every_route_answers_as_github_describes(github):
         "acme/api#3", "No", by="maya", state="changes_requested", diff_comments=["Here"]
     ).id
     api("GET", f"{REPO}/pulls/3/reviews/{review}")
-    api("GET", f"{REPO}/pulls/3/reviews/{review}/comments?per_page=100")
     written = [each["node_id"] for each in api("GET", f"{REPO}/issues/comments").json]
     last_edits(github, api, *written, "IC_gone")
     api("GET", REPO, headers={"If-None-Match": api("GET", REPO).headers["ETag"]})
@@ -99,7 +97,7 @@ def test_every_route_answers_as_github_describes(github):
 
     exchanges = github.exchanges()
     assert [problem for each in exchanges for problem in openapi.problems(each)] == []
-    assert {each.status for each in exchanges} == {200, 201, 202, 204, 301, 304, 403, 404, 410, 422}
+    assert {each.status for each in exchanges} == {200, 201, 204, 301, 304, 403, 404, 410, 422}
     served = {
         (it.method, shape(openapi.find_operation(it.method, it.path)[0]))
         for it in exchanges

@@ -55,9 +55,9 @@ def as_app(github, iat=-60, exp=540, iss=None, pem=None):
     return bearer(github, jwt.encode(claims, _key(pem or settings["STEERSMAN_PRIVATE_KEY"]), "RS256"))
 
 
-def as_installation(github, repo="acme/api", **narrowed):
+def as_installation(github, repo="acme/api"):
     path = f"/app/installations/{github.repository(repo).installation_id}/access_tokens"
-    return bearer(github, as_app(github)("POST", path, narrowed or None).json["token"])
+    return bearer(github, as_app(github)("POST", path).json["token"])
 
 
 def last_edits(github, api, *node_ids):

@@ -51,7 +51,8 @@ def test_a_token_reaches_only_its_repositories_and_permissions(github, issue, ap
     assert api("POST", "/repos/other/open/issues/1/comments", HELLO).status == 403
 
     github.add_pull_request("acme/api")
-    issues_only = as_installation(github, permissions={"issues": "write"})
+    github.configure_app(permissions={"issues": "write"})
+    issues_only = as_installation(github)
     assert issues_only("POST", COMMENTS, HELLO).status == 201
     assert issues_only("POST", "/repos/acme/api/issues/2/comments", HELLO).status == 403
 
@@ -164,11 +165,3 @@ def test_it_runs_as_a_process_that_other_handles_can_drive():
 def test_a_malformed_comment_is_refused_and_not_kept(github, issue, api, body):
     assert api("POST", COMMENTS, body).status == 422
     assert github.comments() == []
-
-
-def test_a_token_can_be_narrowed_but_not_widened(github):
-    mint = f"/app/installations/{github.add_repo('acme/web').installation_id}/access_tokens"
-    web_only = as_installation(github, repositories=["web"])
-    assert [web_only("GET", f"/repos/acme/{name}").status for name in ("web", "api")] == [200, 404]
-    for asked in ({"permissions": {"contents": "write"}}, {"permissions": "all"}, {"repositories": ["nope"]}):
-        assert as_app(github)("POST", mint, asked).status == 422

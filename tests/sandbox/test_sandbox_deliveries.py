@@ -39,7 +39,7 @@ def test_a_held_delivery_shows_things_as_they_were(github, issue, receiver):
 def test_the_log_has_a_row_for_each_attempt_newest_first(github, issue, receiver):
     app, dropped = as_app(github), github.comment(issue, "a", by="maya", deliver="dropped")
     assert receiver.received == []
-    assert app("POST", f"{LOG}/{app('GET', LOG).json[0]['id']}/attempts").status == 202
+    assert github.deliver(dropped.guid) == 202
     github.wait_for_attempts(2)
     rows = app("GET", LOG).json
     assert [(row["guid"], row["status_code"], row["redelivery"]) for row in rows] == [
