@@ -5,7 +5,7 @@ import asyncio
 import click
 
 from app.cli.errors import Misconfigured, Unreachable
-from app.cli.preflight import check_store
+from app.cli.reach_store import reach_store
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError, Refused
@@ -21,8 +21,7 @@ def command() -> None:
 
 def _connect() -> tuple[Settings, Store]:
     settings = load_settings()
-    check_store(settings)
-    return settings, Store(settings)
+    return settings, click.get_current_context().with_resource(reach_store(settings))
 
 
 def _login(_context: click.Context, _parameter: click.Parameter, typed: str) -> str:

@@ -81,7 +81,7 @@ class Follower:
     def _spread_news(self) -> None:
         """The store hears of it, waiting requests are answered afresh, and a new person or channel is told what waits."""
         if self._owes_news:
-            self._store.server.note_rules(self._settings.rulebook.has_rules)
+            self._store.server.note_settings(self._settings)
             self._store.server.announce_to_all()
             if self._settings.sends_notices:
                 self._store.notices.look_again()

@@ -57,8 +57,8 @@ def _prepare(settings: Settings) -> None:
         if migrate(store.connection):
             log.info(f"The store was migrated to format {FORMAT}.")
         store.server.note_forgetful(not fitness.durable)
-        settings.refuse_lost_rules(had_rules=store.server.had_rules())
-        store.server.note_rules(settings.rulebook.has_rules)
+        store.server.refuse_lost_settings(settings)
+        store.server.note_settings(settings)
     except STORE_IS_AWAY:
         raise
     except StoreError as error:

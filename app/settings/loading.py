@@ -13,11 +13,11 @@ from app.settings import values
 from app.settings.errors import NoAppYet, SettingsError, closest
 from app.settings.files import SAVED_APP, read_text, read_variables
 from app.settings.model import Settings, Site
+from app.settings.safeguards import ALLOWLIST, ENVIRONMENT
 
 PREFIX = "STEERSMAN_"
 KEY = "STEERSMAN_PRIVATE_KEY"
 KEY_PATH = "STEERSMAN_PRIVATE_KEY_PATH"
-ALLOWLIST = "STEERSMAN_AUTHORIZED_USERS"
 VARIABLES = frozenset({KEY_PATH, *(str(field.alias) for field in Settings.model_fields.values())})
 APP_VARIABLES = {
     "STEERSMAN_APP_ID": "Copy the App ID from the App's settings page.",
@@ -30,11 +30,12 @@ CLIENT_VARIABLE = re.compile(
 )
 
 Model = TypeVar("Model", bound=Site)
+Place = tuple[str, Mapping[str, str]]
 
 
 def load_settings(environment: Mapping[str, str] | None = None) -> Settings:
     """Given `environment`, it stands in for both the process's environment and `.env`."""
-    variables = gather(environment)
+    variables, places = _gather(environment)
     if KEY_PATH in variables:
         if KEY in variables:
             raise SettingsError(f"{KEY} and {KEY_PATH} are both set. Remove one.")
@@ -45,6 +46,7 @@ def load_settings(environment: Mapping[str, str] | None = None) -> Settings:
     if missing:
         raise SettingsError(f"{missing[0]} is not set. {APP_VARIABLES[missing[0]]}")
     settings = _validate(Settings, variables)
+    settings.note_places([(place, set(_layer(stated))) for place, stated in places])
     _ = settings.rulebook, settings.redis_url  # a mistake in either must stop start-up, not a request
     return settings
 
@@ -54,20 +56,30 @@ def load_site(environment: Mapping[str, str] | None = None) -> Site:
 
 
 def gather(environment: Mapping[str, str] | None = None) -> dict[str, str]:
+    return _gather(environment)[0]
+
+
+def _gather(environment: Mapping[str, str] | None) -> tuple[dict[str, str], list[Place]]:
+    """The variables, and the places that they come from, weakest first."""
     if environment is None:
-        variables = _layer(read_variables(Path(".env")), os.environ)
-        variables.setdefault("HOME", os.path.expanduser("~"))  # noqa: PTH111 (Path.home() may raise)
+        here = Path(".env")
+        places: list[Place] = [(str(here.absolute()), read_variables(here)), (ENVIRONMENT, os.environ)]
     else:
-        variables = _layer(environment)
+        places = [(ENVIRONMENT, environment)]
+    variables = _layer(*(stated for _, stated in places))
+    if environment is None:
+        variables.setdefault("HOME", os.path.expanduser("~"))  # noqa: PTH111 (Path.home() may raise)
     shared_data = variables.get("XDG_DATA_HOME") or Path(variables.get("HOME", "."), ".local", "share")
     variables.setdefault("STEERSMAN_DATA_DIR", str(Path(shared_data, "steersman")))
-    variables = _layer(read_variables(_validate(Site, variables).data_dir / SAVED_APP), variables)
+    saved_app = _validate(Site, variables).data_dir / SAVED_APP
+    saved = read_variables(saved_app)
+    variables = _layer(saved, variables)
     if "DYNO" in variables:  # Heroku and its likes route to the container's own address
         variables.setdefault("STEERSMAN_HOST", "0.0.0.0")
     for name in strangers(variables):
         if guess := _meant(name):
             raise SettingsError(f"{name} is not a setting. Did you mean {guess}?")
-    return variables
+    return variables, [(str(saved_app), saved), *places]
 
 
 def strangers(variables: Mapping[str, str]) -> list[str]:

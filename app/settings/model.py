@@ -18,6 +18,7 @@ from app.settings.errors import SettingsError
 from app.settings.files import store_url
 from app.settings.owners import Owners, owner_pairs
 from app.settings.rulebook import Rulebook
+from app.settings.safeguards import ALLOWLIST, ENABLED, OWNERS, Safeguards
 
 AppId = Annotated[str, Read(values.shaped(r"[0-9]+", "is not a number. Copy the App ID from the App's page"))]
 Token = Annotated[
@@ -51,7 +52,7 @@ class Site(BaseModel):
     public_url: Annotated[str, Read(values.public_url)] | None = None
     github_api_url: Annotated[str, Read(values.github_api_url)] = "https://api.github.com"
     authorized_users: Annotated[frozenset[str], Read(values.logins)] = frozenset()
-    stated_owners: Annotated[Owners, Read(owner_pairs)] | None = Field(None, alias="STEERSMAN_OWNERS")
+    stated_owners: Annotated[Owners | None, Read(owner_pairs)] = Field(None, alias="STEERSMAN_OWNERS")
     api_token: Token | None = None
 
     @property
@@ -145,6 +146,17 @@ class Settings(Site):
         stated = (sorted(self.authorized_users), self.stated_owners, self.directives_per_minute)
         return hashlib.sha256(repr((self.rulebook.text, stated)).encode()).hexdigest()
 
+    @cached_property
+    def safeguards(self) -> Safeguards:
+        """None, unless `note_places` has said where the variables come from."""
+        return Safeguards({}, [])
+
+    def note_places(self, places: list[tuple[str, set[str]]]) -> None:
+        admitted = {ENABLED: None if self.enabled else frozenset[str](), ALLOWLIST: self.authorized_users}
+        if not self.rulebook.owners:  # which override the variable, and are kept by `refuse_lost_rules`
+            admitted[OWNERS] = frozenset(map(str, (self.stated_owners or {}).values())) or None
+        vars(self)["safeguards"] = Safeguards(admitted, places)
+
     def refuse_lost_rules(self, *, had_rules: bool) -> None:
         """A full disk or a missing mount leaves no file or an empty one, which would open every gate."""
         if had_rules and self.rulebook.is_blank:
@@ -155,7 +167,8 @@ class Settings(Site):
 
     def adopt(self, edited: "Settings") -> None:
         """The one change that settings undergo. So keep nothing from the rulebook beyond a request or a job."""
-        vars(self).update({name: getattr(edited, name) for name in (*FOLLOWED, "rulebook", "digest")})
+        derived = ("rulebook", "digest", "safeguards")
+        vars(self).update({name: getattr(edited, name) for name in (*FOLLOWED, *derived)})
 
     def policy_for(self, names: tuple[str, ...]) -> Policy:
         """`names` are a repository's lower-case full names: the current one, then the former ones."""

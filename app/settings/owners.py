@@ -25,8 +25,10 @@ def _some(owners: dict[str, int]) -> dict[str, int]:
 Owners = Annotated[dict[Login, Annotated[int, BeforeValidator(_account_id)]], AfterValidator(_some)]
 
 
-def owner_pairs(typed: str) -> dict[str, str]:
-    """From a variable: `acme:1234,maya:56`."""
+def owner_pairs(typed: str) -> dict[str, str] | None:
+    """From a variable: `acme:1234,maya:56`, or `*` for all."""
+    if typed == "*":
+        return None
     entries = re.findall(r"[^\s,;]+", re.sub(r"\s*[:=]\s*", ":", typed))
     if not entries or not all(re.fullmatch(r"@?[\w-]+:[1-9][0-9]{0,17}", entry) for entry in entries):
         raise ValueError(

@@ -63,7 +63,9 @@ class Watch:
         _, *variable_files = zip(self._paths, self._accepted, seen, strict=True)
         for path, before, now in variable_files:
             if _says_something(before) and not _says_something(now):
-                raise SettingsError(f"{path} is empty or gone. Put it back, or restart to do without it.")
+                raise SettingsError(
+                    f"{path} is empty or gone. Put it back. To do without its settings, leave one NAME=value in it."
+                )
         edited = load_settings(self._environment)
         if edited.rulebook_path != self._settings.rulebook_path:
             raise SettingsError(

@@ -9,6 +9,8 @@ from msgspec import json
 
 from app.core.catch_up import is_a_gap, is_recent
 from app.core.model.holds import ServerHold
+from app.settings import Settings
+from app.settings.safeguards import Safeguard
 from app.store import keys
 from app.store.connection import Connection
 from app.store.missed import Walk
@@ -99,8 +101,20 @@ class ServerState:
         """Whether the settings file that was last in force had any."""
         return self._redis.hget(keys.META, "had_rules") == b"1"
 
-    def note_rules(self, has_rules: bool) -> None:
-        self._redis.hset(keys.META, "had_rules", int(has_rules))
+    def safeguards(self) -> dict[str, Safeguard]:
+        """Those that were last in force."""
+        return json.decode(self._redis.hget(keys.META, "safeguards") or b"{}", type=dict[str, Safeguard])
+
+    def note_settings(self, settings: Settings) -> None:
+        """What the next start is held to."""
+        safeguards = json.encode(settings.safeguards.in_force())
+        self._redis.hset(
+            keys.META, mapping={"had_rules": int(settings.rulebook.has_rules), "safeguards": safeguards}
+        )
+
+    def refuse_lost_settings(self, settings: Settings) -> None:
+        settings.refuse_lost_rules(had_rules=self.had_rules())
+        settings.safeguards.refuse_lost(self.safeguards())
 
     def signing_key(self) -> str | None:
         key = self._redis.hget(keys.META, "signing_key")

@@ -172,3 +172,16 @@ def test_a_new_channel_hears_of_what_waits_and_a_removed_one_of_nothing_more(liv
         eventually(lambda: listener.about("second", later))
         assert not listener.about("first", later)
         listener.shutdown()
+
+
+def test_owners_that_were_set_while_it_ran_are_not_lost_with_their_file(live):
+    edit(live, MAYA)
+    (file := live.directory / ".env").write_text(f"STEERSMAN_OWNERS=acme:{live.github.add_user('acme')}")
+    eventually(lambda: "STEERSMAN_OWNERS" in live.stored.server.safeguards())
+
+    file.write_text("")
+
+    refused = live.command("worker")
+    assert (refused.returncode, "by STEERSMAN_OWNERS" in refused.stderr) == (os.EX_CONFIG, True)
+    file.write_text("STEERSMAN_OWNERS=*")
+    eventually(lambda: "STEERSMAN_OWNERS" not in live.stored.server.safeguards())

@@ -32,13 +32,13 @@ def in_force_findings(settings: Settings) -> Iterator[Finding]:
         silent = counted(roll.silent, "process", "processes")
         yield warn("settings", f"{silent} did not say which settings are in force.", "Read the server's log.")
     if not settings.enabled or not all(each.enabled for each in answers):
-        yield warn("kill switch", "New directives are refused.", "Remove STEERSMAN_ENABLED, and restart.")
+        yield warn("kill switch", "New directives are refused.", "Set STEERSMAN_ENABLED=true, and restart.")
 
 
 def _lost_rules(settings: Settings) -> Iterator[Finding]:
     with contextlib.suppress(StoreError), contextlib.closing(Connection(settings.redis_url)) as connection:
         try:
-            settings.refuse_lost_rules(had_rules=ServerState(connection).had_rules())
+            ServerState(connection).refuse_lost_settings(settings)
         except SettingsError as error:
             yield fail("settings", "No process can start.", str(error))
 
