@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from steersman import __version__, report
 from steersman.errors import BadInput, Conflict, Refused, Unreachable
+from steersman.local import own_server
 from steersman.values import Record, Step
 
 DEFAULT_URL = "http://127.0.0.1:8080"
@@ -77,8 +78,11 @@ class Api:
         timeout: float = 15,
         on_retry: Callable[[Unreachable], object] = _log_retry,
     ) -> None:
-        self.url = _checked_url(url or os.environ.get("STEERSMAN_URL", "").strip() or DEFAULT_URL)
-        self.token = (os.environ.get("STEERSMAN_TOKEN", "") if token is None else token).strip()
+        url = url or os.environ.get("STEERSMAN_URL", "").strip()
+        token = os.environ.get("STEERSMAN_TOKEN") if token is None else token
+        if not url and token is None:
+            url, token = own_server() or ("", "")
+        self.url, self.token = _checked_url(url or DEFAULT_URL), (token or "").strip()
         if not (self.token.isascii() and self.token.isprintable()):
             raise BadInput("The token has characters that no token has. Copy it into STEERSMAN_TOKEN again.")
         self.retry_for, self.timeout, self.on_retry = retry_for, timeout, on_retry

@@ -71,7 +71,7 @@ class Run(Loop["Client"]):
 
 
 class Client(Api):
-    """Reads STEERSMAN_URL and STEERSMAN_TOKEN unless given. Safe to share between threads."""
+    """Defaults to STEERSMAN_URL and STEERSMAN_TOKEN, then to this user's own server. Safe to share between threads."""
 
     run = _factory(Run)
     state = _on_client(calls.state)

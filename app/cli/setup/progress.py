@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from app.cli.errors import Misconfigured
 from app.cli.setup.answers import Answers
+from app.cli.setup.conversion import forget_answer
 from app.cli.setup.private_file import write_privately
 from app.settings.files import is_absent, read_text
 
@@ -46,6 +47,7 @@ class Progress(BaseModel):
     @staticmethod
     def forget(data_dir: Path) -> None:
         (data_dir / FILE).unlink(missing_ok=True)
+        forget_answer(data_dir)
 
     def has_made(self, saved_id: str | None) -> bool:
         return saved_id not in (None, self.replaces)

@@ -1,37 +1,18 @@
-"""What we ask GitHub for, and what it gives back."""
+"""What we ask GitHub for, and what it has on record."""
 
 import asyncio
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
-
-from pydantic import Field, ValidationError
 
 from app.cli.manifest import load_manifest
-from app.github.client import GitHub, Host, Response, checked
+from app.github.client import GitHub
 from app.github.credentials import Credentials
-from app.github.errors import GitHubError, Refused, Throttled
 from app.github.registered_app import RegisteredApp, apps_url
 from app.settings import Settings, Site
 
 # GitHub logs deliveries only for an active webhook. Nobody can own this name, so each one fails, shows
 # nobody a private comment, and waits in the log for the server to catch up.
 NOWHERE = "https://steersman.invalid"
-
-
-class KeyDelayed(Exception):
-    """The code may still be good."""
-
-
-class KeyLost(Exception):
-    pass
-
-
-class CreatedApp(RegisteredApp):
-    client_id: str
-    client_secret: str = Field(repr=False)
-    pem: str = Field(repr=False)
-    webhook_secret: str | None = Field(None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -60,33 +41,6 @@ class Registration:
             "redirect_url": redirect_url,
             "callback_urls": [f"{home}/auth/callback" for home in homes],
         }
-
-    def redeem(self, code: str) -> CreatedApp:
-        api = self.site.github_api_url
-
-        async def convert() -> Response:
-            async with Host(api) as github:
-                return await github.send("POST", f"/app-manifests/{quote(code, safe='')}/conversions")
-
-        try:
-            return CreatedApp.model_validate_json(checked(asyncio.run(convert())).body)
-        except GitHubError as error:
-            # GitHub gives a 422 for too many calls too, so only a 404 is final.
-            if isinstance(error, Refused) and error.status == 404:
-                raise KeyLost(
-                    "GitHub refused the code, which works once and for an hour, so that App's key is out of reach. "
-                    f"Delete that App at {self.apps_url}, and create another."
-                ) from None
-            wait = (
-                f" It asks for a wait of {error.seconds or 60:.0f} s." if isinstance(error, Throttled) else ""
-            )
-            raise KeyDelayed(
-                f"The App exists, but its key has not arrived. {str(error).rstrip('.')}.{wait}"
-            ) from None
-        except ValidationError:
-            raise KeyDelayed(
-                f"{api} did not answer as GitHub does. Check STEERSMAN_GITHUB_API_URL."
-            ) from None
 
 
 def look_up(settings: Settings) -> tuple[RegisteredApp, bool | None]:

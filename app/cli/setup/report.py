@@ -4,10 +4,11 @@ import sys
 
 import click
 
-from app.cli.setup.registration import CreatedApp
+from app.cli.setup.conversion import CreatedApp, is_answer_kept
 from app.cli.setup.wizard import Wizard
 from app.github.registered_app import RegisteredApp
 from app.settings import load_settings
+from steersman.cli import own_command
 
 _AGAIN = "To go on from here, run `steersman-server setup` with no options, or `script/server` in a checkout."
 
@@ -29,6 +30,11 @@ def report_unfinished(wizard: Wizard) -> None:
     if wizard.app:
         report_saved(wizard)
         click.echo(f"Set-up is not finished: you have not said who may steer. {_AGAIN}")
+    elif is_answer_kept(wizard.site.data_dir):
+        click.echo(
+            f"\nSet-up is not finished: the App's key is kept, but cannot be saved in {wizard.saved_app.path}. "
+            f"Mend that. {_AGAIN}"
+        )
     elif wizard.holds_unsaved_key:
         click.echo(
             f"\nSet-up is not finished: the App's key could not be saved in {wizard.saved_app.path}, and is lost. "
@@ -65,7 +71,8 @@ def report_finished(wizard: Wizard, app: RegisteredApp) -> None:
     click.echo(
         f"\n1. Install it on your repositories: {app.install_url}"
         "\n2. Keep the server running: `steersman-server up`, or `script/server` in a checkout"
-        "\n3. Give your orchestrator its address and token:"
+        f"\n3. In another terminal, in a checkout of your project, run: {own_command()} init"
+        "\n\nOn another machine, or as another user, set these first:"
         f"\n\n    export STEERSMAN_URL={settings.public_url or settings.local_url}"
         f"\n    export STEERSMAN_TOKEN={token}\n"
     )

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from app.cli.setup.conversion import CreatedApp
 from app.cli.setup.private_file import write_privately
-from app.cli.setup.registration import CreatedApp
 from app.settings import Site
 from app.settings.files import SAVED_APP, is_absent, read_text, read_variables
 from app.settings.loading import PREFIX
@@ -47,13 +47,14 @@ class SavedApp:
         }
         if self.get("CATCH_UP_SECONDS") in (None, POLLING_SECONDS):
             changes["CATCH_UP_SECONDS"] = None if site.public_url else POLLING_SECONDS
-        self._change(changes)
+        # GitHub has the port in the App's callback address, and the client on this machine finds the server by it.
+        self._change(changes, PORT=str(site.port))
 
     def _owners(self, app: CreatedApp, site: Site, public: bool) -> str | None:
         """Those who were served still are, unless their ids are another GitHub's."""
         same_github = self.get("GITHUB_API_URL") in (None, site.github_api_url)
         former = self.get("OWNERS") if same_github else None
-        owners = {login.lower(): id_ for login, id_ in owner_pairs(former).items()} if former else {}
+        owners = {login.lower(): id_ for login, id_ in (owner_pairs(former or "*") or {}).items()}
         if (public or owners) and app.owner.login:
             owners[app.owner.login.lower()] = str(app.owner.id)
         return ",".join(f"{login}:{id_}" for login, id_ in owners.items()) or None
@@ -61,9 +62,9 @@ class SavedApp:
     def save_allowlist(self, logins: frozenset[str]) -> None:
         self._change({"AUTHORIZED_USERS": ",".join(sorted(logins))})
 
-    def _change(self, changes: dict[str, str | None]) -> None:
+    def _change(self, changes: dict[str, str | None], **unprefixed: str) -> None:
         """None removes a variable."""
-        named = {PREFIX + name: value for name, value in changes.items()}
+        named = {PREFIX + name: value for name, value in changes.items()} | unprefixed
         before = HEADING if is_absent(self.path) else read_text(self.path)
         kept = "".join(
             each.original.string for each in parse_stream(io.StringIO(before)) if each.key not in named

@@ -1,7 +1,8 @@
 """The steps of a set-up. Each is on disk before the next begins, so the process may end between any two."""
 
+from app.cli.setup.conversion import Conversion, CreatedApp, forget_answer
 from app.cli.setup.progress import Progress
-from app.cli.setup.registration import CreatedApp, KeyDelayed, KeyLost, Registration
+from app.cli.setup.registration import Registration
 from app.cli.setup.saved_app import SavedApp
 from app.core.model.teams import teams_in
 from app.github.registered_app import RegisteredApp
@@ -37,16 +38,21 @@ class Wizard:
         if self.app or not self.progress.code:
             return
         self.save()
-        try:
-            self._unsaved = self._unsaved or self.registration.redeem(self.progress.code)
-        except KeyDelayed as error:
-            self.problem = str(error)
-        except KeyLost as error:
-            self.problem, self.progress.code = str(error), None
-            self.save()
-        else:
+        if not self._unsaved:
+            asked = Conversion(api_url=self.site.github_api_url, code=self.progress.code)
+            answer = asked.answered(self.site.data_dir)
+            self._unsaved, self.problem = answer.app, answer.delay
+        if self._unsaved:
             self.saved_app.save_app(self._unsaved, self.site, public=self.progress.public)
-            self.app, self.problem = self._unsaved, None
+            self.app = self._unsaved
+            forget_answer(self.site.data_dir)
+        elif not self.problem:
+            self.progress.code = None
+            self.problem = (
+                "GitHub refused the code, which works once and for an hour, so that App's key is out of reach. "
+                f"Delete that App at {self.registration.apps_url}, and create another."
+            )
+            self.save()
 
     def allow(self, logins: frozenset[str]) -> None:
         self.saved_app.save_allowlist(logins)

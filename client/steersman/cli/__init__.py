@@ -69,6 +69,16 @@ def say(message: object) -> None:
     sys.stderr.write(f"steersman: {plain(message)}\n")
 
 
+def own_command() -> str:
+    """What to type to run this program, which is not on the PATH when it came with `script/server`."""
+    import shlex
+    import shutil
+    from pathlib import Path
+
+    ours, found = Path(sys.executable).with_name("steersman"), shutil.which("steersman")
+    return "steersman" if not ours.exists() or (found and ours.samefile(found)) else shlex.quote(str(ours))
+
+
 def _load(module: str, *, whole_process: bool) -> object:
     if not whole_process:
         return __import__(module, fromlist=["*"])
@@ -87,7 +97,8 @@ def _no_command(typed: str) -> int:
     if typed in ("", "-h", "--help", "help"):
         listing = "".join(f"  {name:<12}{summary}\n" for name, (_, _, summary) in COMMANDS.items())
         print(
-            f"usage: steersman COMMAND [--help]\n\n{listing}\nSet STEERSMAN_URL and STEERSMAN_TOKEN first.",
+            f"usage: steersman COMMAND [--help]\n\n{listing}\n"
+            "Unless you set the server up on this machine, set STEERSMAN_URL and STEERSMAN_TOKEN first.",
             file=sys.stdout if typed else sys.stderr,
         )
         return OK if typed else USAGE

@@ -7,8 +7,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from signal import SIGHUP, SIGINT, SIGKILL, SIGTERM
 
+import psutil
 import pytest
 
+from app.cli.setup.conversion import is_answer_kept
 from tests.cli.setup.visiting import assert_works, begin, finish, link, saved
 from tests.cli.shell import CHECKOUT, eventually
 
@@ -84,12 +86,36 @@ def test_while_github_answers_the_key_is_waited_for(shell, github, slow_conversi
     finish(shell, github, setup, browser.open(url))
 
 
-def test_killed_while_github_answers_it_says_that_the_key_is_gone(shell, github, slow_conversion):
+@pytest.mark.parametrize("is_back_first", [False, True])
+def test_killed_while_github_answers_the_key_is_kept(shell, github, slow_conversion, is_back_first):
     setup, browser = begin(shell, **slow_conversion.variables)
     with ThreadPoolExecutor() as tab:
         tab.submit(browser.choose().submit, login="maya")
         eventually(slow_conversion.spent.is_set)
+        os.killpg(setup.pid, SIGKILL)
+        setup.wait(60)
+
+    if not is_back_first:
+        slow_conversion.release.set()
+        eventually(lambda: is_answer_kept(shell.data_dir))
+        assert (shell.data_dir / "setup-answer.json").stat().st_mode & 0o777 == 0o600
+    setup = shell.start("steersman-server", "setup", "--if-missing")
+    setup.expect("Going on")
+    slow_conversion.release.set()
+
+    finish(shell, github, setup, browser.open(link(setup)))
+    assert github.call_count("POST", "conversions") == 1
+    assert not (shell.data_dir / "setup-answer.json").exists()
+
+
+def test_after_a_power_cut_while_github_answers_it_says_that_the_key_is_gone(shell, github, slow_conversion):
+    setup, browser = begin(shell, **slow_conversion.variables)
+    with ThreadPoolExecutor() as tab:
+        tab.submit(browser.choose().submit, login="maya")
+        eventually(slow_conversion.spent.is_set)
+        (asking,) = psutil.Process(setup.pid).children()
         stop(setup, SIGKILL)
+        asking.kill()
 
     setup, url = resume(shell)
     assert f"Delete that App at {github.url}/settings/apps, and create another" in setup.output
@@ -120,7 +146,7 @@ def test_a_key_that_the_disk_refused_is_saved_on_the_way_out(shell, github):
     assert_works(shell, github, listed=())
 
 
-def test_a_key_that_the_disk_refuses_at_the_return_waits_and_its_loss_is_told(shell, github):
+def test_a_key_that_the_disk_refuses_at_the_return_is_kept_until_the_next(shell, github):
     setup, browser = begin(shell)
     github.fail(502, method="POST", path="conversions")
     browser.choose().submit(login="maya")
@@ -129,6 +155,21 @@ def test_a_key_that_the_disk_refuses_at_the_return_waits_and_its_loss_is_told(sh
 
     setup, url = resume(shell)
     assert "Leave setup running" in browser.open(url).text
+    setup.send_signal(SIGINT)
+    setup.wait(60)
+    assert "the App's key is kept" in setup.output
+
+    (shell.data_dir / "app.env").rmdir()
+    setup, url = resume(shell)
+    finish(shell, github, setup, browser.open(url))
+
+
+def test_a_key_that_no_file_holds_is_told_to_be_lost(shell, github):
+    setup, browser = begin(shell)
+    (shell.data_dir / "app.env").mkdir()
+    browser.choose().submit(login="maya")
+    (shell.data_dir / "setup-answer.json").write_text("")  # as a full disk leaves it
+
     setup.send_signal(SIGINT)
     setup.wait(60)
     assert f"and is lost. Delete that App at {github.url}/settings/apps" in setup.output
@@ -224,3 +265,5 @@ def test_script_server_finishes_the_set_up_before_it_serves(shell, github):
     assert browser.open(link(server)).submit(logins="maya").url.endswith("/installations/new")
     eventually(shell.is_ready, lambda: server.output)
     assert_works(shell, github)
+    # Nobody has copied a token or an address.
+    assert shell.run("steersman", "queue").returncode == 0

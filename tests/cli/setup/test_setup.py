@@ -7,7 +7,7 @@ import pytest
 
 from app.cli.manifest import load_manifest
 from app.cli.setup.answers import can_deliver
-from app.cli.setup.registration import CreatedApp
+from app.cli.setup.conversion import CreatedApp
 from app.cli.setup.saved_app import SavedApp
 from app.settings import load_site
 from app.settings.files import read_variables
