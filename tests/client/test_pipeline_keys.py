@@ -1,22 +1,15 @@
-"""The keys that shape a phase, with no workspace, and the file that `init` writes."""
+"""The keys that shape a phase, with no workspace."""
 
-import re
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from steersman.agents import patterns
-from steersman.cli import main
 from steersman.errors import BadInput
 from steersman.runner.pipeline import load
 from steersman.runner.workspace.checkout import repository_of
+from tests.client.test_init import MANUAL
 from tests.support.waiting import eventually
-
-MANUAL = re.search(
-    r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/workspaces.md").read_text(), re.S
-)[1]
 
 
 def with_keys(shell, keys):
@@ -133,52 +126,6 @@ def test_a_wrong_key_names_its_fix(tmp_path, old, new, cause):
     (tmp_path / "p.toml").write_text(MANUAL.replace(old, new))
     with pytest.raises(BadInput, match=cause):
         load(tmp_path / "p.toml")
-
-
-@pytest.fixture
-def checkout(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    subprocess.run("git init -q; git remote add origin git@github.com:acme/api.git", shell=True, check=True)
-    return tmp_path
-
-
-@pytest.mark.parametrize(
-    ("file", "test"), [("Makefile", "make test"), ("pom.xml", "mvn test"), ("gradlew", "./gradlew test")]
-)
-def test_init_allows_the_tests_and_no_further_task(checkout, file, test):
-    (checkout / file).write_text("test:\n")
-    assert main(["init", "claude"]) == 0
-    allow = load(checkout / "steersman.toml").ways["implement"].allow
-    assert (patterns.allows(allow, test), patterns.allows(allow, f"{test} deploy")) == (True, False)
-
-
-def test_init_writes_the_manuals_file_and_never_over_another(checkout, capsys):
-    (checkout / "uv.lock").touch()
-    assert main(["init", "Claude"]) == 0
-    assert "steersman work" in capsys.readouterr().out
-    assert main(["init", "codex"]) == main(["init", "copilot"]) == 2
-    assert (checkout / "steersman.toml").read_text() == MANUAL
-    assert load(checkout / "steersman.toml").ends_on_merge
-
-
-@pytest.mark.parametrize(
-    ("files", "test"),
-    [
-        ({"package.json": '{"scripts": {"test": "jest"}}', "pnpm-lock.yaml": ""}, "pnpm test"),
-        ({"package.json": r'{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}'}, None),
-        ({"requirements.txt": ""}, ".venv/bin/python -m pytest -q"),
-        ({"go.mod": ""}, "go test ./..."),
-        ({"Makefile": "all:\ntest: all\n"}, "make test"),
-        ({}, None),
-    ],
-)
-def test_init_finds_the_projects_tests(checkout, files, test):
-    for name, text in files.items():
-        (checkout / name).write_text(text)
-    assert main(["init", "codex"]) == 0
-    pipeline = load(checkout / "steersman.toml")
-    assert (pipeline.ways["test"].arguments[-1] if "test" in pipeline.ways else None) == test
-    assert pipeline.budget is None
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,9 @@ def load(path: Path) -> Pipeline:
             raise BadInput("it is over 1 MB")
         return _pipeline(tomllib.loads(saved.decode("utf-8-sig")))
     except OSError as error:
-        cause = f"{error.strerror}. Write a pipeline file there, or name one with --file"
+        cause = (
+            f"{error.strerror}. Write a pipeline file there with `steersman init`, or name one with --file"
+        )
     except UnicodeDecodeError:
         cause = "it is not UTF-8 text. Save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
