@@ -42,6 +42,12 @@ def money(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}".removesuffix(".00")
 
 
+def length_of_time(seconds: float) -> str:
+    """In the largest unit that needs no fraction, as a pipeline file would have it."""
+    size, unit = next((each for each in ((3600, "h"), (60, "m")) if seconds % each[0] == 0), (1, "s"))
+    return f"{seconds / size:g}{unit}"
+
+
 def code_block(text: str) -> str:
     # Longer runs are shortened, so that the fence stays short whatever the text.
     return "````\n" + re.sub("`{4,}", "```", text) + "\n````"

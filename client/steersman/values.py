@@ -80,6 +80,7 @@ class RunState(Record):
     started_at: str
     standing: str | None = None
     merged: bool = False
+    budget_left: float | None = None
 
 
 class RepositoryPause(Record):

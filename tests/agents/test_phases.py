@@ -315,6 +315,23 @@ def test_waiting_for_a_person_does_not_count_towards_the_timeout(job, issue):
     assert job.made("made")
 
 
+def test_an_agent_has_a_timeout_unless_the_file_lifts_it(job):
+    given = ("", "timeout = '3h'", "timeout = 'forever'")
+    assert [job.pipeline(phase=each).ways["build"].timeout for each in given] == [3600, 10_800, float("inf")]
+
+
+def test_an_agent_that_has_used_up_the_budget_gets_no_further_turn_until_more_is_approved(job, issue):
+    script = "spend(0.6)\nsay('Built.' if len(prompts) == 3 else '')"
+    first = "budget = 1\n[[phases]]\nname = 'plan'\ncommand = 'steersman report --cost 0.5'"
+    job.start(script, top=first).stops(Parked, "budget")
+    assert (len(job.prompts), issue.state["run"]["budget_left"]) == (1, 0)
+
+    approve(issue, issue.queue[0]["id"])
+    assert issue.state["run"]["budget_left"] == 1
+    job.start().ends()
+    assert issue.state["run"]["spent"] == pytest.approx(2.3)
+
+
 def test_a_budget_that_cannot_bind_is_said_to(job, issue):
     job.start("say('Done.')", top="budget = 5").ends()
     assert "reports no cost" in issue.next_reply()

@@ -12,7 +12,7 @@ from app.core.model.state import Flow, IssueState, Question, Run, Stop
 from app.core.requests import questions
 from app.core.requests.card import Card, Kind
 from app.core.requests.obstacles import RunStanding, find_obstacle, run_standing
-from app.core.runs.status import RunStatus, earliest_redo, run_status
+from app.core.runs.status import RunStatus, budget_left, earliest_redo, run_status
 from app.core.steps import task
 
 
@@ -45,6 +45,7 @@ class RunView(BaseModel):
     step_open: bool
     spent: float
     budget: float | None
+    budget_left: float | None
     pull_request: int | None
     merged: bool
     answers_accepted: int
@@ -113,6 +114,7 @@ def _run(state: IssueState, run: Run, context: Context) -> RunView:
         step_open=run.step is not None,
         spent=run.spent,
         budget=run.declaration.budget,
+        budget_left=budget_left(run),
         pull_request=run.pull_request.number if run.pull_request else None,
         merged=run.is_merged,
         answers_accepted=run.answers_accepted,

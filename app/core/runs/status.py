@@ -82,6 +82,13 @@ def unapproved_gate_before(run: Run, context: Context, phase: str | None) -> str
     )
 
 
+def budget_left(run: Run) -> float | None:
+    """What the run may spend before a person must approve more."""
+    budget = run.declaration.budget
+    # Rounded, or ten costs of 0.1 would not use up a budget of 1.
+    return None if budget is None else max(0.0, round(run.window_start + budget - run.spent, 9))
+
+
 def approval_needed(state: IssueState, run: Run, context: Context) -> tuple[ApprovalKind, str] | None:
     """Why the run must park before its next step, and the phase that this concerns."""
     if is_over(state, run):
@@ -91,9 +98,7 @@ def approval_needed(state: IssueState, run: Run, context: Context) -> tuple[Appr
         return "gate", gate
     if phase is None:
         return None
-    budget = run.declaration.budget
-    # Rounded, or ten costs of 0.1 would not use up a budget of 1.
-    if budget is not None and round(run.spent - run.window_start, 9) >= budget:
+    if budget_left(run) == 0:
         return "budget", phase
     if run.declaration.approve_each_step and run.released != phase and not step_stands(run, rewinds):
         return "step_approval", phase

@@ -36,6 +36,10 @@ class Gone(AgentError):
     """The process closed its output."""
 
 
+class Overran(AgentError):
+    """Nothing went wrong inside it, so its log has nothing to add."""
+
+
 class NotLoggedIn(AgentError):
     pass
 
@@ -158,9 +162,15 @@ class Connection:
     def can_resume(self) -> bool:
         return self._sessions.resume is not None or bool(self._offers.load_session)
 
-    async def open(self, cwd: Path, servers: list[Any], earlier: str | None = None) -> None:
+    async def open(
+        self, cwd: Path, servers: list[Any], earlier: str | None = None, *, budget: float | None = None
+    ) -> None:
         """A new session, or an earlier one again."""
-        given: dict[str, Any] = {"cwd": str(cwd), "mcp_servers": servers, **self._profile.session_meta()}
+        given: dict[str, Any] = {
+            "cwd": str(cwd),
+            "mcp_servers": servers,
+            **self._profile.session_meta(budget),
+        }
         if earlier:
             reopen = self._agent.load_session if self._sessions.resume is None else self._agent.resume_session
             try:

@@ -15,7 +15,7 @@ from acp import schema
 
 from steersman import report
 from steersman.acp import words
-from steersman.acp.connection import AgentError, Connection, Gone, NotResumed, connect
+from steersman.acp.connection import AgentError, Connection, Gone, NotResumed, Overran, connect
 from steersman.acp.conversation import Conversation, recall
 from steersman.acp.people import Stop
 from steersman.acp.pilot import Pilot
@@ -49,7 +49,8 @@ def perform(agent: Agent, attempt: Attempt) -> Ending:
     except Stop as stop:
         return Unfinished(str(stop))
     except AgentError as error:
-        attempt.activity(_tail(log))
+        if not isinstance(error, Overran):
+            attempt.activity(_tail(log))
         return Failed(_exit(attempt.journal.status(), log) if isinstance(error, Gone) else str(error))
     except OSError as error:
         return Failed(f"was stopped, because its records could not be kept: {error}")
@@ -117,7 +118,7 @@ async def _open(
     in_mid_step = conversation.in_mid_step
     if conversation.session and connection.can_resume:
         try:
-            await connection.open(attempt.cwd, [ours], conversation.session)
+            await connection.open(attempt.cwd, [ours], conversation.session, budget=attempt.budget_left)
         except NotResumed as error:
             conversation.session, conversation.cost = None, 0
             if in_mid_step:
@@ -128,7 +129,7 @@ async def _open(
         else:
             return words.RESUMED if in_mid_step else words.AGAIN
     conversation.session, conversation.cost = None, 0
-    await connection.open(attempt.cwd, [ours])
+    await connection.open(attempt.cwd, [ours], budget=attempt.budget_left)
     return ""
 
 

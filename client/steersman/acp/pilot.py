@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from steersman import report
 from steersman.acp import words
-from steersman.acp.connection import AgentError, Connection
+from steersman.acp.connection import AgentError, Connection, Overran
 from steersman.acp.conversation import Conversation
 from steersman.acp.people import People, Stop
 from steersman.acp.transcript import Transcript
@@ -24,12 +24,12 @@ from steersman.agents.told import Told
 from steersman.errors import Refused
 from steersman.runner.attempt import Attempt
 from steersman.runner.command import MOST_DENIALS
-from steersman.text import code_span
+from steersman.text import code_span, length_of_time
 
 T = TypeVar("T")
 
 # Claude says nothing for three minutes while it retries a request.
-LONGEST_SILENCE, LONGEST_TOOL = 15 * 60, 3600
+LONGEST_SILENCE = 15 * 60
 # How long a tool that is still running can put off parking.
 LONGEST_GRACE = 600
 # How long an agent gets to end a cancelled turn: if it is to go on, and if it is about to be ended anyway.
@@ -102,8 +102,14 @@ class Pilot:
             await self._warn_of_no_cost()
         whole, reminded = True, False
         while True:
+            self._stop_at_the_budget()
             prompt = self._prompt(preface, await self.people.clearance(), whole=whole)
-            reason = await self._take_turn(prompt)
+            try:
+                reason = await self._take_turn(prompt)
+            except AgentError:
+                # To Claude, reaching the limit that we gave it is an error.
+                self._stop_at_the_budget()
+                raise
             interrupted = self._cancelled_at is not None
             # An agent that was cancelled in mid-thought may have forgotten the whole turn.
             whole = interrupted and not self._stops_before_tools
@@ -129,6 +135,11 @@ class Pilot:
         # A hook that was cancelled while it waited leaves this behind.
         self._held_file.unlink(missing_ok=True)
         return self.transcript.final_message
+
+    def _stop_at_the_budget(self) -> None:
+        """The run then waits for approval, after which the conversation goes on."""
+        if self.attempt.budget_left == 0:
+            raise Stop("the budget is used up")
 
     def _prompt(self, preface: str, guidance: str, *, whole: bool) -> str:
         step, told = self.attempt.step, self._told()
@@ -161,7 +172,7 @@ class Pilot:
         if (run := self.attempt.step.state.run) and run.budget:
             reason = (
                 f"The agent for phase {self.attempt.step.phase} reports no cost, so the budget cannot limit it. "
-                "Give the phase a `timeout`, or set a limit with the model's provider."
+                "Only the phase's `timeout` does, and any limit that you set with the model's provider."
             )
             with contextlib.suppress(Refused):
                 await self.people.flag(reason, key="agent-reports-no-cost")
@@ -268,18 +279,11 @@ class Pilot:
         return self.people.hold if self._held_file.exists() else None
 
     def _check_limits(self, silent: float) -> None:
-        timeout = self.agent.timeout
-        if timeout and self.conversation.worked > timeout:
-            raise AgentError(f"ran past its timeout of {_spelled(timeout)}")
-        longest = max(timeout or 0, LONGEST_TOOL) if self.transcript.tool_is_open else LONGEST_SILENCE
-        if silent > longest:
-            raise AgentError(f"showed no sign of life for {_spelled(longest)}")
+        if self.conversation.worked > self.agent.timeout:
+            raise Overran(f"ran past its timeout of {length_of_time(self.agent.timeout)}")
+        if silent > LONGEST_SILENCE and not self.transcript.tool_is_open:
+            raise AgentError(f"showed no sign of life for {length_of_time(LONGEST_SILENCE)}")
         if self._turn and self._cancelled_at and time.monotonic() > self._cancelled_at + LONGEST_CANCEL:
             raise Stop("it did not end its turn when asked")
         if self._hooked and self.attempt.journal.report().denied > MOST_DENIALS:
             raise Stop("it keeps trying tools that are denied")
-
-
-def _spelled(seconds: float) -> str:
-    size, unit = (3600, "h") if seconds >= 3600 else (60, "m") if seconds >= 60 else (1, "s")
-    return f"{seconds / size:g}{unit}"

@@ -40,7 +40,8 @@ class Profile:
         """Its command line and its environment. `folder` may hold files for it."""
         return list(self.words), env
 
-    def session_meta(self) -> dict[str, Any]:
+    def session_meta(self, budget: float | None) -> dict[str, Any]:
+        """`budget` is what it may spend from here on."""
         return {}
 
     def install_advice(self) -> str:
@@ -60,10 +61,12 @@ class Claude(Profile):
     mode = "default"
     own_tool = "steersman: {}"
 
-    def session_meta(self) -> dict[str, Any]:
+    def session_meta(self, budget: float | None) -> dict[str, Any]:
         # Its own plan mode ends by asking to carry the plan out, which is for the pipeline's gate to decide.
         settings = {"hooks": _hooks("claude"), "permissions": {"deny": ["EnterPlanMode"]}}
-        return {"claudeCode": {"options": {"settings": settings}}}
+        # We hear of a turn's cost only at its end, so Claude must count for itself.
+        limit = {"maxBudgetUsd": budget} if budget else {}
+        return {"claudeCode": {"options": {"settings": settings, **limit}}}
 
 
 class Codex(Profile):

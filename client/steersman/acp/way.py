@@ -12,6 +12,8 @@ from steersman.runner.attempt import Attempt
 from steersman.runner.way import Ending, Failed, Way
 
 NO_EXTRA = "needs the client's `acp` extra. In a clone of Steersman, run `pip install './client[acp]'`"
+# No budget can stop an agent that reports no cost, or reports it only when it has finished.
+TIMEOUT = 3600
 # Several phases often share one agent, which takes seconds to start.
 _usable: set[Profile] = set()
 
@@ -22,7 +24,7 @@ class Agent(Way):
     prompt: str
     allow: tuple[str, ...] = ()
     ask_before: tuple[str, ...] = ()
-    timeout: float | None = None
+    timeout: float = TIMEOUT
 
     noun = "agent"
 
@@ -59,7 +61,7 @@ def read(phase: str, table: dict[str, Any], top: dict[str, Any], timeout: float 
             f"{joined!r:.60} in `allow` would never match. A pattern is for one plain command, with no "
             "`&&`, `;`, pipe, redirection or `$`. Give each command its own"
         )
-    return Agent(_profile(phase, table["agent"]), prompt, allow, ask_before, timeout)
+    return Agent(_profile(phase, table["agent"]), prompt, allow, ask_before, timeout or TIMEOUT)
 
 
 def _profile(phase: str, agent: str | list[Any]) -> Profile:

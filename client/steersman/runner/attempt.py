@@ -129,6 +129,14 @@ class Attempt:
         """The lease has run out, so its programs stand still until the server says whose the step is."""
         return self._lease.ran_out
 
+    @property
+    def budget_left(self) -> float | None:
+        """What it may still spend. The server hears of an attempt's cost only when that ends."""
+        run = self.step.state.run
+        if run is None or run.budget_left is None:
+            return None
+        return max(0.0, round(run.budget_left - self.journal.cost(), 9))
+
     def waits_for_people(self) -> bool:
         return self._runner.waits_for_people(self.issue)
 

@@ -8,6 +8,7 @@ from steersman.cli import WAIT
 from steersman.runner.attempt import Attempt
 from steersman.runner.failure import describe
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
+from steersman.text import length_of_time
 from steersman.values import Checkpoint
 
 # No hook can end Codex's turn. By its third denied tool it is not going to, and is not writing either.
@@ -45,7 +46,7 @@ class Command(Way):
                 if (answer := attempt.check()) is not seen and _must_end(attempt, seen := answer):
                     break
                 if clock and clock.has_run_out():
-                    return Failed(f"was ended, as it had run for its `timeout` of {clock.limit:g} seconds")
+                    return Failed(f"ran past its timeout of {length_of_time(clock.limit)}")
         ending = _ending(attempt.journal.status()) or Unfinished("it was ended")
         if isinstance(ending, Failed) and self.on_failure and not attempt.journal.report().unfinished:
             return _go_back(attempt, self.on_failure, ending.what)

@@ -201,3 +201,29 @@ def test_a_subagent_needs_approval_too(phase, issue):
     assert phase.count == 0
     approve(issue, id_)
     phase.makes("counted")
+
+
+@agents("claude")
+def test_a_budget_stops_it_in_the_middle_of_a_turn_each_time(phase, issue):
+    file = phase.work / "steersman.toml"
+    file.write_text(f"budget = 1\n{file.read_text()}")
+    spent = 0
+    for window in range(2):
+        phase.run()
+        # Each of these requests costs more than a third of the budget, and less than half.
+        for number in range(3):
+            asked = phase.asks()
+            assert ("touch 0-0" in asked.text) == ((window, number) != (0, 0))
+            asked.tokens = 100_000
+            asked.call(phase.shell(f"touch {window}-{number}"))
+        assert phase.ends() == 10
+        [item] = issue.queue
+        before, spent = spent, issue.state["run"]["spent"]
+        assert (item["kind"], 1 <= spent - before < 1.5) == ("budget", True), phase.log
+        assert "Budget used up" in issue.next_reply()
+        approve(issue, item["id"])
+
+    phase.run()
+    phase.asks().say("It is built.")
+    assert phase.ends() == 10
+    assert "It is built." in issue.next_reply()
