@@ -28,7 +28,7 @@ def apply_and_send() -> None:
             LoopConnection(connection) as for_claims,
             LoopConnection(connection) as for_results,
         ):
-            sender = Sender(outbox, partial(send_effect, worker.steering, outbox, github))
+            sender = Sender(worker.store.work, partial(send_effect, worker.steering, outbox, github))
             claiming = asyncio.create_task(_claim(worker, for_claims, sender, Deadline(worker.stop)))
             await sender.record_until(for_results, claiming)
             await claiming
@@ -41,11 +41,9 @@ async def _claim(worker: WorkerContext, line: LoopConnection, sender: Sender, de
     commits: list[Commit] = []
     # It ends at a quiet moment, so that one slow call never keeps the others waiting.
     while not deadline.stopping and (commits or sender.in_flight or not deadline.passed):
-        if not (commits or sender.room):
-            await sender.wait_for_room()
         room = sender.room
         try:
-            claimed = await store.work.claim(line, commits, room=room, timeout=timeout if room else 0)
+            claimed = await store.work.claim(line, commits, room=room, timeout=timeout)
             await sender.start(claimed.effects)
             log_applied(commits, claimed.committed)
             timeout = POLL if claimed.next_due is None else min(POLL, claimed.next_due)

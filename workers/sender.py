@@ -9,31 +9,27 @@ from typing import Any
 from app.store.connection import LoopConnection
 from app.store.errors import StoreError
 from app.store.intake import LEASE
-from app.store.outbox import MOST_IN_FLIGHT, Claim, Outbox, SendResult
+from app.store.outbox import MOST_IN_FLIGHT, Claim, SendResult
+from app.store.work import Work
 from workers.deadline import STORE_RETRY_DELAY
 
 _RENEW_EVERY = LEASE / 4
-# Inputs are still applied, this often, while every call hangs.
-_LONGEST_WAIT_FOR_ROOM = 0.1
 # Calls that end close together are recorded in one write.
 _GATHER_FOR = 0.005
 
 
 class Sender:
-    def __init__(self, outbox: Outbox, send: Callable[[Claim], Coroutine[Any, Any, SendResult]]) -> None:
-        self._outbox, self._send = outbox, send
+    def __init__(self, work: Work, send: Callable[[Claim], Coroutine[Any, Any, SendResult]]) -> None:
+        self._work, self._send = work, send
         self.in_flight: dict[asyncio.Task[SendResult], Claim] = {}
         self._results: list[SendResult] = []
         self._changed = asyncio.Event()
+        # The places of calls that have ended. Each is kept for the effect that its record may claim.
+        self._kept = 0
 
     @property
     def room(self) -> int:
-        return MOST_IN_FLIGHT - len(self.in_flight)
-
-    async def wait_for_room(self) -> None:
-        await asyncio.wait(
-            self.in_flight, timeout=_LONGEST_WAIT_FOR_ROOM, return_when=asyncio.FIRST_COMPLETED
-        )
+        return MOST_IN_FLIGHT - len(self.in_flight) - len(self._results) - self._kept
 
     async def start(self, claims: list[Claim]) -> None:
         """Returns once the calls are on their way, since people wait for them and not for what follows."""
@@ -63,13 +59,17 @@ class Sender:
             if self.in_flight:
                 await asyncio.sleep(_GATHER_FOR)
             self._changed.clear()
-            results, self._results = self._results, []
+            results, self._results, self._kept = self._results, [], len(self._results)
             if time.monotonic() > renewed_at + _RENEW_EVERY:
                 renewed_at = time.monotonic()
                 results += [SendResult(claim, "in_flight") for claim in self.in_flight.values()]
             try:
                 if results:
-                    await line.run_together(self._outbox.record_call(results))
+                    room = 0 if claiming.done() else self._kept
+                    claims = await self._work.record(line, results, room=room)
+                    self._kept = 0
+                    await self.start(claims)
             except StoreError:
                 # The leases lapse and the effects are sent again, which is safe.
+                self._kept = 0
                 await asyncio.sleep(STORE_RETRY_DELAY)

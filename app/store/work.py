@@ -1,4 +1,4 @@
-"""A worker's one round trip: commit what it decided, wait, and claim more inputs and effects."""
+"""A worker's round trips. Each hands in what it has finished, and claims more."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from app.store.connection import LoopConnection, Wait
 from app.store.intake import Batch, Intake, read_batch
 from app.store.issues import Commit, Issues
-from app.store.outbox import Claim, Outbox, read_claim
+from app.store.outbox import Claim, Outbox, SendResult, read_claim
 
 
 class Claimed(NamedTuple):
@@ -28,7 +28,7 @@ class Work:
         """`room` is how many more effects the caller can send at once."""
         *committed, (server, batch, inputs_due), (effects, effects_due) = await line.run_together(
             *([self._issues.commit_call(commits)] if commits else []),
-            Wait(("inbox", "outbox"), timeout),
+            Wait(("inbox", "outbox") if room else ("inbox",), timeout),
             self._intake.claim_call(),
             self._outbox.claim_call(room),
         )
@@ -36,5 +36,12 @@ class Work:
             committed=[applied == 1 for reply in committed for applied in reply],
             batch=read_batch(server, batch),
             effects=[read_claim(*reply) for reply in effects],
-            next_due=min((float(due) for due in (inputs_due, effects_due) if due), default=None),
+            next_due=min((float(due) for due in (inputs_due, room and effects_due) if due), default=None),
         )
+
+    async def record(self, line: LoopConnection, results: Sequence[SendResult], *, room: int) -> list[Claim]:
+        """Record how sends ended, and claim the effects that were waiting for their places."""
+        _, (effects, _) = await line.run_together(
+            self._outbox.record_call(results), self._outbox.claim_call(room)
+        )
+        return [read_claim(*reply) for reply in effects]

@@ -10,6 +10,7 @@ local function settle(id, prefix, ending, seconds)
     call('ZADD', waiting, 0, id)
   elseif ending == 'retry' or in_use(K.REPLACED) and call('SREM', K.REPLACED, id) == 1 then
     call('ZADD', waiting, score(now + seconds), id)
+    wake('outbox')
   elseif not call('ZSCORE', waiting, id) then
     gather('HDEL', K.OUTBOX, id)
     gather('HDEL', K.TRIES, id)
@@ -36,7 +37,5 @@ for _, result in ipairs(args.results) do
     if still_ours then settle(id, prefix, ending, seconds) end
   end
 end
-for lane in pairs(lanes) do
-  call('ZADD', K.LANES, 'LT', NOW, lane)
-  wake('outbox')
-end
+-- The claim that follows in the same round trip looks at these lanes.
+for lane in pairs(lanes) do call('ZADD', K.LANES, 'LT', NOW, lane) end
