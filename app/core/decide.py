@@ -31,6 +31,9 @@ class Handles(NamedTuple):
     pull_request: IssueKey | None = None
 
 
+_NO_HANDLES = Handles()
+
+
 @dataclass(slots=True, kw_only=True)
 class Outcome(Generic[T]):
     state: IssueState
@@ -78,13 +81,13 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     return Outcome(
         state=state,
         stored=encode(state),
-        handles=Handles() if expired else _handles(state),
+        handles=_NO_HANDLES if expired else _handles(state),
         former_handles=former_handles,
         renumbers_events=state.events != former_events + len(change.events),
         events=change.events,
         effects=change.effects,
         result=result,
-        due=min((moment for moment in (*_timers(state, context), expires) if moment), default=None),
+        due=min(filter(None, (*_timers(state, context), expires)), default=None),
         in_queue=not expired and bool(queued(state) or gates_ahead(state, context)),
         in_feed=(state.can_move or wants_start(state)) and not (context.unprocessed or state.undecided),
         offer_again=change.offer_again,
@@ -99,7 +102,7 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
 def _handles(state: IssueState) -> Handles:
     run = state.run
     if run is None:
-        return Handles()
+        return _NO_HANDLES
     return Handles(frozenset([each.id for each in (*run.questions, *run.actions)]), run.pull_request)
 
 

@@ -47,6 +47,7 @@ from app.core.text.visible import visible
 
 # Most directives are one of a few words and nothing else.
 _SHORT = 20
+_BringsTheIssue = Labelled | Described | TaskRead
 _read_short_comment = lru_cache(maxsize=256)(read_comment)
 
 
@@ -62,7 +63,7 @@ def may_pause_all(given: Input) -> bool:
 
 def read(given: Input) -> Input | None:
     """A comment becomes its directive, or nothing. This is the slow part, so a caller may do it ahead."""
-    if isinstance(given, Labelled | Described | TaskRead) and given.issue:
+    if isinstance(given, _BringsTheIssue) and given.issue:
         return replace(given, issue=task.as_seen(given.issue))
     if not isinstance(given, Commented):
         return given
@@ -105,7 +106,7 @@ def counts_towards_rate(given: Input | None) -> bool:
 
 def receive(change: Change, inputs: Sequence[Input]) -> None:
     for given in sorted(filter(None, map(read, inputs)), key=_order):
-        if isinstance(given, Labelled | Described | TaskRead) and given.issue:
+        if isinstance(given, _BringsTheIssue) and given.issue:
             _titled(change.state, Titled(title=given.issue.title, at=given.issue.at))
         match given:
             case Directive():

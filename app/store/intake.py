@@ -52,6 +52,7 @@ class Unseen(NamedTuple):
 # Issues, each with its unread entries.
 Batch = list[tuple[Snapshot, list[bytes]]]
 
+_HasAuthor = Commented | Directive | Labelled
 _ENTRY = decoder(Entry)
 
 
@@ -70,7 +71,7 @@ def write_entry(entry: Entry) -> bytes:
 def read_entry(stored: bytes) -> Entry:
     known_id, count, encoded = stored.split(b" ", 2)
     entry = _ENTRY.decode(encoded)
-    if known_id != b"0" and isinstance(entry.input, Commented | Directive | Labelled):
+    if known_id != b"0" and isinstance(entry.input, _HasAuthor):
         entry.input.author.known_id, entry.input.author.this_minute = int(known_id), int(count)
     return entry
 

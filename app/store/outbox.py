@@ -92,7 +92,7 @@ def effect_argument(
     entry = OutboxEntry(
         effect=effect, since=cause.received_at if cause else now, delivery=cause.delivery if cause else None
     )
-    id_ = f"{effect.priority:d}/{issue.key}/{effect.key}"
+    id_ = f"{int(effect.priority)}/{issue.key}/{effect.key}"
     lane = str(issue.repository.installation)
     return {"id": id_, "lane": lane, "delay": effect.delay, "letter": to_json(entry).decode()}
 

@@ -63,6 +63,7 @@ class Snapshot:
         return state
 
 
+@lru_cache(maxsize=4096)
 def read_key(text: str) -> IssueKey:
     repository_id, number = text.split(":")
     return IssueKey(int(repository_id), int(number))
@@ -97,6 +98,7 @@ def read_repository(line: bytes) -> Repository:
     )
 
 
+@lru_cache(maxsize=16)
 def read_coverage(line: bytes) -> Coverage:
     gap, repository_read, age, since_tick, thread_read, owed = line.split()
     return Coverage(
@@ -140,6 +142,11 @@ def read_texts(reply: list[Any]) -> texts.Texts:
     return dict(zip(fields[::2], fields[1::2], strict=True))
 
 
+@lru_cache(maxsize=1)
+def _empty_state(steps: int) -> bytes:
+    return encode(IssueState(steps=steps))
+
+
 def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = None) -> Snapshot:
     counts, repository, outline, _, latest, coverage, marks = reply
     issue, version, unread, set_aside, steps = counts.decode().split()
@@ -152,9 +159,7 @@ def read_snapshot(reply: list[Any], server: bytes, known: texts.Texts | None = N
         server=read_server(server),
         coverage=read_coverage(coverage),
         # Step numbers go on from where they were when the issue expired.
-        stored=texts.join(outline, known or read_texts(reply))
-        if outline
-        else encode(IssueState(steps=int(steps))),
+        stored=texts.join(outline, known or read_texts(reply)) if outline else _empty_state(int(steps)),
         outline=outline or b"",
         activity=read_latest(latest),
         pause=_read_marks(marks) if marks else _NONE_STORED,

@@ -43,6 +43,8 @@ def join(outline: bytes, texts: Texts) -> bytes:
 def changed_fields(stored: bytes, former_outline: bytes) -> tuple[dict[str, str], list[str]]:
     """What to write to an issue's hash and what to delete from it, so that it holds this state."""
     outline, texts = split(stored)
+    if not texts and _MARK not in former_outline:
+        return {"state": outline.decode()}, []
     former = set(digests(former_outline))
     written = {digest.decode(): text.decode() for digest, text in texts.items() if digest not in former}
     return {"state": outline.decode(), **written}, [digest.decode() for digest in former.difference(texts)]

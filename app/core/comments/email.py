@@ -69,8 +69,10 @@ def _in_code(page: Page, offset: int) -> bool:
 
 
 def _cut(page: Page, end: int, pattern: re.Pattern[str]) -> int:
-    starts = (found.start() for found in pattern.finditer(page.text, 0, end))
-    return next((start for start in starts if not _in_code(page, start)), end)
+    for found in pattern.finditer(page.text, 0, end):
+        if not _in_code(page, found.start()):
+            return found.start()
+    return end
 
 
 def _before_quoted_mail(page: Page, end: int) -> int:

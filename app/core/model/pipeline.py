@@ -103,11 +103,12 @@ class Declaration(Strict):
 
     def find(self, word: str) -> str | None:
         """The phase that a name or an alias means, in any letter case."""
-        wanted = folded(word)
-        for phase in self.phases:
-            if any(folded(name) == wanted for name in (phase.name, *phase.aliases)):
-                return phase.name
-        return None
+        return self._meanings.get(folded(word))
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        phases = reversed(self.phases)
+        return {folded(name): phase.name for phase in phases for name in (phase.name, *phase.aliases)}
 
     @property
     def makes_changes(self) -> str | None:

@@ -433,7 +433,8 @@ class IssueState(Stored, kw_only=True):
     def holds(self, stop: Mark | None) -> bool:
         if stop is None or stop.lifted_by:
             return False
-        return all(mark is None or stop.outlasts(mark) for mark in (self.resume, self.cancel))
+        resume, cancel = self.resume, self.cancel
+        return (resume is None or stop.outlasts(resume)) and (cancel is None or stop.outlasts(cancel))
 
     @property
     def standing_guidance(self) -> list[Guidance]:

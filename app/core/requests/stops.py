@@ -18,7 +18,11 @@ class _Marked(OpenRequest, Generic[M]):
     """A stop that a person gave, which its mark names and dates."""
 
     def __init__(self, state: IssueState, mark: M) -> None:
-        self.state, self.mark, self.id, self.by = state, mark, stop_id(mark), mark.by
+        self.state, self.mark, self.by = state, mark, mark.by
+
+    @property
+    def id(self) -> str:  # type: ignore[override]
+        return stop_id(self.mark)
 
     def since(self, context: Context) -> float:
         return self.mark.position.at - context.clock_offset
