@@ -14,6 +14,7 @@ from app.core import access
 from app.core.model.inputs import IssueKey, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams
+from app.core.receive import may_pause_all
 from app.github.events import PAYLOADS, handle, handler_of
 from app.github.parsed import Condition, LiveThreads, ParsedDelivery
 from app.github.payloads import Payload
@@ -148,12 +149,13 @@ class Receiver:
                 self._directory.note_installation(*parsed.installation)
             if parsed.teams_of:
                 self._directory.rosters.note_change(parsed.teams_of)
-        rules = cache(self._rules)
+        repositories = {parsed.arrival.repository for parsed in batch if parsed.arrival and parsed.only_if}
+        rules = {repository: self._rules(repository) for repository in repositories}
         return [
-            arrival
-            if arrival is None or only_if is None
-            else _screened(arrival, only_if, *rules(arrival.repository))
-            for arrival, only_if, *_ in batch
+            _screened(parsed.arrival, parsed.only_if, *rules[parsed.arrival.repository])
+            if parsed.arrival and parsed.only_if
+            else parsed.arrival
+            for parsed in batch
         ]
 
     def would_hold_repository(self, parsed: ParsedDelivery) -> bool:
@@ -174,8 +176,8 @@ def _screened(arrival: Arrival, only_if: Condition, policy: Policy, teams: Teams
         return None
     entry, person = arrival.entry, arrival.vouch_for
     # A stranger's comment may be kept for its reply. It must not hold up a repository, even for a moment.
-    if entry.holds_repository and not (person and access.may_stop(person, policy, teams, arrival.repository)):
-        return arrival._replace(entry=msgspec.structs.replace(entry, holds_repository=False))
+    if person and may_pause_all(entry.input) and access.may_stop(person, policy, teams, arrival.repository):
+        return arrival._replace(entry=msgspec.structs.replace(entry, holds_repository=True))
     return arrival
 
 

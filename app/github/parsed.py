@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from app.core.model.inputs import Input, IssueKey, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams, teams_in
-from app.core.receive import may_pause_all
 from app.github.payloads import User
 from app.settings import Settings
 from app.store.directory import Presence, Standing
@@ -45,9 +44,7 @@ class Origin(NamedTuple):
     def parsed(
         self, identity: str, given: Input, only_if: Condition | None = None, **routing: Any
     ) -> ParsedDelivery:
-        # The `Receiver` takes this back if the person may not stop a run in this repository.
-        holds = "vouch_for" in routing and may_pause_all(given)
-        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given, holds_repository=holds)
+        entry = Entry(delivery=self.delivery, received_at=time.time(), input=given)
         return ParsedDelivery(Arrival(self.repository, self.number, identity, entry, **routing), only_if)
 
     @property

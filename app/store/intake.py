@@ -76,22 +76,34 @@ def read_entry(stored: bytes) -> Entry:
     return entry
 
 
-def _argument(arrival: Arrival) -> dict[str, object]:
-    person = arrival.vouch_for
+def _address(arrival: Arrival) -> dict[str, object]:
     return {
         "issue": f"{arrival.repository.id}:{arrival.number}",
-        "repository": repository_argument(arrival.repository),
         "identity": arrival.identity,
-        "entry": to_json(arrival.entry).decode(),
         "follows_links": arrival.follows_links,
         "needs_state": arrival.needs_state,
-        "holds_repository": arrival.entry.holds_repository,
-        "person": person and {"login": person.login, "id": str(person.id)},
     }
 
 
 def _add_call(arrivals: Sequence[Arrival]) -> ScriptCall:
-    return ScriptCall("intake", {"arrivals": [_argument(each) for each in arrivals], "most_seen": MOST_SEEN})
+    # Each distinct account of a repository is sent once, and an arrival names its own by number.
+    sightings: dict[Repository, int] = {}
+    named = []
+    for arrival in arrivals:
+        person = arrival.vouch_for
+        named.append(
+            _address(arrival)
+            | {
+                "sighting": sightings.setdefault(arrival.repository, len(sightings) + 1),
+                "entry": to_json(arrival.entry).decode(),
+                "holds_repository": arrival.entry.holds_repository,
+                "person": person and (person.login, str(person.id)),
+            }
+        )
+    return ScriptCall(
+        "intake",
+        {"arrivals": named, "sightings": [*map(repository_argument, sightings)], "most_seen": MOST_SEEN},
+    )
 
 
 class Intake:
@@ -111,7 +123,7 @@ class Intake:
 
     def look_up(self, arrivals: Sequence[Arrival]) -> list[Unseen | None]:
         """None for each that `add` would pass over."""
-        named = [_argument(arrival) | {"entry": None} for arrival in arrivals]
+        named = list(map(_address, arrivals))
         return [
             found
             and Unseen(read_key(found[0].decode()), float(found[1]) if found[1] else None, float(found[2]))

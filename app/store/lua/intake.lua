@@ -2,7 +2,7 @@
 local fresh, last_sighting = {}, {}
 
 for place, arrival in ipairs(args.arrivals) do
-  local repository, person = arrival.repository, arrival.person
+  local repository, person = args.sightings[arrival.sighting], arrival.person
   local issue, wanted, linked = destination(arrival)
   local is_new = wanted and call('ZADD', K.SEEN .. issue, 'NX', NOW, arrival.identity) == 1
   if is_new and linked then
@@ -12,14 +12,13 @@ for place, arrival in ipairs(args.arrivals) do
   end
   if is_new then
     call('ZREMRANGEBYRANK', K.SEEN .. issue, 0, -args.most_seen - 1)
-    local sighting = table.concat({repository.name, repository.installation, tostring(repository.private)}, ' ')
-    if last_sighting[repository.id] ~= sighting then
-      last_sighting[repository.id] = sighting
+    if last_sighting[repository.id] ~= repository then
+      last_sighting[repository.id] = repository
       note_repository(repository, repository.name, false)
     end
     if arrival.holds_repository then call('SADD', K.UNREAD_PAUSES .. repository_of(issue), issue) end
     -- The 1 is the author's rate, until a worker has read the comment and counted it.
-    push_input(issue, (person and first_id(person.login, person.id) or 0) .. ' 1 ' .. arrival.entry)
+    push_input(issue, (person and first_id(unpack(person)) or 0) .. ' 1 ' .. arrival.entry)
   end
   fresh[place] = is_new and 1 or 0
 end
