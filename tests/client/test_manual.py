@@ -32,6 +32,7 @@ def test_the_readmes_pipeline_is_gated_and_redone(shell, issue):
     runner.ends(0)
     assert shell.ran == ["plan", "plan", "implement"]
     assert "keep v1" in shell.read("told")
+    assert issue.state["title"] in shell.read("told")
 
 
 @pytest.mark.skipif(not shutil.which("jq"), reason="The loop needs jq.")
