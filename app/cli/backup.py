@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from app.cli.reach_store import reach_store
+from app.core.text.units import counted
 from app.settings import load_settings
 from app.store.backup import take_backup
 from app.store.backup_file import write_backup
@@ -27,4 +28,4 @@ def command(file: Path) -> None:
         raise click.ClickException(
             f"{file} cannot be written: {error.strerror}. Choose another place."
         ) from None
-    click.echo(f"Saved {backup.issues} {'issue' if backup.issues == 1 else 'issues'} to {file}.")
+    click.echo(f"Saved {counted(backup.issues, 'issue')} to {file}.")

@@ -1,6 +1,7 @@
 import click
 
 from app.cli.reach_store import reach_store
+from app.core.text.units import counted
 from app.settings import load_settings
 
 
@@ -10,10 +11,12 @@ def command(discard: bool) -> None:
     """Try again the inputs that were set aside."""
     with reach_store(load_settings()) as store:
         count = store.intake.replay(discard=discard)
-    inputs = "1 input" if count == 1 else f"{count} inputs"
+    inputs = counted(count, "input")
     if not count:
         click.echo("Nothing is set aside.")
     elif discard:
         click.echo(f"Dropped {inputs}. Ask the authors to comment again.")
     else:
-        click.echo(f"Put {inputs} back in the inbox. `steersman-server doctor` shows any that fails again.")
+        click.echo(
+            f"Put {inputs} back, for a worker to apply. `steersman-server doctor` shows any that fails again."
+        )

@@ -4,6 +4,7 @@ import click
 
 from app.cli.reach_store import reach_store
 from app.core.messages import clock
+from app.core.text.units import counted
 from app.service.startup import explain_hold
 from app.settings import load_settings
 from app.store.backup import StoreNotEmpty, restore
@@ -30,7 +31,7 @@ def command(file: Path, replace: bool) -> None:
                 "The store already holds issues or tokens. Back it up, then add --replace to throw them away."
             ) from None
         tokens = sorted(record.name for record in store.tokens.all().values())
-    issues = "1 issue" if backup.issues == 1 else f"{backup.issues} issues"
+    issues = counted(backup.issues, "issue")
     click.echo(
         f"Restored {issues} as of {clock(backup.taken_at)}. The server fetches later comments from GitHub."
     )

@@ -13,6 +13,7 @@ from app.core.directives.registry import DECLARED
 from app.core.model.inputs import Closed, Commented, Directive, Pushed
 from app.core.model.state import IssueState
 from app.core.receive import read
+from app.core.requests.approvals import SHORTEST_COMMIT
 from app.core.requests.queue import open_requests
 from app.core.runs.status import is_unfinished
 
@@ -23,7 +24,6 @@ REACH = 3 * 86_400
 _LONGEST_TICK = 30
 _STEP_BACK = 5
 _WHOLE_COMMIT = re.compile("[0-9a-f]{40}")
-_SHORTEST_COMMIT = 7
 
 RepositoryHold = Literal["gap", "overdue"]
 
@@ -140,5 +140,5 @@ def missed_pushes(state: IssueState, head: str) -> list[Pushed]:
     for phase, evidence in run.finished.items() if run else ():
         digest = evidence.digest if _WHOLE_COMMIT.fullmatch(evidence.digest or "") else None
         bound.add((run and run.heads.get(phase)) or evidence.commit or digest or "")
-    replaced = (each for each in sorted(bound) if len(each) >= _SHORTEST_COMMIT and not head.startswith(each))
+    replaced = (each for each in sorted(bound) if len(each) >= SHORTEST_COMMIT and not head.startswith(each))
     return [Pushed(before=each, after=head) for each in replaced]

@@ -49,7 +49,6 @@ EDIT_NOT_TAKEN = (
 )
 
 _LONGEST_TO_PASTE = 500
-_MOST_NAMED = 50
 _RECORD_SHOWN = 20_000
 
 
@@ -61,11 +60,11 @@ def people(logins: Iterable[str]) -> str:
     return some(f"`{login}`" for login in logins) or "nobody"
 
 
-def some(names: Iterable[str]) -> str:
+def some(names: Iterable[str], most: int = 50) -> str:
     """A team may have thousands of members."""
     ordered = sorted(names)
-    rest = len(ordered) - _MOST_NAMED
-    return ", ".join(ordered[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    rest = len(ordered) - most
+    return ", ".join(ordered[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def clock(moment: float) -> str:

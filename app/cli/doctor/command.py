@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 
 import click
 
-from app.cli.doctor.finding import Finding, counted
+from app.cli.doctor.finding import Finding
 from app.cli.doctor.github_app import github_findings
 from app.cli.doctor.local import settings_findings, store_findings
 from app.cli.doctor.teams import team_findings
+from app.core.text.units import counted
 from app.settings import load_settings
 from app.store.store import Store
 from steersman.text import plain

@@ -1,5 +1,7 @@
 from typing import Literal, NamedTuple
 
+from app.core.text.units import counted
+
 
 class Finding(NamedTuple):
     level: Literal["ok", "note", "warn", "FAIL"]
@@ -18,10 +20,6 @@ def warn(topic: str, text: str, remedy: str) -> Finding:
 
 def fail(topic: str, text: str, remedy: str) -> Finding:
     return Finding("FAIL", topic, text, remedy)
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
 
 
 def span(seconds: float) -> str:

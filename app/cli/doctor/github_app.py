@@ -5,21 +5,25 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from app.cli.doctor.audience import audience_findings
-from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.finding import Finding, fail, ok, span, warn
 from app.cli.doctor.webhook import deliveries, hook_url
 from app.cli.doctor.workflows import workflow_findings
 from app.cli.manifest import load_manifest
+from app.core.messages import some
+from app.core.text.units import counted
+from app.github.catch_up.installations import list_installations
 from app.github.client import GitHub
 from app.github.credentials import Credentials
 from app.github.errors import GitHubError
+from app.github.lookups import repository_names
 from app.github.registered_app import RegisteredApp
 from app.settings import Settings
 
+# Everything else works without it, so its lack is only a warning.
 _CONTENTS = "contents: read, which it needs to open pull requests in private repositories"
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
-_MOST_NAMED = 10
 _NOTICEABLE_SKEW = 10
-# Our JWT is dated a minute back, lasts ten and is reused for five, so GitHub takes it only within these.
+# Past these, leases and deadlines are off by minutes, and GitHub refuses a JWT that is dated by our clock.
 _MOST_AHEAD, _MOST_BEHIND = 60, 240
 
 Json = dict[str, Any]
@@ -74,10 +78,10 @@ def _clock(ahead: float) -> Finding:
 
 
 async def _app_and_installations(settings: Settings, github: GitHub, app: Json) -> AsyncIterator[Finding]:
-    found = [each async for page in github.pages("/app/installations?per_page=100") for each in page.data]
+    found = await list_installations(github)
     installations = [each for each in found if settings.serves(each["target_id"])]
     repositories = {
-        each["id"]: await _repositories(github, each["id"])
+        each["id"]: await repository_names(github, each["id"])
         for each in installations
         if not each["suspended_at"]
     }
@@ -92,9 +96,8 @@ async def _app_and_installations(settings: Settings, github: GitHub, app: Json) 
             + (", or add your account, from the next line, to STEERSMAN_OWNERS." if found else ""),
         )
     if ignored := [each for each in found if not settings.serves(each["target_id"])]:
-        named = ", ".join(f"{_account(each)}:{each['target_id']}" for each in ignored[:_MOST_NAMED])
-        more = f" and {len(ignored) - _MOST_NAMED} more" if len(ignored) > _MOST_NAMED else ""
-        yield Finding("note", "installations", f"Not among the owners, and so ignored: {named}{more}.")
+        named = some((f"{_account(each)}:{each['target_id']}" for each in ignored), 10)
+        yield Finding("note", "installations", f"Not among the owners, and so ignored: {named}.")
     for each in installations:
         names = repositories.get(each["id"], [])
         yield _installation(each, len(names), _wakes(settings, names))
@@ -110,11 +113,6 @@ def _account(installation: Json) -> str:
     return str(account.get("login") or account.get("slug") or installation["id"])
 
 
-async def _repositories(github: GitHub, installation: int) -> list[str]:
-    pages = github.pages("/installation/repositories?per_page=100", installation=installation)
-    return [each["full_name"].lower() async for page in pages for each in page.data["repositories"]]
-
-
 def _wakes(settings: Settings, repositories: list[str]) -> bool:
     return any(settings.policy_for((name,)).wake for name in repositories)
 
@@ -128,11 +126,6 @@ def _lacking_permissions(holder: Json, wakes: bool) -> list[str]:
     ]
 
 
-def _lacks_contents(holder: Json) -> bool:
-    """Everything else works without it, so it is only a warning."""
-    return "contents" not in holder["permissions"]
-
-
 def _lacking_events(holder: Json) -> list[str]:
     return [event for event in load_manifest()["default_events"] if event not in holder["events"]]
 
@@ -141,7 +134,7 @@ def _app(app: Json, wakes: bool) -> Iterator[Finding]:
     remedy = "Add that in the App's settings on GitHub, under Permissions & events."
     if lacking := _lacking_permissions(app, wakes):
         yield fail("permissions", f"The App lacks {', '.join(lacking)}.", remedy)
-    elif _lacks_contents(app):
+    elif "contents" not in app["permissions"]:
         yield warn("permissions", f"The App lacks {_CONTENTS}.", remedy)
     else:
         yield ok("permissions", f"The App has all of app.yml's{', and may wake workflows' if wakes else ''}.")
@@ -159,18 +152,11 @@ def _installation(installation: Json, repositories: int, wakes: bool) -> Finding
             f"{owner} has suspended it, so its runs answer `hold`.",
             f"Unsuspend it at {page}",
         )
+    accept = f"Once the App asks for that, an owner accepts it at {page}"
     if lacking := _lacking_permissions(installation, wakes) + _lacking_events(installation):
-        return fail(
-            "installations",
-            f"{owner} has not granted {', '.join(lacking)}.",
-            f"Once the App asks for that, an owner accepts it at {page}",
-        )
-    if _lacks_contents(installation):
-        return warn(
-            "installations",
-            f"{owner} has not granted {_CONTENTS}.",
-            f"Once the App asks for that, an owner accepts it at {page}",
-        )
+        return fail("installations", f"{owner} has not granted {', '.join(lacking)}.", accept)
+    if "contents" not in installation["permissions"]:
+        return warn("installations", f"{owner} has not granted {_CONTENTS}.", accept)
     if not repositories:
         return warn("installations", f"{owner} has given it no repository.", f"Choose some at {page}")
     return ok("installations", f"{owner}, with {counted(repositories, 'repository', 'repositories')}.")

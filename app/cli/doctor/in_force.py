@@ -4,7 +4,8 @@ import contextlib
 import time
 from collections.abc import Iterable, Iterator
 
-from app.cli.doctor.finding import Finding, counted, fail, ok, warn
+from app.cli.doctor.finding import Finding, fail, ok, warn
+from app.core.text.units import counted
 from app.settings import Settings, SettingsError
 from app.store.connection import Connection
 from app.store.errors import StoreError

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from app.cli.disk import full_disk
 from app.cli.doctor.catch_up import transitions
-from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.finding import Finding, fail, ok, span, warn
 from app.cli.doctor.in_force import in_force_findings
 from app.cli.doctor.writes import write_findings
 from app.cli.preflight import misplaced_rules
+from app.core.messages import some
 from app.core.model.inputs import IssueKey
+from app.core.text.units import counted
 from app.notify.channels import flaw
 from app.notify.reach import Reach
 from app.service.startup import check_store
@@ -23,7 +25,6 @@ from app.store.store import Store
 from app.store.tokens import Tokens
 
 _SLOW_BACKLOG = 30
-_MOST_NAMED = 10
 
 
 def settings_findings(settings: Settings) -> Iterator[Finding]:
@@ -115,11 +116,10 @@ def _outbox(store: Store) -> Iterator[Finding]:
 
 
 def _named(issues: Issues, keys: list[IssueKey]) -> str:
-    names = []
-    for key in keys[:_MOST_NAMED]:
-        snapshot = issues.load(key)
-        names.append(f"{snapshot.repository.name}#{key.number}" if snapshot else str(key))
-    return ", ".join(names) + (f" and {len(keys) - len(names)} more" if len(keys) > len(names) else "")
+    snapshots = {key: issues.load(key) for key in keys}
+    return some(
+        (f"{it.repository.name}#{key.number}" if it else str(key) for key, it in snapshots.items()), 10
+    )
 
 
 def _set_aside(store: Store) -> Finding:

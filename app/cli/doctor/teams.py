@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator
 
-from app.cli.doctor.finding import Finding, counted, fail, ok, warn
+from app.cli.doctor.finding import Finding, fail, ok, warn
+from app.core.text.units import counted
 from app.github import teams
 from app.github.client import GitHub
 from app.github.credentials import Credentials

@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from app.cli.doctor.finding import Finding, counted, fail, ok, span, warn
+from app.cli.doctor.finding import Finding, fail, ok, span, warn
 from app.cli.setup.registration import NOWHERE
+from app.core.text.units import counted
 from app.github.client import GitHub
 from app.github.errors import Refused
 from app.settings import Settings

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from urllib.parse import quote
 
-from app.cli.doctor.finding import Finding, counted, fail, ok
+from app.cli.doctor.finding import Finding, fail, ok
+from app.core.messages import some
 from app.core.model.policy import Wake
+from app.core.text.units import counted
 from app.github.client import GitHub
 from app.github.errors import Refused
+from app.github.refusals import unless_missing
 from app.settings import Settings
 
 _TOPIC = "workflows"
@@ -41,14 +44,16 @@ async def workflow_findings(
         if flaw:
             yield fail(
                 _TOPIC,
-                f"{workflow} cannot be dispatched in {_listed(names)}: {flaw}.",
+                f"{workflow} cannot be dispatched in {some(names, _NAMES_SHOWN)}: {flaw}.",
                 "Put it in .github/workflows/ on the default branch and enable it, or correct `wake` in the settings.",
             )
         else:
-            yield ok(_TOPIC, f"{workflow} is active in {_listed(names)}.")
+            yield ok(_TOPIC, f"{workflow} is active in {some(names, _NAMES_SHOWN)}.")
     if unseen:
         yield Finding(
-            "note", _TOPIC, f"`ref` is not checked in {_listed(unseen)}: the App may not read branches."
+            "note",
+            _TOPIC,
+            f"`ref` is not checked in {some(unseen, _NAMES_SHOWN)}: the App may not read branches.",
         )
     if left_out := len(wanted[_MOST_CHECKED:]):
         yield Finding(
@@ -68,16 +73,7 @@ async def _flaw(github: GitHub, installation: int, repository: str, workflow: st
 async def _has_ref(github: GitHub, installation: int, repository: str, ref: str) -> bool:
     """In a private repository GitHub says so only with the permission `contents`, and otherwise refuses."""
     for name in [ref.removeprefix("refs/")] if ref.startswith("refs/") else [f"heads/{ref}", f"tags/{ref}"]:
-        try:
-            await github.read(f"/repos/{repository}/git/ref/{quote(name)}", installation=installation)
-        except Refused as error:
-            if error.status != 404:
-                raise
-        else:
+        path = f"/repos/{repository}/git/ref/{quote(name)}"
+        if await unless_missing(github.read(path, installation=installation)):
             return True
     return False
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(sorted(names)[:_NAMES_SHOWN]) + more

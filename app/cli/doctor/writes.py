@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from app.cli.doctor.finding import Finding, counted, warn
+from app.cli.doctor.finding import Finding, warn
+from app.core.text.units import counted
 from app.store.census import installations
 from app.store.store import Store
 

@@ -17,7 +17,7 @@ from app.core.text.gist import gist
 from app.core.text.units import money
 
 _KEPT_PUSHES = 20
-_SHORTEST_COMMIT = 7
+SHORTEST_COMMIT = 7
 
 
 class OpenApproval(RecordedRequest[Approval]):
@@ -215,5 +215,5 @@ def _follow_pushes(change: Change) -> None:
 def _next_push(run: Run, phase: str, head: str) -> Push | None:
     unfollowed = (each for each in run.pushes if phase not in each.followed_by)
     return next(
-        (each for each in unfollowed if len(head) >= _SHORTEST_COMMIT and each.before.startswith(head)), None
+        (each for each in unfollowed if len(head) >= SHORTEST_COMMIT and each.before.startswith(head)), None
     )

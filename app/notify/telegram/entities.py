@@ -5,6 +5,7 @@ from textwrap import indent
 
 from app.core import VERBS
 from app.notify.telegram.updates import Entity, Message
+from steersman.text import code_span, exact_block
 
 _QUOTATIONS = ("blockquote", "expandable_blockquote")
 _NOT_READ = ("code", "pre", "strikethrough")
@@ -34,18 +35,12 @@ def _marked(units: bytes, start: int, end: int, entities: list[Entity]) -> str:
             quoted = indent(_marked(units, entity.offset, stop, inner), "> ", lambda _: True)
             marked = f"\n{quoted}\n\n"
         elif entity.type in _NOT_READ and _VERB.search(words):
-            marked = _as_code(words, block=entity.type == "pre" or "\n" in words)
+            marked = (
+                f"\n{exact_block(words)}\n" if entity.type == "pre" or "\n" in words else code_span(words)
+            )
         elif entity.url and entity.url != words:
             marked = f"{words} ({entity.url})"
         else:
             continue
         text, start = text + plain(start, entity.offset) + marked, stop
     return text + plain(start, end)
-
-
-def _as_code(words: str, *, block: bool) -> str:
-    longest = max(map(len, re.findall("`+", words)), default=0)
-    ticks = "`" * max(longest + 1, 3 if block else 1)
-    if block:
-        return f"\n{ticks}\n{words}\n{ticks}\n"
-    return f"{ticks} {words} {ticks}" if longest else f"{ticks}{words}{ticks}"

@@ -21,14 +21,15 @@ class Button(NamedTuple):
 Buttons = Sequence[Sequence[Button]]
 
 
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+def units(text: str) -> int:
+    """Telegram counts in UTF-16 code units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def shortened(text: str, limit: int) -> str:
     """Printable, and at most `limit` of the UTF-16 units that Telegram counts."""
     text = printable(text).strip()
-    if _units(text) <= limit:
+    if units(text) <= limit:
         return text
     return text.encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
 
@@ -50,6 +51,6 @@ def fitted(html: str) -> str:
     for piece in _PIECE.finditer(html):
         if tag := _TAG.fullmatch(piece[0]):
             opened = opened[:-1] if tag[1] else [*opened, tag[2]]
-        elif (room := room - _units(unescape(piece[0]))) < 1:
+        elif (room := room - units(unescape(piece[0]))) < 1:
             break
     return html[: piece.start()] + "…" + "".join(f"</{name}>" for name in reversed(opened))
