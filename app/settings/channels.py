@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, SecretStr, StringConstraints
 
 from app.core.model.policy import Strict
+from app.settings.values import repository
 
 ChannelName = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 
@@ -18,8 +19,7 @@ def _url(typed: SecretStr) -> SecretStr:
 
 
 def _repositories(typed: str) -> str:
-    name = typed.strip().lower()
-    if not re.fullmatch(r"\*|[a-z0-9_-]+/(\*|[a-z0-9_.-]+)", name):
+    if not (name := "*" if typed.strip() == "*" else repository(typed)):
         raise ValueError('has an entry that is not a repository. Write "acme/api", "acme/*" or "*"')
     return name
 

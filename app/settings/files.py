@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +14,11 @@ from app.settings.errors import SettingsError
 SAVED_APP = "app.env"
 LARGEST_FILE = 1_000_000
 LONGEST_SOCKET_PATH = 103  # macOS; Linux allows 107
+# One of our variables behind another syntax's prefix, such as `$env:` or `Environment=`, or on the end of the
+# line before it, as `echo >>` leaves it when that line has no line break.
+_HIDDEN = re.compile(
+    r"""(?:\$env:|Environment=["']?|[^#=]+=[^#"'\n]*?|(?:[^#]*\s)?#.*[a-z0-9.])(?P<name>STEERSMAN_[A-Z_]+)="""
+)
 
 
 def read_text(path: Path) -> str:
@@ -23,6 +29,8 @@ def read_text(path: Path) -> str:
         raise SettingsError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}. Check its path and owner.") from None
+    if "\0" in text:  # as UTF-16 has, and a file that a power cut has damaged
+        raise SettingsError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
     if len(text) > LARGEST_FILE:
         raise SettingsError(f"{path} is over 1 MB, too large for settings. Check that it is the right file.")
     return text
@@ -50,14 +58,19 @@ def read_variables(path: Path) -> dict[str, str]:
         return {}
     variables = {}
     for binding in parse_stream(io.StringIO(read_text(path))):
-        if binding.key and binding.value is not None:
-            variables[binding.key] = binding.value
-        elif binding.error or binding.key:
-            text = binding.original.string
-            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise SettingsError(
-                f"{path}, line {line}, is not NAME=value. Put a value of several lines in double quotes."
-            )
+        text = binding.original.string
+        if text.lstrip().startswith("```"):
+            problem = "is a Markdown code fence. Remove it"
+        elif binding.error or (binding.key and binding.value is None):
+            problem = "is not NAME=value. Put a value of several lines in double quotes"
+        elif hidden := _HIDDEN.match(text.strip()):
+            problem = f"has {hidden['name']} where it is not read. Start a line with it"
+        else:
+            if binding.key and binding.value is not None:
+                variables[binding.key] = binding.value
+            continue
+        line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+        raise SettingsError(f"{path}, line {line}, {problem}.")
     return variables
 
 

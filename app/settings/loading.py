@@ -78,7 +78,12 @@ def _gather(environment: Mapping[str, str] | None) -> tuple[dict[str, str], list
         variables.setdefault("STEERSMAN_HOST", "0.0.0.0")
     for name in strangers(variables):
         if guess := _meant(name):
-            raise SettingsError(f"{name} is not a setting. Did you mean {guess}?")
+            shown = name.encode("ascii", "backslashreplace").decode()  # or an invisible character stays so
+            raise SettingsError(f"{shown} is not a setting. Did you mean {guess}?")
+    for name in sorted(VARIABLES & variables.keys()):
+        # As a secret, any of these would be taken, and the first two can be guessed.
+        if re.fullmatch(r"\$\{\w+\}|<[^<>]+>|[“”‘’].*[“”‘’]", variables[name]):
+            raise SettingsError(f"{name} holds a placeholder, or is in curly quotes. Write the value itself.")
     return variables, [(str(saved_app), saved), *places]
 
 

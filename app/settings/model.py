@@ -28,6 +28,7 @@ BotToken = Annotated[
     SecretStr,
     Read(values.shaped(r"[0-9]+:[A-Za-z0-9_-]+", "is not a bot's token. Copy all of it from @BotFather")),
 ]
+Count = Annotated[int, Read(values.count)]
 WebUrl = Annotated[str, Read(values.web_url)]
 FilePath = Annotated[Path, Read(values.path)]
 
@@ -78,9 +79,9 @@ class Settings(Site):
     client_secret: Token | None = None
 
     enabled: bool = True
-    directives_per_minute: int = Field(30, ge=0)
-    github_writes_per_minute: int = Field(80, ge=0)
-    github_writes_per_hour: int = Field(500, ge=0)
+    directives_per_minute: Count = Field(30, ge=0)
+    github_writes_per_minute: Count = Field(80, ge=0)
+    github_writes_per_hour: Count = Field(500, ge=0)
     catch_up_seconds: float = Field(60, gt=0, le=86400)
 
     outside_store_url: Annotated[str, Read(values.redis_url)] | None = Field(
@@ -91,7 +92,7 @@ class Settings(Site):
 
     telegram_token: BotToken | None = None
     telegram_api_url: WebUrl = "https://api.telegram.org"
-    telegram_messages_per_minute: int = Field(60, ge=0)
+    telegram_messages_per_minute: Count = Field(60, ge=0)
     remind_after_minutes: float | None = Field(None, gt=0, le=525_600)
 
     @property

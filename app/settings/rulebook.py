@@ -1,6 +1,5 @@
 """The settings file: rules for all repositories, for an owner's, and for one."""
 
-import re
 import tomllib
 from functools import lru_cache
 from pathlib import Path
@@ -13,8 +12,9 @@ from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
 from app.settings.owners import Owners
+from app.settings.values import repository
+from steersman import toml_hints
 
-REPOSITORY = re.compile(r"[a-z0-9_-]+/(\*|[a-z0-9_.-]+)")
 _LISTS_OF_PEOPLE = ("authorized_users", "approvers", "exclude")
 
 
@@ -57,9 +57,7 @@ class Rulebook:
         try:
             file = SettingsFile.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
-            raise SettingsError(
-                f"{path} is not valid TOML: {error}. Put text in straight quotes, and use ordinary spaces."
-            ) from None
+            raise SettingsError(f"{path} {toml_hints.explain(error, text)}.") from None
         except RecursionError:
             raise SettingsError(f"{path} is nested too deeply. Check that it is the right file.") from None
         except ValidationError as error:
@@ -67,8 +65,7 @@ class Rulebook:
 
         repositories: dict[str, Policy] = {}
         for typed, rules in file.repositories.items():
-            name = typed.strip().lower()
-            if not REPOSITORY.fullmatch(name):
+            if not (name := repository(typed)):
                 raise SettingsError(f'{path}: {typed!r} is not a repository. Write "acme/api" or "acme/*".')
             if name in repositories:
                 raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
@@ -117,6 +114,8 @@ def _explain(error: ValidationError) -> str:
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
         case "value_error" if keys[0] in ("channels", "owners"):
             return f"{where} {first['ctx']['error']}."
+        case "missing":
+            return f"{where} is missing. Add it."
         case "frozen_set_type" | "tuple_type":
             return f'{where} is not a list. Write it like ["one", "two"].'
         case "dict_type" if keys == ["owners"]:

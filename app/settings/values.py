@@ -16,6 +16,12 @@ _login: TypeAdapter[str] = TypeAdapter(LoginOrTeam)
 
 
 def logins(typed: str) -> frozenset[str]:
+    # Each word of "Maya Patel" or "sam and noor" would be somebody's login.
+    for position, entry in enumerate(re.findall(r"[^,;\n]+", typed), start=1):
+        if len(words := entry.split()) > 1 and not all(word.startswith("@") for word in words):
+            raise ValueError(
+                f"has an entry (number {position}) that is not one login. Put commas between logins"
+            )
     found = set()
     for position, word in enumerate(re.findall(r"[^\s,;]+", typed), start=1):
         try:
@@ -26,6 +32,19 @@ def logins(typed: str) -> frozenset[str]:
                 "List them one by one, such as maya,sam,@acme/backend"
             ) from None
     return frozenset(found)
+
+
+def repository(typed: str) -> str | None:
+    """`acme/api` or `acme/*`, also as it is copied from a browser or a git remote."""
+    pattern = r"(?:https?://[^/]+/|git@[^:]+:)?([a-z0-9_-]+/(?:\*|[a-z0-9_.-]+?))(?:\.git)?/?"
+    found = re.fullmatch(pattern, typed.strip().lower())
+    return found[1] if found else None
+
+
+def count(typed: str) -> str:
+    if re.fullmatch(r"\d+([.,]\d{3})+", typed):
+        raise ValueError("could be read in two ways. Write it in digits alone, such as 5000")
+    return typed
 
 
 def rsa_key(pem: str) -> RSAPrivateKey:

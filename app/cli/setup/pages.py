@@ -4,7 +4,6 @@ The link always shows the step that is due, so opening it again, a reload and Ba
 """
 
 import json
-import re
 import secrets
 import threading
 from collections.abc import Iterator
@@ -148,11 +147,6 @@ class Pages:
             return self._ask_who_may_steer(typed, f"The list {error}.")
         if not listed:
             return self._ask_who_may_steer(typed, "Name at least one person.")
-        # Each word of "Maya Patel" or "sam and noor" would be somebody's login.
-        if words := re.search(r"(?<![^\s,;])[^\s,;]+(\s+[^\s,;]+)+", typed):
-            return self._ask_who_may_steer(
-                typed, f"“{words[0]}” is not one login. Put commas between logins."
-            )
         if teams := self.wizard.unreadable_teams(listed):
             return self._ask_who_may_steer(
                 typed,

@@ -26,6 +26,7 @@ LoginOrTeam = Annotated[
     StringConstraints(pattern=f"^(?:{_LOGIN}|@{_LOGIN}/[a-z0-9_-]{{1,255}})$"),
     BeforeValidator(_plain_name),
 ]
+Label = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
 PhaseName = Annotated[str, StringConstraints(pattern=r"^\w(?:[\w.-]{0,62}\w)?$")]
 
 
@@ -89,7 +90,7 @@ class Policy(Strict):
     trusted_apps: frozenset[Login] = frozenset()
     gates: dict[PhaseName, Annotated[Gate, BeforeValidator(lambda gate: {} if gate is True else gate)]] = {}
     question_rounds: int = Field(3, ge=1)
-    start_labels: frozenset[Annotated[str, StringConstraints(to_lower=True)]] = frozenset({"steersman"})
+    start_labels: frozenset[Label] = frozenset({"steersman"})
     wake: Wake | None = None
     directives_per_minute: int = Field(30, ge=0)
     retention_days: float = Field(90, gt=0, le=36500)

@@ -1,5 +1,6 @@
 """A phase that is an agent."""
 
+import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -79,4 +80,12 @@ def _profile(phase: str, agent: str | list[Any]) -> Profile:
 def _patterns(top: dict[str, Any], key: str) -> tuple[str, ...]:
     if not all(isinstance(each, str) and each.strip() for each in top.get(key, ())):
         raise BadInput(f'`{key}` is a list of patterns that are not empty, as in ["git status*"]')
+    # In `ask_before`, a pattern that never matches would let the command run unasked.
+    if odd := next(
+        (each for each in top.get(key, ()) if re.search(r"^\s*\w+\(.*\)\s*$|\*\s*,\s", each)), None
+    ):
+        raise BadInput(
+            f"{odd!r:.60} in `{key}` would never match. "
+            'Write each command as it is typed, in quotes of its own: ["git push*", "rm *"]'
+        )
     return tuple(each.strip() for each in top.get(key, ()))

@@ -118,10 +118,12 @@ def evidence(given: argparse.Namespace) -> Evidence | None:
 
 def duration(typed: str) -> float:
     text = typed.strip().lower()
-    unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
+    part = r"(\d+(?:\.\d+)?|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
+    if re.fullmatch(f"(?:{part})+", text):
+        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+        return sum(float(count) * units[unit[0]] for count, unit in re.findall(part, text))
     try:
-        seconds = float("inf" if text == "forever" else text[:-1] if unit else text) * (unit or 1)
-        if seconds >= 0:
+        if (seconds := float("inf" if text == "forever" else text)) >= 0:
             return seconds
     except ValueError:
         pass

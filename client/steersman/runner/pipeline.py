@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from steersman import toml_hints
 from steersman.acp import way as agent
 from steersman.cli.options import duration
 from steersman.errors import BadInput
@@ -90,25 +91,12 @@ def load(path: Path) -> Pipeline:
     except UnicodeDecodeError:
         cause = "it is not UTF-8 text. Save it as UTF-8"
     except tomllib.TOMLDecodeError as error:
-        cause = f"it is not valid TOML: {error}{_toml_hint(saved.decode('utf-8-sig'))}"
+        cause = f"it {toml_hints.explain(error, saved.decode('utf-8-sig'))}"
     except RecursionError:
         cause = "it is nested too deeply"
     except ValueError as error:
         cause = str(error)
     raise BadInput(f"{path}: {cause}.")
-
-
-def _toml_hint(text: str) -> str:
-    if text.lstrip().startswith("```"):
-        return ". Remove the Markdown code fence around it"
-    for found, hint in (
-        ("\x00", "Save it as UTF-8, not UTF-16"),
-        ("“”‘’", "It has curly quotes: use straight ones"),
-        ("\xa0\u202f\u200b", "It has no-break or invisible spaces: use plain ones"),
-    ):
-        if any(character in text for character in found):
-            return f". {hint}"
-    return ". Save it with LF or CRLF line ends" if "\r" in text and "\n" not in text else ""
 
 
 def _pipeline(top: dict[str, Any]) -> Pipeline:
@@ -296,4 +284,5 @@ def _check(table: dict[str, Any], keys: _Keys, where: str) -> None:
             raise BadInput(f"unknown key `{key}`{where}. {fix}")
         types, example = keys[key]
         if type(value) not in types:
-            raise BadInput(f"`{key}`{where} cannot be {value!r:.60}. Write {example}")
+            bare = ", with no quotes" if isinstance(value, str) and {bool, int} & {*types} else ""
+            raise BadInput(f"`{key}`{where} cannot be {value!r:.60}. Write {example}{bare}")

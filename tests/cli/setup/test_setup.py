@@ -50,7 +50,7 @@ def test_listing_others_on_a_persons_private_app_says_how_to_admit_them(shell, g
     browser.choose("Only me").submit(login="maya")
     assert "teams" not in browser.text
     assert "cannot read the members of @acme/backend" in browser.submit(logins="@acme/backend").text
-    assert "“sam and noor” is not one login" in browser.submit(logins="maya, sam and noor").text
+    assert "(number 2) that is not one login" in browser.submit(logins="maya, sam and noor").text
     assert saved(shell).authorized_users == set()
     browser.submit(logins=" maya , sam ")
     assert setup.wait(30) == 0
