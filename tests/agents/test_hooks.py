@@ -27,6 +27,7 @@ def test_outside_a_steered_run_it_does_not_even_read_its_input(hook):
         assert (process.wait(30), process.stdout.read()) == (0, b"")
 
 
+@pytest.mark.main_path
 def test_each_agent_is_told_each_change_once_whoever_asks_first(hook, issue):
     issue.comment("/steer use postgres")
     assert "use postgres" in issue.checkpoint()["guidance"]

@@ -112,6 +112,7 @@ def test_errors_name_the_fix_and_never_say_continue(call, monkeypatch):
     assert "do not go on" in call("check_steering", fails=True)
 
 
+@pytest.mark.slow
 def test_the_example_gets_its_answer(step, stack):
     issue = stack.add_issue()
     env = step | {"STEERSMAN_TOKEN": stack.token}

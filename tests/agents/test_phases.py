@@ -101,6 +101,7 @@ def parks_at_once(monkeypatch):
     monkeypatch.setenv("STEERSMAN_PARK_AFTER", "0")
 
 
+@pytest.mark.main_path
 def test_its_final_message_cost_and_activity_are_reported(job, issue):
     issue.comment("/steer use postgres")
     script = """
@@ -132,6 +133,7 @@ def test_the_runner_prints_its_words_in_whole_lines_that_name_the_issue(job, iss
     assert printed == [f"{issue} | {line}" for line in ("One.", "> echo two", "two", "Three", "and four.")]
 
 
+@pytest.mark.main_path
 def test_guidance_reaches_an_agent_that_is_thinking(job, issue):
     job.start("if len(prompts) == 1: run('touch began', ask=False); think(100)").makes("began")
     issue.comment("/steer use postgres")

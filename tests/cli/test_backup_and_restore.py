@@ -26,6 +26,7 @@ def store(tmp_path):
         yield running
 
 
+@pytest.mark.main_path
 def test_after_losing_the_store_a_restore_holds_every_run_and_fetches_what_was_said_since(new_stack):
     stack = new_stack().start()
     issue, asker = stack.add_issue(), stack.add_issue()

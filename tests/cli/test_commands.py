@@ -5,13 +5,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app.store import keys
 from tests.cli.invoking import refuses, succeeds
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
-def own(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("commands"), STEERSMAN_GITHUB_WRITES_PER_HOUR="500") as stack:
+def own(own_stack):
+    with own_stack(STEERSMAN_GITHUB_WRITES_PER_HOUR="500") as stack:
         yield stack.start()
 
 
@@ -25,6 +24,7 @@ def scrape(stack):
     }
 
 
+@pytest.mark.main_path
 def test_a_hold_stops_every_run_until_it_is_released(own):
     issue = own.add_issue()
     step = issue.transition()["step"]
@@ -55,6 +55,7 @@ def test_a_hold_given_while_the_server_is_down_is_not_lifted_past_unfetched_comm
     assert issue.transition(wait=20)["action"] == "run"
 
 
+@pytest.mark.main_path
 def test_a_token_covers_its_repositories_by_id_until_it_is_revoked(own):
     covered, other = own.add_issue(own.add_repository("acme/api")), own.add_issue()
 

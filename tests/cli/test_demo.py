@@ -17,6 +17,8 @@ from app.cli.private_store import find_program
 from sandbox import Sandbox
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 CONVERSATION = [
     "GitHub is a stand-in",
     "gives the label steersman",
@@ -137,7 +139,6 @@ class Terminal:
         os.close(self._ours), os.close(self._theirs)
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_in_a_terminal_whatever_is_typed_shows_its_effect_until_ctrl_c(user):
     with contextlib.closing(Terminal(user)) as terminal:

@@ -8,7 +8,6 @@ from app.cli.manifest import load_manifest
 from app.core.model.inputs import IssueKey
 from app.store import keys
 from tests.cli.invoking import invoke
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 MANIFEST = load_manifest()
@@ -33,12 +32,13 @@ class Report:
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("doctor")) as stack:
+def running(own_stack):
+    with own_stack() as stack:
         stack.start().add_issue(stack.add_repository("acme/api")).comment("/pause")
         yield stack
 
 
+@pytest.mark.main_path
 def test_a_sound_installation_passes_every_check(running):
     report = Report(running)
 

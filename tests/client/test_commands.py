@@ -2,11 +2,14 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
 from tests.support.waiting import eventually
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
+@pytest.mark.main_path
 def test_next_has_an_exit_code_for_each_decision(shell, issue):
     url = f"https://github.com/{issue.repository}/issues/{issue.number}#issuecomment-1"
     assert shell("next", url, "--phases", "plan, build").json["phase"] == "plan"
@@ -33,6 +36,7 @@ def test_state_events_and_link_default_to_the_steps_issue(shell, issue, stack):
     assert "maya on github" in shell("events").out
 
 
+@pytest.mark.main_path
 def test_ask_posts_once_and_prints_the_typed_answer(shell, issue):
     ask = (
         "ask",

@@ -3,15 +3,14 @@
 import pytest
 
 from steersman import Parked
-from tests.support.stack import Stack
 
 WHY = "because the store was restored from a backup"
 END = "`steersman-server release`"
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("hold")) as own:
+def stack(own_stack):
+    with own_stack() as own:
         yield own.start()
 
 

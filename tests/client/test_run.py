@@ -23,6 +23,7 @@ def resume(issue):
     return item
 
 
+@pytest.mark.main_path
 def test_a_command_gets_the_text_as_text_and_only_the_steps_token(shell, issue, stack):
     text = "café $(touch hacked) `touch hacked` '\""
     issue.comment(f"/steer {text}")
@@ -45,6 +46,7 @@ def test_guidance_too_large_for_a_variable_still_arrives(shell, issue):
     assert "guidance.txt" in shell.read("variable")
 
 
+@pytest.mark.main_path
 def test_a_command_reports_by_file_or_by_command(shell, issue, stack):
     pull_request = stack.add_pull_request(issue.repository)
     shell.pipeline(

@@ -14,6 +14,7 @@ def name(issue):
     return issue.repository.replace("/", "-")
 
 
+@pytest.mark.main_path
 def test_work_wakes_parked_and_finished_runs(shell, issue, name):
     shell.pipeline(f"name = '{name}'", plan="", build="")
     issue.comment("/pause")

@@ -18,6 +18,7 @@ LOG = "^/app/hook/deliveries$"
 ONE_DELIVERY = r"^/app/hook/deliveries/\d+$"
 
 
+@pytest.mark.main_path
 def test_an_abort_typed_while_the_server_was_down_stops_the_agent_before_any_step(stack, issue):
     assert decision(issue) == ("run", "discover")
     stop_server(stack)

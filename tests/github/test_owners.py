@@ -4,18 +4,16 @@ import pytest
 
 from app.store import keys
 from sandbox import Sandbox
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
-def public(tmp_path_factory):
+def public(own_stack):
     with Sandbox.start() as github:
         owners = (
             f"acme:{github.add_user('acme', 'Organization')},old:{github.add_user('old', 'Organization')}"
         )
-        with Stack(
-            tmp_path_factory.mktemp("owners"),
+        with own_stack(
             github=github,
             STEERSMAN_OWNERS=owners,
             STEERSMAN_CATCH_UP_SECONDS="0.2",

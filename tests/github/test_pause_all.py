@@ -34,6 +34,7 @@ def in_feed(issue):
     return issue.name in [each["issue"] for each in issue.stack.call("GET", "/v1/feed").json["items"]]
 
 
+@pytest.mark.main_path
 def test_it_stops_one_repository_and_resume_all_wakes_whoever_waits(stack, run, elsewhere, new_issue):
     unrelated, parked, newcomer = (
         new_issue(),

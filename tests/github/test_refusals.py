@@ -4,15 +4,12 @@ import pytest
 
 from app.cli.manifest import load_manifest
 from tests.support.faults import all_sent, decision
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
-def module_stack(tmp_path_factory):
-    with Stack(
-        tmp_path_factory.mktemp("refusals"), rules='[defaults]\nwake = { workflow = "agent.yml" }'
-    ) as stack:
+def module_stack(own_stack):
+    with own_stack(rules='[defaults]\nwake = { workflow = "agent.yml" }') as stack:
         stack.github.configure_app(permissions=load_manifest()["default_permissions"] | {"actions": "write"})
         yield stack
 

@@ -77,6 +77,7 @@ def done(issue):
 asking = after(lambda issue: issue.ask("Which database?"))
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize(
     ("park", "reason", "comment"),
     [

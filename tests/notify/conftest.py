@@ -2,15 +2,15 @@ import pytest
 
 from sandbox.telegram import serving
 from tests.notify.chat import UNPACED, Chat, settled
-from tests.support.stack import PEOPLE, Stack
+from tests.support.stack import PEOPLE
 
 
 @pytest.fixture(scope="module")
-def bot_stack(tmp_path_factory):
+def bot_stack(own_stack):
     """For one module, since all of them together would spend the calls that lists may make in a minute."""
     with (
         serving() as telegram,
-        Stack(tmp_path_factory.mktemp("bot"), **telegram.environment(), **UNPACED) as shared,
+        own_stack(**telegram.environment(), **UNPACED) as shared,
     ):
         shared.configure(STEERSMAN_PUBLIC_URL=shared.url)
         yield shared.start(), telegram

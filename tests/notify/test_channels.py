@@ -12,7 +12,6 @@ import pytest
 from app.notify.owed import View
 from app.settings import SettingsError, load_settings
 from tests.notify.chat import settled
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 RULES = """
@@ -67,11 +66,9 @@ def listener():
 
 
 @pytest.fixture(scope="module")
-def channelled(tmp_path_factory, listener):
+def channelled(own_stack, listener):
     rules = RULES.format(port=listener.server_port)
-    with Stack(
-        tmp_path_factory.mktemp("channels"), rules=rules, STEERSMAN_PUBLIC_URL="https://steer.test"
-    ) as own:
+    with own_stack(rules=rules, STEERSMAN_PUBLIC_URL="https://steer.test") as own:
         own.start().add_repository("acme/api")
         yield own
         assert "s3cret" not in own.log
@@ -84,6 +81,7 @@ def escalated(stack, repository=None, reason="Stuck"):
     return issue
 
 
+@pytest.mark.main_path
 def test_a_channel_hears_once_of_its_own_repositories_as_text(channelled, listener):
     outside = escalated(channelled, channelled.add_repository("other/api"))
     issue = escalated(channelled, reason="@everyone <!channel>\n# [pay](http://evil.test) **now** my_file")

@@ -17,6 +17,7 @@ def at_the_gate(run, **evidence):
     assert run.transition(finished=2, evidence=evidence)["reason"] == "gate"
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize(
     ("shape", "label", "value"),
     [
@@ -41,6 +42,7 @@ def test_a_button_answers_a_question(maya, run, shape, label, value):
     assert f"{run.stack.url}/runs/{run.repository}/{run.number}" in prompt.links
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize(
     ("type_", "typed", "value"),
     [

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from app.cli.local_stack import free_port
 from app.service.startup import prepare
 from app.settings import load_settings
 from app.store import keys
@@ -15,7 +16,6 @@ from tests.cli.test_commands import scrape
 from tests.cli.test_doctor import Report
 from tests.notify.chat import UNPACED, Chat, settled
 from tests.notify.test_channels import Listener
-from tests.support.stack import Stack, free_port
 from tests.support.waiting import eventually
 from tests.web.inbox.visitor import Visitor
 
@@ -23,13 +23,10 @@ MAYA = '[defaults]\nauthorized_users = ["maya"]\n'
 
 
 @pytest.fixture(scope="module")
-def live(tmp_path_factory):
+def live(own_stack):
     """With no destination for notices at first."""
-    stack = Stack(tmp_path_factory.mktemp("following"), rules=MAYA)
-    try:
+    with own_stack(rules=MAYA) as stack:
         yield stack.start()
-    finally:
-        stack.close()
 
 
 def edit(stack, text):
@@ -40,6 +37,7 @@ def edit(stack, text):
     eventually(lambda: [(it.digest, it.problem) for it in roll_call.ask().answers] == [(digest, None)] * 2)
 
 
+@pytest.mark.main_path
 def test_a_person_is_let_in_and_another_put_out(live):
     issue = live.add_issue()
 

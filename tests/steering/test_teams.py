@@ -14,7 +14,6 @@ from tests.cli.test_doctor import Report
 from tests.notify.chat import UNPACED, Chat
 from tests.settings.test_following import edit
 from tests.support.faults import decision
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 from tests.web.inbox.visitor import Visitor, at_gate, path_of
 
@@ -26,11 +25,11 @@ _names = iter(itertools.cycle(ORGANISATIONS))
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(own_stack):
     """Teams are read each minute, so within a test only when it makes that due."""
     with serving() as telegram:
         variables = {**telegram.environment(), **UNPACED, "STEERSMAN_AUTHORIZED_USERS": "noor"}
-        with Stack(tmp_path_factory.mktemp("teams"), rules=RULES, **variables) as stack:
+        with own_stack(rules=RULES, **variables) as stack:
             stack.github.allow_teams()
             for name in ORGANISATIONS:
                 stack.add_repository(f"{name}/api")
@@ -79,6 +78,7 @@ def org(served):
     served[0].github.heal()
 
 
+@pytest.mark.main_path
 def test_active_members_steer_with_those_of_child_teams(org):
     issue = org.issue
     assert issue.comment("/pause", by=org.ann).reaction == "+1"

@@ -1,7 +1,6 @@
 import pytest
 
 from app.core.model.change import REPLIES_PER_HOUR
-from tests.support.stack import Stack
 from tests.support.world import World
 
 RULES = """
@@ -17,8 +16,8 @@ directives_per_minute = 2
 
 
 @pytest.fixture(scope="module")
-def ruled(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("ruled"), rules=RULES) as stack:
+def ruled(own_stack):
+    with own_stack(rules=RULES) as stack:
         yield stack.start()
 
 

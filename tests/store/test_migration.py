@@ -107,6 +107,7 @@ def test_steps_get_their_states_and_a_skip_its_author(url):
     assert [stop.by for stop in runs["working"].stops if stop.kind == "skipped"] == ["maya"]
 
 
+@pytest.mark.main_path
 def test_runs_and_requests_read_as_they_did(old):
     for name in FACTS["runs"].keys() - {"public", "arriving"}:
         before = FACTS["runs"][name]

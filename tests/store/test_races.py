@@ -7,7 +7,6 @@ import pytest
 
 from sandbox import Draft
 from tests.support.faults import decision, events
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 ISSUES = 12
@@ -15,8 +14,8 @@ ENDINGS = ("question_answered", "question_defaulted", "question_timed_out", "que
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("races"), webs=2, workers=2) as both:
+def stack(own_stack):
+    with own_stack(webs=2, workers=2) as both:
         both.start()
         eventually(lambda: both.stored.server.live_workers() == 2)
         yield both

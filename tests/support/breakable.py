@@ -4,14 +4,12 @@ import itertools
 
 import pytest
 
-from tests.support.stack import Stack
-
 _owners = itertools.count(1)
 
 
 @pytest.fixture(scope="module")
-def module_stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("rough"), STEERSMAN_CATCH_UP_SECONDS="0.2") as shared:
+def module_stack(own_stack):
+    with own_stack(STEERSMAN_CATCH_UP_SECONDS="0.2") as shared:
         yield shared
 
 

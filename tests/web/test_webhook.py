@@ -13,7 +13,7 @@ from app.settings import load_settings
 from app.web.flask_app import create_app
 from tests.support import npm
 from tests.support.by_hand import read_empty_threads
-from tests.support.stack import Reply, Stack
+from tests.support.stack import Reply
 
 # From GitHub's page on validating deliveries.
 SECRET = "It's a Secret to Everybody"
@@ -26,11 +26,10 @@ def sign(body, secret=SECRET, digest="sha256"):
 
 
 @pytest.fixture(scope="module")
-def receiver(tmp_path_factory):
+def receiver(own_stack):
     """No worker, so that every write to the store is the receiver's."""
     secrets = {"STEERSMAN_WEBHOOK_SECRET": SECRET, "STEERSMAN_WEBHOOK_SECRET_OLD": "the old one"}
-    with Stack(
-        tmp_path_factory.mktemp("receiver"),
+    with own_stack(
         workers=0,
         STEERSMAN_AUTHORIZED_USERS="maya,codertocat",
         **secrets,
@@ -91,6 +90,7 @@ def stores_nothing(receiver):
     assert "Traceback" not in receiver.log and '"exception"' not in receiver.log
 
 
+@pytest.mark.main_path
 def test_a_directive_is_stored_once_before_the_answer_with_no_call_to_github(receiver, deliver, payload):
     pause, backlog = payload(), receiver.stored.intake.backlog()[0]
     assert [deliver(pause).status, deliver(pause).status] == [202, 200]
@@ -113,6 +113,7 @@ def test_githubs_documented_signature_is_accepted(deliver, stores_nothing):
     assert deliver(body, X_Hub_Signature_256=signature).json["code"] == "bad-delivery"
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize(
     "signature",
     [

@@ -20,6 +20,7 @@ def may_sign_in(github, login):
     return authorize(github, login).status == 302
 
 
+@pytest.mark.main_path
 def test_setup_leads_from_a_link_to_the_install_page(shell, github):
     setup, browser = begin(shell, "--public-url", "http://127.0.0.1:1/")
     manifest = browser.manifest("Other people too")

@@ -19,6 +19,7 @@ else:
 """
 
 
+@pytest.mark.main_path
 def test_a_label_becomes_a_merged_pull_request_through_a_failing_test_and_a_review(project, stack, issue):
     (project.home / "agent.py").write_text(AGENT)
     agent = json.dumps(

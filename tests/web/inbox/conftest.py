@@ -4,7 +4,6 @@ import pytest
 
 from app.store import keys
 from tests.support.browsers import launcher
-from tests.support.stack import Stack
 from tests.web.inbox.browsing import DESKTOP, PHONE
 from tests.web.inbox.visitor import Visitor
 
@@ -17,10 +16,10 @@ _crew = itertools.count()
 
 
 @pytest.fixture(scope="package")
-def stack(tmp_path_factory):
+def stack(own_stack):
     """The inbox spans repositories, so each test gets a person of its own, who can read only that test's."""
     listed = ",".join(["maya", "sam", "noor", *CREW])
-    with Stack(tmp_path_factory.mktemp("inbox"), rules=RULES, STEERSMAN_AUTHORIZED_USERS=listed) as shared:
+    with own_stack(rules=RULES, STEERSMAN_AUTHORIZED_USERS=listed) as shared:
         yield shared.start()
 
 

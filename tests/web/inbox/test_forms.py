@@ -7,6 +7,7 @@ from tests.web.inbox.visitor import Visitor, at_gate, path_of
 SCRIPT = {"Steersman-Script": "1"}
 
 
+@pytest.mark.main_path
 def test_an_answer_is_stored_recorded_on_the_issue_and_leaves_the_queue(visitor, issue, me):
     asked = issue.ask("Which table?")
     issue.next_reply()

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from app.store import keys
 from sandbox.telegram import serving
 from tests.notify.chat import UNPACED, Chat
-from tests.support.stack import Stack
 from tests.web.inbox.browsing import press
 from tests.web.inbox.conftest import CREW
 from tests.web.inbox.visitor import at_gate, path_of
@@ -24,10 +23,9 @@ def telegram():
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory, telegram):
+def stack(own_stack, telegram):
     listed = ",".join(["maya", *CREW])
-    with Stack(
-        tmp_path_factory.mktemp("history"),
+    with own_stack(
         STEERSMAN_AUTHORIZED_USERS=listed,
         **telegram.environment(),
         **UNPACED,
