@@ -4,9 +4,11 @@ from hypothesis import strategies as st
 
 from app.core import catch_up
 from app.core.catch_up import Coverage
-from app.core.model.inputs import Closed, Position, Pushed
+from app.core.model.inputs import Closed, Commented, Position, Pushed
 from app.core.model.pipeline import Declaration, Evidence
 from app.core.model.state import IssueState, Run
+from tests.support.scenes import parked
+from tests.support.world import World
 
 DAY = 86_400
 HEAD = "c" * 40
@@ -89,3 +91,119 @@ def test_evidence_that_is_bound_to_another_commit_than_the_head_was_pushed_over(
     assert catch_up.missed_pushes(state, HEAD) == ([Pushed(before=replaced, after=HEAD)] if replaced else [])
     state.run.heads["build"] = HEAD
     assert catch_up.missed_pushes(state, HEAD) == []
+
+
+def test_a_thread_is_stale_until_it_has_been_read_since_the_last_gap():
+    assert [catch_up.is_thread_stale(Coverage(gap=2, thread_read=read)) for read in (None, 1, 2)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_only_a_finished_run_starts_no_step():
+    finished = with_a_run()
+    finished.run.done = True
+    assert [catch_up.may_start_a_step(each) for each in (IssueState(), with_a_run(), finished)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_failed_read_is_tried_again_ever_later_but_within_the_interval():
+    assert [catch_up.retry_delay(failures, 60) for failures in (0, 3, 8, 10_000)] == [0.25, 2, 60, 60]
+
+
+def test_a_repository_that_was_idle_is_read_back_to_then_but_at_most_three_days():
+    assert [catch_up.looks_back_to(10 * DAY, since * DAY) for since in (9, 1)] == [9 * DAY, 7 * DAY]
+
+
+@pytest.mark.parametrize(
+    ("body", "any_stop", "of_its_issue"),
+    [
+        ("/steer be brief\n/abort", True, True),
+        ("/pause all", True, False),
+        ("/pause\n/pause all", True, False),
+        ("/abort all", True, True),
+        ("/puase", False, False),
+        ("/resume", False, False),
+        ("Two lines\nof talk", False, False),
+    ],
+)
+def test_which_comments_show_a_stop(body, any_stop, of_its_issue):
+    written = World().write("")
+    comment = Commented(
+        body=body, author=written.author, position=written.position, private=True, source=written.source
+    )
+    assert (catch_up.shows_a_stop(comment), catch_up.shows_a_stop(comment, of_its_issue=True)) == (
+        any_stop,
+        of_its_issue,
+    )
+
+
+def test_any_text_that_names_a_stop_may_have_been_one():
+    assert [catch_up.may_be_a_stop(text) for text in ("> /PAUSE", "so /abort", "/resume")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_change_to_our_comment_may_mislead_while_it_is_open_or_if_a_vote_came_after_it():
+    world = parked(approvals=2)
+    ours, began = world.state.run.approval.comment_id, world.now
+
+    def misled(comment_id, after):
+        return catch_up.may_have_misled(world.state, comment_id, began + after)
+
+    world.say("/pause")
+    assert [misled(ours, 99), misled(ours + 1, 99)] == [True, False]
+    world.say("/approve")
+    world.wait(10)
+    world.say("/approve", "sam")
+    assert [misled(ours, 9), misled(ours, 10), misled(ours + 1, 9)] == [True, False, False]
+    assert not catch_up.may_have_misled(IssueState(), ours, began)
+
+
+@pytest.mark.parametrize(
+    ("known", "is_deleted", "closes"),
+    [
+        ({}, True, True),
+        ({}, False, False),
+        ({"title": "Seen"}, False, True),
+        ({"closed_at": [150, 300], "reopened_at": [200]}, True, False),
+        ({"closed_at": [200], "reopened_at": [150, 300]}, True, True),
+    ],
+)
+def test_an_issue_that_has_gone_counts_as_closed_once(known, is_deleted, closes):
+    assert catch_up.missed_disappearance(with_a_run(**known), is_deleted=is_deleted) is closes
+
+
+@pytest.mark.parametrize(
+    ("known", "closed_at", "is_news"),
+    [
+        ({"closed_at": [150, 300]}, 200, False),
+        ({"closed_at": [200]}, 200, False),
+        ({"closed_at": [200], "reopened_at": [200]}, 200, True),
+        ({"closed_at": [200], "reopened_at": [300]}, 199, False),
+        ({}, 100, True),
+    ],
+)
+def test_a_closing_is_news_only_if_it_is_no_older_than_the_run_and_all_that_we_heard(
+    known, closed_at, is_news
+):
+    assert (catch_up.missed_closing(with_a_run(**known), closed_at, 400) is not None) is is_news
+
+
+def test_without_a_run_no_closing_or_push_was_missed():
+    assert (catch_up.missed_closing(IssueState(), 200, 400), catch_up.missed_pushes(IssueState(), HEAD)) == (
+        None,
+        [],
+    )
+
+
+def test_a_short_commit_is_bound_like_a_whole_one():
+    state = with_a_run()
+    state.run.finished = {"plan": Evidence(commit="a" * 7), "shape": Evidence()}
+    assert catch_up.missed_pushes(state, HEAD) == [Pushed(before="a" * 7, after=HEAD)]

@@ -3,7 +3,7 @@
 import pytest
 
 from app.core.directives.steer import MOST_NOTES
-from app.core.model.effects import React, Reply, ShowStatus, WakeWorkflow
+from app.core.model.effects import React, ReadTitle, Reply, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey, Source
 from app.core.present import api_models
 from app.core.requests import no_worker
@@ -203,3 +203,49 @@ def test_a_dispatch_that_still_waits_is_void_once_the_run_has_been_taken():
     world.start(fresh=True)
 
     assert world.state.can_move and world.state.woken_at != waiting.at
+
+
+@pytest.mark.parametrize(
+    ("body", "reads"),
+    [("/status", 0), ("/steer be brief", 0), ("/pause", 1), ("/abort", 1), ("/start", 1), (None, 1)],
+)
+def test_the_title_is_read_once_and_only_for_an_issue_that_will_be_listed(body, reads):
+    world = World()
+    world.say(body) if body else world.start()
+    world.wait(1)
+    assert len(world.effects_of(ReadTitle)) == reads
+
+
+def test_the_status_comment_follows_a_start_from_when_it_is_asked_for():
+    world = World()
+    for edits, body in enumerate(("/start", "/pause"), 1):
+        world.say(body)
+        assert len(world.effects_of(ShowStatus)) == edits
+
+
+def test_a_status_comment_is_edited_once_when_its_turn_comes(world):
+    world.effects.clear()
+    world.state.status_due = world.now + 10
+    edits = []
+    for seconds in (9, 1, 1):
+        world.wait(seconds)
+        edits.append(len(world.effects_of(ShowStatus)))
+    assert edits == [0, 1, 1]
+
+
+def test_an_issue_gives_up_its_handles_when_it_expires(world):
+    id_ = world.ask("Which?")
+    world.say("/cancel")
+    assert world.outcome.handles.questions == {id_}
+    world.wait(world.outcome.due - world.now)
+    assert (world.outcome.expired, world.outcome.handles.questions) == (True, set())
+
+
+def test_a_wake_that_a_hold_delays_is_looked_at_again_and_dropped_if_the_run_is_stopped():
+    world = World(wake=WAKE).start("plan")
+    world.say("/pause")
+    world.context.hold = "operator"
+    world.say("/resume")
+    assert world.outcome.due == world.now + 5
+    world.say("/pause")
+    assert world.outcome.due is None

@@ -79,3 +79,25 @@ def test_an_ambiguous_number_is_told_a_way_to_type_each_meaning(text, meanings):
 def test_only_a_question_with_options_takes_other_words():
     with pytest.raises(ValueError, match='remove "other"'):
         check_shape(Shape(type="boolean", other=True))
+
+
+@pytest.mark.parametrize(
+    ("shape", "text", "value", "note"),
+    [
+        (BOOLEAN, "yes, <note>", True, ""),
+        (BOOLEAN, "yes, mind the index", True, "mind the index"),
+        (CHOICE, "1, sqlitefs is no use", OPTIONS[0], "sqlitefs is no use"),
+        (CHOICE, "2, sqlite is small", "sqlite", "sqlite is small"),
+        (MULTI, "2, Thanks", ["sqlite"], "Thanks"),
+        (MULTI, "2: smaller", ["sqlite"], "smaller"),
+        (MULTI, "1, 2: sqlite for the tests", list(OPTIONS[:2]), "sqlite for the tests"),
+    ],
+)
+def test_a_note_that_is_no_second_value_is_taken(shape, text, value, note):
+    assert read_response(shape, text) == (value, note)
+
+
+@pytest.mark.parametrize(("shape", "text"), [(CHOICE, "1\n- sqlite too"), (OPEN_CHOICE, ""), (Shape(), " ")])
+def test_a_second_value_in_a_list_and_an_empty_answer_are_refused(shape, text):
+    with pytest.raises(WrongAnswer):
+        read_response(shape, text)

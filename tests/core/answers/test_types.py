@@ -166,3 +166,45 @@ def test_the_example_chooses_the_first_option_whatever_the_options_are(kind, opt
     check_shape(shape)
     answer = read_answer(shape, example_answer(shape))
     assert (answer if kind == "choice" else answer[0]) == options[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("text", " "), ("multi", []), ("multi", "a"), ("multi", ["a", "c"])],
+)
+def test_a_value_from_a_form_or_a_default_is_held_to_its_type(kind, value):
+    with pytest.raises(WrongAnswer):
+        check_value(Shape(type=kind, options=("a", "b") if kind == "multi" else ()), value)
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "chosen"),
+    [
+        (("C", "C!"), "c!", "C!"),
+        (("C", "C!"), "`c!`", "C!"),
+        (("a-b", "a–b"), "a-b.", "a-b"),
+        (("<none>", "some"), "<none>", "<none>"),
+        (("red", "green"), '"2"', "green"),
+    ],
+)
+def test_the_closest_spelling_of_an_option_wins(options, text, chosen):
+    assert read_answer(Shape(type="choice", options=options), text) == chosen
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "chosen"),
+    [
+        (("salt", "salt and pepper"), "salt and pepper", ["salt and pepper"]),
+        (("salt", "pepper", "salt and pepper"), '"salt and pepper"', ["salt and pepper"]),
+        (("10 20", "other"), "10 20", ["10 20"]),
+    ],
+)
+def test_an_option_that_looks_like_several_is_one_if_nothing_else_fits(options, text, chosen):
+    assert read_answer(Shape(type="multi", options=options), text) == chosen
+
+
+def test_numbers_are_offered_only_if_each_means_its_own_option():
+    assert [placeholder(Shape(type="choice", options=each)) for each in (("a", "b"), ("a", "1"))] == [
+        "<1-2>",
+        "<option>",
+    ]

@@ -95,3 +95,45 @@ def test_any_dash_matches_in_a_phases_name(dash):
 def test_parts_that_a_form_gave_are_left_alone():
     given = Reading(verb="approve", request="a-3xp9", note="not yet? <note>")
     assert with_parts(given, DECLARATION, ()) == given
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("/approve a-3xp9 a-3xp9", {"request": "a-3xp9"}),
+        ("/approve a-3xp9: a-2222", {"request": "a-3xp9", "note": "a-2222"}),
+        ("/approve: a-2222 was wrong", {"note": "a-2222 was wrong"}),
+        ("/abort: all the tests fail", {"note": "all the tests fail"}),
+        ("/abort all", {"scope": "unclear", "note": "all"}),
+        ("/pause e-3xp9 looks wrong", {"note": "e-3xp9 looks wrong"}),
+        ("/pause everything is slow", {"note": "everything is slow"}),
+        ("/steer: all of it", {"note": "all of it"}),
+        ("/reject plan and docs are wrong", {"phases": ("plan",), "note": "plan and docs are wrong"}),
+        ("/redo ,", {}),
+        ("/skip docs lint deploy", {"phases": ("docs", "lint", "deploy")}),
+        ("/skip docs and zzz", {"phases": ("docs", "zzz")}),
+        ("/skip docs, zzz", {"phases": ("docs", "zzz")}),
+        ("/skip docs lnit", {"phases": ("docs", "lnit")}),
+        ("/skip docs today", {"phases": ("docs",), "note": "today"}),
+        ("/skip docs, sorry, no time", {"phases": ("docs",), "note": "sorry, no time"}),
+        ("/skip docs and move on", {"phases": ("docs",), "note": "and move on"}),
+        ("/skip docs, 👍", {"phases": ("docs",), "note": "👍"}),
+        ("/skip docs\nlnit", {"phases": ("docs",), "note": "lnit"}),
+    ],
+)
+def test_a_word_is_an_id_a_phase_or_a_scope_only_where_it_stands_as_one(body, expected):
+    reading = parts(body)
+    assert reading == Reading(verb=reading.verb, **expected)
+
+
+@pytest.mark.parametrize("body", ["/approve a-3xp9 a-2222", "/approve " + "thanks " * 50])
+def test_an_approval_with_two_ids_or_no_end_is_unclear(body):
+    assert parts(body).miss == "extra_words"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("q-7k2m yes", "yes"), ("yes", "yes"), ("q-2222 yes", "q-2222 yes")]
+)
+def test_the_request_that_a_chat_knows_is_not_replaced_by_a_typed_one(text, words):
+    reading = with_parts(Reading(verb="answer", request="q-7k2m", text=text), DECLARATION, ())
+    assert (reading.request, reading.text) == ("q-7k2m", words)

@@ -287,3 +287,129 @@ def test_nothing_is_read_once_it_is_quoted_or_fenced(body):
 def test_nothing_under_a_directive_changes_it(body):
     reading = read_all(f"/pause\n{body}")[0]
     assert (reading.verb, reading.miss) == ("pause", None)
+
+
+@pytest.mark.parametrize(
+    ("body", "verb", "text", "mention"),
+    [
+        ('/steer"use x"', "steer", "use x", None),
+        ("、steer“use x”", "steer", "use x", None),
+        ("\"/steer use 'x' here\"", "steer", "use 'x' here", None),
+        ('"/steer use x', "steer", "use x", None),
+        ('"/pause!"', "pause", "", None),
+        (f"\\steer {'x' * 300}", "steer", "x" * 300, None),
+        ("@Steersman `/pause`", "pause", "", "steersman"),
+        ("`@steersman /pause`", "pause", "", "steersman"),
+        ("See /etc and GET /status, so /pause", "pause", "", None),
+        ("Wrong branch, please /redo plan with the index", "redo", "plan with the index", None),
+        ("We should /redo plan.", "redo", "plan", None),
+        ("We should /resume all", "resume", "all", None),
+        ("We should /approve please", "approve", "", None),
+        ("- /redo plan with the index", "redo", "plan with the index", None),
+        ("／aprove", "approve", "", None),
+    ],
+)
+def test_a_near_miss_keeps_the_words_and_the_mention_for_its_hint(body, verb, text, mention):
+    reading = read(body)
+    assert (reading.verb, reading.text, reading.mention, bool(reading.miss)) == (verb, text, mention, True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(
+            '"/puase"',
+            "`/hold`",
+            "`/login`",
+            "That failed. /puase",
+            "We should /hold",
+            "We should /abort all",
+        ),
+        *("We should /pause it", "It failed, /pause came too late", "/ puase", "> ready\n/puase", "- /puase"),
+        *("- `/pause`", "a<br>`/pause`", "> so I said /pause", "> `/pause`"),
+    ],
+)
+def test_what_misses_in_two_ways_or_is_only_mentioned_is_talk(body):
+    assert read(body) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Routes:\n/status", [("status", None)]),
+        ("`/status`", [("status", "inline_code")]),
+        ("/steer add:\n/status\n/pause", [("steer", None), ("pause", None)]),
+        ("/steer add\na route for /cancel", [("steer", None)]),
+        ("/pause why?", [("pause", None)]),
+        ("/steer postgres?", [("steer", None)]),
+        ("@steersman **/pause**?", [("pause", "question")]),
+        ("Sent from my iPhone\n/pause", [("pause", None)]),
+        ("\n/pause", [("pause", None)]),
+        ("/pause\n" * MOST_DIRECTIVES + "/puase", [("pause", None)] * MOST_DIRECTIVES + [("", "too_many")]),
+    ],
+)
+def test_what_a_line_means_depends_on_its_verb_and_its_neighbours(body, expected):
+    assert [(each.verb, each.miss) for each in read_all(body)] == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "quotation"),
+    [
+        ("/redo plan\n> one\n\n> two\n\n/pause", "plan", "one\n\ntwo"),
+        ("/redo plan\n> one\n\nand so\n\n> two\n\n/pause", "plan\n> one\n\nand so", "two"),
+        ("/redo plan\n> one\n\nand so\n/pause", "plan\n> one\n\nand so", ""),
+        ("/steer\n> one\n\n/pause", "> one", ""),
+        ("/abort\n> one\n\n/pause", "", "one"),
+        ("/redo plan\n\n<blockquote>\none\n</blockquote>\n\n/pause", "plan", "one"),
+    ],
+)
+def test_only_the_quotations_right_above_a_directive_are_its_own(body, text, quotation):
+    first, second = read_all(body)
+    assert (first.text, second.quotation) == (text, quotation)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "log\n\nOn 4 Jan 2027 at 09:12, Sam wrote this\n> drop it",
+        "log\n\nThe error at 09:12:\n> drop it",
+        "log\n\nWrite to sam@acme.com:\n> drop it",
+        "use\n```\n-----Original Message-----\n```\nas the mark",
+        "use\n```\nSent from my iPhone",
+        "use\n```\nOn 4 Jan 2027 at 09:12, Sam wrote:\n```\n> drop it",
+        "use\n<pre>\n-----Original Message-----\n</pre>\nas the mark",
+    ],
+)
+def test_words_and_code_that_only_resemble_a_mail_stay(text):
+    assert read(f"/steer {text}").text == text
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ('<div class="email-fragment">/steer use x</div>', "use x"),
+        ('/steer use x <span class="email-hidden-toggle">…</span>', "use x"),
+        ("/steer use x\n-- \nMaya\n\nOn 4 Jan 2027 at 09:12, Sam wrote:\n> hi", "use x"),
+        ("/steer use\n```\nx\n```\n\nSent from my iPhone", "use\n```\nx\n```"),
+        ("/steer use\n> x\n\n-- \nMaya\n\nOn 4 Jan 2027 at 09:12, Sam wrote:\n> hi", "use\n> x"),
+    ],
+)
+def test_what_a_mail_adds_goes_even_below_the_persons_own_code_or_quotation(body, text):
+    assert read(body).text == text
+
+
+@pytest.mark.parametrize(
+    ("body", "guesses"),
+    [
+        ("@Sam stop\n@sam wait", [("pause", "sam")]),
+        ("Please stop, @steersman", [("pause", "steersman")]),
+        ("@steersman puase", [("", "steersman")]),
+        ("@steersman hold", [("pause", "steersman")]),
+        ("@steersman stop the build", [("pause", "steersman")]),
+        ("stop the build", [("", None)]),
+        ("> @steersman stop", []),
+        ("stop " * 200, []),
+    ],
+)
+def test_a_mention_or_a_single_line_gives_one_guess_at_the_verb(body, guesses):
+    assert [(each.verb, each.mention) for each in read_comment(body, VERBS)] == guesses

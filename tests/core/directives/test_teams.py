@@ -498,3 +498,9 @@ def test_the_gates_of_a_run_name_only_so_many_teams():
     assert len(RunRequest(phases=gates[:20]).teams) == 20
     with pytest.raises(ValidationError, match="more than 20 teams"):
         RunRequest(phases=gates)
+
+
+def test_a_gate_may_be_declared_while_its_team_cannot_be_read():
+    world = TeamWorld()
+    world.fail(LEADS)
+    assert at_a_gate(world, approvers=[LEADS]).queue[0].people == set()

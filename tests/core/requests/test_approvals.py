@@ -3,7 +3,7 @@ import pytest
 from app.core.model.change import Conflict, Invalid
 from app.core.model.inputs import Pushed, Tampered
 from app.core.requests import queue
-from tests.support.scenes import at_first_gate, parked
+from tests.support.scenes import at_first_gate, parked, running
 from tests.support.world import World, gated
 
 A, B, C = ("a" * 40, "b" * 40, "c" * 40)
@@ -273,3 +273,8 @@ def test_a_request_that_a_redo_makes_needless_is_taken_off_the_queue():
 
 def test_nothing_is_asked_until_an_orchestrator_has_called():
     assert World().start("plan", approve_each_step=True).queue == []
+
+
+def test_a_budget_is_used_up_at_its_very_amount_but_holds_no_run_that_has_nothing_left():
+    more, last = running("plan", "build", budget=1), running("plan", budget=1)
+    assert (more.next(cost=1), last.next(cost=1)) == ("budget", "done")

@@ -119,3 +119,17 @@ def test_a_wait_until_long_ago_ends_now(until):
     world, request = running(), WaitRequest(reason="CI", until=datetime.fromisoformat(until))
     shown = api_models.stop(world.apply(lambda change: escalations.declare_wait(change, request)))
     assert (shown.until.timestamp(), world.again()) == (world.now, "plan")
+
+
+def test_a_flag_does_not_stand_in_for_an_escalation_with_the_same_words():
+    world = running()
+    assert world.flag("The tests fail").id != world.escalate("The tests fail").id
+    assert world.next() == "escalation"
+
+
+def test_a_wait_whose_time_is_up_does_not_stand_in_for_the_next():
+    world = running()
+    first = world.sleep(60)
+    world.context.now += 60
+    assert world.sleep(60).id != first.id
+    assert world.next() == "declared_wait"

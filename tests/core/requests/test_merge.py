@@ -146,3 +146,27 @@ def test_github_is_not_asked_about_a_reopening_or_the_closing_of_a_finished_run(
     reopened.deliver(Closed(at=int(reopened.now), reopened=True))
     finished.deliver(Closed(at=int(finished.now)))
     assert reopened.effects_of(CheckMerge) == finished.effects_of(CheckMerge) == []
+
+
+@pytest.mark.parametrize(
+    ("closed", "reopened", "then"),
+    [
+        ([1, 20], [10], "issue-closed"),
+        ([1, 20], [10, 15], "issue-closed"),
+        ([1], [-5], "deploy"),
+        ([1, 2], [0], "issue-closed"),
+    ],
+)
+def test_a_closing_after_a_reopening_is_a_persons_however_soon_after_the_merge(closed, reopened, then):
+    world = linked("build", "deploy")
+    now = int(world.now)
+    world.deliver(Merged(pull_request=PULL, at=now))
+    world.deliver(*(Closed(at=now + at, reopened=at in reopened) for at in (*closed, *reopened)))
+    assert world.next() == then
+
+
+def test_the_gate_of_a_run_that_ends_on_merge_says_why_it_was_withdrawn():
+    world = linked(gated("build"), ends_on_merge=True)
+    world.next()
+    world.deliver(*merge_and_closing(world))
+    assert [event.detail["why"] for event in world.events if event.kind == "approval_voided"] == ["merged"]

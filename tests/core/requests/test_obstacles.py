@@ -1,7 +1,9 @@
 import pytest
 
 from app.core.model.effects import SetLabel
-from tests.support.world import World
+from app.core.model.inputs import Closed
+from app.core.requests.obstacles import standing
+from tests.support.world import World, gated
 
 
 def labels(world):
@@ -59,3 +61,34 @@ def test_a_hold_hides_neither_an_abort_nor_the_end(world):
     assert world.next() == "operator-abort"
     world.say("/cancel")
     assert world.next() == "cancelled"
+
+
+def test_a_hold_is_told_before_a_pause(world):
+    world.say("/pause")
+    world.context.hold = "operator"
+    assert world.next() == "hold"
+
+
+def test_a_closed_issue_is_told_before_its_last_gate():
+    world = World().start(gated("plan"))
+    world.next()
+    world.deliver(Closed(at=int(world.now)))
+    assert (world.next(), world.queue) == ("issue-closed", [])
+
+
+def test_what_needs_a_person_is_told_first_and_of_that_what_holds_the_agent(world):
+    world.sleep(60)
+    world.ask("Which?")
+    assert world.again() == "question"
+    world.escalate()
+    assert (world.again(), world.decision.clears) == ("escalation", "/resume")
+
+
+@pytest.mark.parametrize(
+    ("body", "word"),
+    [("/status", "not started"), ("/pause", "paused"), ("/abort", "aborted"), ("/pause all", "paused")],
+)
+def test_an_issue_with_no_run_stands_as_its_stop_says(body, word):
+    world = World()
+    world.say(body)
+    assert standing(world.state, world.context) == word

@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.model.change import Conflict
+from app.core.model.change import Conflict, Invalid
 from app.core.model.inputs import Author, Labelled
 from app.core.requests import escalations, questions
 from tests.support.scenes import at, link
@@ -115,3 +115,25 @@ def test_a_skip_follows_the_declaration_or_is_dropped_with_a_reply():
     assert [world.next(), world.next()] == ["plan", "review"]
     assert [item.kind for item in world.queue] == ["flag", "skipped"]
     assert ["`shape`" in world.replies[0], "`review`" in world.replies[1]] == [True, True]
+
+
+def test_the_default_phases_are_final_once_a_step_has_begun_and_so_is_the_first_declaration():
+    begun, declared = World(), World()
+    begun.next()
+    declared.ask("Which?")
+    declared.start("plan")
+    for world in (begun, declared):
+        with pytest.raises(Conflict, match="declared differently"):
+            world.start("build")
+
+
+def test_a_gate_that_shares_no_surface_with_the_forced_one_is_refused():
+    with pytest.raises(Invalid, match="Nobody could pass"):
+        World(gates={"plan": {"surfaces": ["web"]}}).start(gated("plan", surfaces=["github"]))
+
+
+def test_a_redo_of_a_phase_that_the_run_turns_out_to_lack_is_dropped_with_a_reply():
+    world = World()
+    world.say("/redo shape", "sam")
+    world.start("plan")
+    assert (world.state.redos, "`shape`" in world.replies[-1]) == ([], True)

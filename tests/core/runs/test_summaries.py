@@ -1,6 +1,7 @@
 import pytest
 
 from app.core.model.pipeline import Evidence
+from app.core.runs import summaries
 from tests.support.world import World, gated
 
 
@@ -62,3 +63,27 @@ def test_under_the_orchestrators_own_digest_the_text_that_was_shown_stands():
     assert world.say("/approve") == "+1"
     assert world.state.run.finished["plan"].summary == "Add an index."
     assert [each.text for each in world.state.run.summaries["plan"]] == ["Add an index."]
+
+
+def test_the_same_summary_with_another_link_is_no_new_version():
+    world = planned("One", "Two")
+    world.again(finished=2, evidence={"summary": "Two", "url": "https://example.com"})
+    assert [(each.version, each.step) for each in world.state.run.summaries["plan"]] == [(1, 1), (2, 2)]
+
+
+def test_a_version_with_no_summary_is_compared_with_none():
+    world = planned("One", "Two", None)
+    assert world.queue[0].body.earlier is None
+
+
+def test_the_oldest_earlier_version_of_any_phase_gives_way_but_never_a_phases_latest(monkeypatch):
+    monkeypatch.setattr(summaries, "MOST_EARLIER_CHARACTERS", 3)
+    world = World().start("shape", "plan", "build")
+    world.next()
+    for then in ("plan", "plan", "build", "build", None):
+        world.wait(1)
+        world.next(evidence={"summary": "abc"}, next=then)
+    kept = {
+        phase: [each.version for each in versions] for phase, versions in world.state.run.summaries.items()
+    }
+    assert kept == {"shape": [1], "plan": [2], "build": [1, 2]}

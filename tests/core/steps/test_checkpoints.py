@@ -1,6 +1,7 @@
 import pytest
 
 from app.core.model.change import Conflict
+from app.core.model.effects import WakeWorkflow
 from app.core.requests.obstacles import SUPERSEDED, Obstacle
 from tests.support.scenes import running
 from tests.support.world import World
@@ -138,3 +139,68 @@ def test_a_heartbeat_that_waits_for_a_stop_renews_nothing():
     assert world.again(runner="b") == "plan"
     with pytest.raises(Conflict, match="no longer yours"):
         world.heartbeat(1, "a", wait=5)
+
+
+def test_an_agent_whose_step_is_over_is_not_made_to_wait_out_a_pause():
+    world = running()
+    world.next()
+    world.say("/pause")
+    assert world.checkpoint(step=1) == SUPERSEDED
+
+
+def test_a_runner_that_was_told_to_wait_gives_up_its_lease():
+    world = World().start("plan")
+    world.again(runner="one")
+    world.say("/pause")
+    assert world.again(runner="two") == "leased"
+    assert world.again(runner="one") == "paused"
+    with pytest.raises(Conflict, match="no longer yours"):
+        world.heartbeat(1, "one")
+    world.say("/resume")
+    assert (world.queue, world.again(runner="two")) == ([], "plan")
+
+
+def test_a_step_that_is_taken_over_without_a_lease_keeps_none():
+    world = World().start("plan")
+    world.again(runner="one", lease=5)
+    world.wait(5)
+    world.again()
+    world.wait(60)
+    assert (world.queue, world.outcome.in_feed) == ([], False)
+
+
+def test_a_runners_silence_and_return_go_on_record_once_each():
+    world = World().start("plan")
+    world.again(runner="one", lease=5)
+    world.events.clear()
+    world.heartbeat(1, "one")
+    world.wait(5)
+    world.wait(5)
+    world.heartbeat(1, "one")
+    assert [event.kind for event in world.events] == ["runner_silent", "runner_back"]
+
+
+def test_runners_that_leave_a_stopped_run_do_not_count_as_lost():
+    world = World(wake={"workflow": "agent.yml"}).start("plan")
+    for _ in range(3):
+        assert world.again(runner="one") == "plan"
+        world.say("/pause")
+        world.heartbeat(1, "one", release=True)
+        world.say("/resume")
+    assert (world.state.run.stops, len(world.effects_of(WakeWorkflow))) == ([], 3)
+
+
+def test_an_agent_that_is_stopping_still_has_its_step():
+    world = World().start("plan")
+    world.again(runner="one")
+    world.say("/abort")
+    world.checkpoint()
+    world.say("/resume")
+    assert (world.outcome.in_feed, world.queue) == (False, [])
+
+
+def test_a_checkpoint_tells_an_answer_once():
+    world = running()
+    world.ask("Which?")
+    world.say("/answer postgres")
+    assert ("postgres" in world.checkpoint(), world.checkpoint()) == (True, "")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from app.core.comments.parse import read_comment
 from app.core.steps.fence import Passage, fence
-from app.core.text.escape import block, inline, link, printable
+from app.core.text.escape import block, cut, ellipsized, inline, is_web_url, link, printable
 
 PIECES = [
     "`",
@@ -130,3 +130,16 @@ def test_no_text_can_close_its_fence_even_by_copying_one(text):
     assert end.removeprefix("[END ").removesuffix("]") not in forged
     assert b"\0" not in fenced.encode()
     assert fenced == fence([Passage("sam", "guidance", forged)])
+
+
+def test_a_text_that_just_fits_is_left_whole():
+    assert (ellipsized("abc", 3), ellipsized("abcd", 3), cut("x" * 100, 100)) == ("abc", "ab…", "x" * 100)
+
+
+def test_a_url_with_a_hidden_character_is_none():
+    assert [is_web_url(f"https://example.com/{path}") for path in ("a", "\u202ea")] == [True, False]
+
+
+def test_the_wraps_of_a_command_are_told_from_its_own_line_breaks():
+    marked = block("x" * 500, marks_wraps=True).split("\n")[1:-1]
+    assert [line.endswith("x") for line in marked] == [False] * (len(marked) - 1) + [True]

@@ -149,3 +149,67 @@ def test_in_any_mixture_a_word_is_kept_only_if_githubs_own_parser_shows_it():
 
 def test_too_much_formatting_is_cut_and_says_so():
     assert visible("*a* " * 16_000).endswith("too much formatting to be read.]")
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "<svg><svg></svg>SECRET</svg>after",
+        "<svg><b></b></i>SECRET</svg>after",
+        "</svg>after",
+        "```MERMAID\nSECRET\n```\nafter",
+        f"[after](https://example.com/{'SECRET' * 50})",
+    ],
+)
+def test_what_is_hidden_ends_where_its_own_element_does(markdown):
+    assert ("SECRET" in visible(markdown), "after" in visible(markdown)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "3. one\n4. two\n   - inner\n   - other\n5. three\n\nafter",
+        "before\n\n> quoted\n\nafter",
+        "before\n\n`````py\n````\n`\n`````\n\nbetween\n\n```\nplain\n```\n\nafter",
+        "| a | b |\n| c | d |",
+    ],
+)
+def test_simple_markdown_comes_back_as_it_was(markdown):
+    assert visible(markdown) == markdown
+
+
+@pytest.mark.parametrize(
+    ("markdown", "seen"),
+    [
+        ("- one\n\n- two", "- one\n\n- two"),
+        ("one<br>two<hr>three", "one\ntwo\n\nthree"),
+        ("![alt](a.png)", "[image]"),
+        ("<https://example.com>", "https://example.com"),
+        ("<a HREF='https://example.com'>here</a>", "here (https://example.com)"),
+        ("<pre>never closed", "```\nnever closed\n```"),
+        ("<div>one<pre>two</pre>three</div>", "one\n\n```\ntwo\n```\n\nthree"),
+        ("<sub><sub>small</sub></sub>", "small"),
+        ("<span>50%</span>", "50%"),
+        ("| a | b |\n|---|---|\n| c | d |", "| a | b |\n| c | d |"),
+    ],
+)
+def test_other_markup_is_written_as_what_it_shows(markdown, seen):
+    assert visible(markdown) == seen
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "<details>words<summary>FOLDED</summary></details>after",
+        "<details><b></b><summary>FOLDED</summary></details>after",
+        "<details><summary>a</summary><summary>FOLDED</summary></details>after",
+        "<details><p>FOLDED</details>after",
+        "<details><summary>a</details><details>FOLDED</details>after",
+        "<details>first</details><details><table></details>FOLDED</table></details>after",
+        "<details><object></object>FOLDED</details>after",
+    ],
+)
+def test_only_a_summary_that_opens_its_fold_is_in_view(markdown):
+    in_view, tucked_away = at_a_glance(markdown)
+    assert ("FOLDED" in in_view, "after" in in_view) == (False, True)
+    assert "FOLDED" in tucked_away.split("[folded section")[-1]
