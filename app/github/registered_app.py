@@ -1,5 +1,7 @@
 """The App as GitHub has it on record."""
 
+from pathlib import Path
+
 from pydantic import BaseModel
 
 from app.core.model.teams import is_team
@@ -33,6 +35,19 @@ class RegisteredApp(BaseModel):
     def others_among(self, listed: frozenset[str]) -> set[str]:
         """The people, apart from its owner, whom a private App may keep from signing in."""
         return {name for name in listed if not is_team(name)} - {self.owner.login.lower()}
+
+    def locks_out(self, people: set[str]) -> str:
+        return (
+            f"{', '.join(sorted(people))} can steer by comment, but cannot sign in to the inbox: "
+            f"the App is private to {self.owner.login}."
+        )
+
+    def how_to_admit(self, web_url: str, *, has_owners: bool, saved_in: Path | None = None) -> str:
+        """The owners come first, since anyone can install a public App."""
+        login, where = self.owner.login, f" in {saved_in}" if saved_in else ""
+        owners = "" if has_owners else f"set STEERSMAN_OWNERS={login}:{self.owner.id}{where}, and "
+        opening = "To admit them," if self.person else f"Make them members of {login}. Or"
+        return f"{opening} {owners}make the App public at {self.advanced_url(web_url)}"
 
     def advanced_url(self, web_url: str) -> str:
         """Where it is made public, transferred or deleted."""

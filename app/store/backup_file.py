@@ -3,13 +3,12 @@
 import gzip
 import json
 import math
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Literal, NamedTuple, get_args
 
+from app.private_file import replacing
 from app.store import keys
 from app.store.scripts import FORMAT
 
@@ -50,23 +49,11 @@ class Backup:
 
 
 def write_backup(backup: Backup, path: Path) -> None:
-    """For its owner only. Whatever `path` held stays until the new file is whole and on disk."""
+
     header = {_MARK: FILE_FORMAT, "taken_at": backup.taken_at, "keys": len(backup.records)}
-    with NamedTemporaryFile(dir=path.parent, prefix=".steersman-backup-", delete=False) as file:
-        try:
-            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as zipped:
-                for line in (header, *sorted(backup.records.values())):
-                    zipped.write(f"{json.dumps(line)}\n".encode())
-            file.flush()
-            os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    with replacing(path) as file, gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as zipped:
+        for line in (header, *sorted(backup.records.values())):
+            zipped.write(f"{json.dumps(line)}\n".encode())
 
 
 def read_backup(path: Path) -> Backup:

@@ -60,11 +60,5 @@ async def _sign_in(settings: Settings, github: GitHub, app: RegisteredApp, own: 
                 break
     if not outside:
         return ok("sign-in", f"The App is private to {owner}, which admits everyone listed.")
-    owners = "" if settings.owners else f"set STEERSMAN_OWNERS={owner}:{app.owner.id}, and "
-    return warn(
-        "sign-in",
-        f"{', '.join(sorted(outside))} can steer by comment, but cannot sign in to the inbox: "
-        f"the App is private to {owner}.",
-        f"{'To admit them,' if app.person else f'Make them members of {owner}. Or'} {owners}"
-        f"make the App public at {app.advanced_url(settings.github_web_url)}",
-    )
+    remedy = app.how_to_admit(settings.github_web_url, has_owners=bool(settings.owners))
+    return warn("sign-in", app.locks_out(outside), remedy)

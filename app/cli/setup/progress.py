@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from app.cli.errors import Misconfigured
 from app.cli.setup.answers import Answers
 from app.cli.setup.conversion import forget_answer
-from app.cli.setup.private_file import write_privately
+from app.private_file import write_privately
 from app.settings.files import is_absent, read_text
 
 FILE = "setup.json"

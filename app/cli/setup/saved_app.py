@@ -9,7 +9,7 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from app.cli.setup.conversion import CreatedApp
-from app.cli.setup.private_file import write_privately
+from app.private_file import write_privately
 from app.settings import Site
 from app.settings.files import SAVED_APP, is_absent, read_text, read_variables
 from app.settings.loading import PREFIX

@@ -87,13 +87,7 @@ class Wizard:
     def locked_out(self, listed: frozenset[str]) -> str | None:
         """Only of a person's App: who belongs to an organisation can be asked only once it is installed."""
         app = self.app
-        if self.progress.public or not (app and app.person):
+        if self.progress.public or not (app and app.person and (others := app.others_among(listed))):
             return None
-        if not (others := sorted(app.others_among(listed))):
-            return None
-        return (
-            f"{', '.join(others)} can steer by comment, but cannot sign in to the inbox: "
-            f"the App is private to {app.person}. To admit them, set "
-            f"STEERSMAN_OWNERS={app.person}:{app.owner.id} in {self.saved_app.path}, "
-            f"and make the App public at {app.advanced_url(self.site.github_web_url)}"
-        )
+        remedy = app.how_to_admit(self.site.github_web_url, has_owners=False, saved_in=self.saved_app.path)
+        return f"{app.locks_out(others)} {remedy}"
