@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from urllib.parse import quote
 
 from steersman import report
@@ -38,6 +38,7 @@ from steersman.values import (
 if TYPE_CHECKING:
     from datetime import datetime, timedelta
 
+Asked = TypeVar("Asked", Question, Approval)
 # More than the server keeps of a step.
 _LONGEST_POST = 140_000
 _ABORT_REASONS = ("operator-abort", "cancelled", "issue-closed")
@@ -219,7 +220,7 @@ def ask(
     until = _deadline(api.waits if wait is None else wait)
     asked = yield from api._call(Question, "POST", f"{Issue(issue).path}/questions", fields, until=until)
     if asked.state == "pending" and time.monotonic() < until:
-        asked = yield from _question(api, asked.id, until)
+        asked = yield from _settled(api, Question, asked.id, until)
     if asked.state == "abandoned":
         _interrupt(api, issue, "question abandoned")
         if wait is None:
@@ -232,7 +233,7 @@ def ask(
 
 def question(api: Api, id: str, *, wait: float = 0) -> Plan[Question]:
     """A question that was asked earlier."""
-    return _question(api, id, _deadline(wait))
+    return _settled(api, Question, id, _deadline(wait))
 
 
 def confirm(
@@ -255,7 +256,7 @@ def confirm(
     )
     asked = yield from api._call(Approval, "POST", f"{Issue(issue).path}/approvals", fields, until=until)
     if asked.state == "pending" and time.monotonic() < until:
-        asked = yield from _approval(api, asked.id, until)
+        asked = yield from _settled(api, Approval, asked.id, until)
     if asked.state == "abandoned" and not asked.expired:
         _interrupt(api, issue, "action abandoned")
         if wait is None:
@@ -268,7 +269,7 @@ def confirm(
 
 def approval(api: Api, id: str, *, wait: float = 0) -> Plan[Approval]:
     """An action approval that was asked for earlier."""
-    return _approval(api, id, _deadline(wait))
+    return _settled(api, Approval, id, _deadline(wait))
 
 
 def escalate(api: Api, issue: str, reason: str, *, key: str | None = None) -> Plan[Stop]:
@@ -385,19 +386,10 @@ def _poll(attempt: Callable[[], Plan[R]], unsettled: Callable[[R], bool], until:
             yield min(0.25, until - now)
 
 
-def _question(api: Api, id: str, until: float) -> Plan[Question]:
-    path = f"/v1/questions/{quote(id.strip(), safe='')}"
+def _settled(api: Api, shape: type[Asked], id: str, until: float) -> Plan[Asked]:
+    path = f"/v1/{shape.__name__.lower()}s/{quote(id.strip(), safe='')}"
     return _poll(
-        lambda: api._call(Question, "GET", path, until=until, hold=True),
-        lambda asked: asked.state == "pending",
-        until,
-    )
-
-
-def _approval(api: Api, id: str, until: float) -> Plan[Approval]:
-    path = f"/v1/approvals/{quote(id.strip(), safe='')}"
-    return _poll(
-        lambda: api._call(Approval, "GET", path, until=until, hold=True),
+        lambda: api._call(shape, "GET", path, until=until, hold=True),
         lambda asked: asked.state == "pending",
         until,
     )

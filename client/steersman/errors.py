@@ -4,13 +4,20 @@
 class SteersmanError(Exception):
     """The root of the tree."""
 
+    # Of the command line. Scripts depend on these numbers.
+    exit_code = 1
+
 
 class BadInput(SteersmanError, ValueError):
     """An issue, an address, a file or a value that cannot be used. Nothing was sent."""
 
+    exit_code = 2
+
 
 class Unreachable(SteersmanError):
     """No answer from Steersman itself. The call may or may not have been recorded, and is safe to repeat."""
+
+    exit_code = 13
 
 
 class Refused(SteersmanError):
@@ -52,10 +59,10 @@ class Stopped(SteersmanError):
 class Aborted(Stopped):
     """A person aborted or cancelled the run, or closed the issue."""
 
-    verb = "is aborted"
+    verb, exit_code = "is aborted", 11
 
 
 class Parked(Stopped):
     """The run must wait, and the caller chose not to."""
 
-    verb = "is waiting"
+    verb, exit_code = "is waiting", 10

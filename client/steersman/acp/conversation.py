@@ -9,6 +9,7 @@ from pathlib import Path
 
 from steersman.acp.profiles import Profile
 from steersman.runner.attempt import Attempt
+from steersman.runner.journal import save_json
 
 # Claude and Gemini keep their own records for as long.
 KEPT_FOR = 30 * 86_400
@@ -32,10 +33,7 @@ class Conversation:
     unsent: list[str] = field(default_factory=list)
 
     def save(self) -> None:
-        self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        draft = self.path.with_suffix(".draft")
-        draft.write_text(json.dumps(asdict(self) | {"path": None}))
-        draft.replace(self.path)
+        save_json(self.path, asdict(self) | {"path": None})
 
     def spent(self, total: float) -> float:
         """What a new figure adds. An agent that was killed may have forgotten some, and then all of it counts."""

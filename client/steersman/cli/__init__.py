@@ -32,10 +32,9 @@ COMMANDS = {
 }
 
 # Scripts depend on these numbers.
-OK, FAILED, USAGE = 0, 1, 2
-WAIT, ABORT, DONE, UNREACHABLE = 10, 11, 12, 13
+OK, FAILED, USAGE = 0, SteersmanError.exit_code, BadInput.exit_code
+WAIT, ABORT, DONE, UNREACHABLE = Parked.exit_code, Aborted.exit_code, 12, Unreachable.exit_code
 INTERRUPTED = 130
-_EXIT_CODES = {BadInput: USAGE, Parked: WAIT, Aborted: ABORT, Unreachable: UNREACHABLE}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -50,7 +49,7 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.flush()
     except SteersmanError as error:
         say(error)
-        return next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), FAILED)
+        return error.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

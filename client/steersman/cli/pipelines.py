@@ -12,6 +12,7 @@ from steersman.errors import BadInput
 if os.name != "posix":
     raise BadInput("`run` and `work` need POSIX process groups. On Windows, use WSL or `steersman next`.")
 
+from steersman.cli import FAILED
 from steersman.runner import checks
 from steersman.runner.drive import drive
 from steersman.runner.guard import hide_environment
@@ -73,7 +74,8 @@ def work(arguments: list[str]) -> int:
         jobs=given.jobs or (_JOBS if pipeline.workspace else 1),
         repository=repository,
     )
-    return worker.work(once=given.once)
+    worker.work(once=given.once)
+    return FAILED if worker.failed else OK
 
 
 def _add_runner_options(parser: Parser) -> None:

@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from steersman.cli import WAIT
+from steersman.errors import Parked
 from steersman.runner.attempt import Attempt
 from steersman.runner.failure import describe
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
@@ -82,7 +82,7 @@ class _WorkClock:
 def _ending(status: int | None) -> Ending | None:
     if status is None:
         return None
-    if status == WAIT:
+    if status == Parked.exit_code:
         return Unfinished("it waits for a person")
     if status < 0:
         return Failed(f"was killed by signal {-status}")

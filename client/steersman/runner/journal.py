@@ -73,6 +73,13 @@ def state_folder() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state").absolute() / "steersman"
 
 
+def save_json(path: Path, value: object) -> None:
+    """A crash leaves the old file or the new one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (draft := path.with_suffix(".draft")).write_text(json.dumps(value))
+    draft.replace(path)
+
+
 class Journal:
     """Entering takes the issue's lock on this machine, or raises BlockingIOError.
 
@@ -115,10 +122,7 @@ class Journal:
     def note(self, **notes: object) -> None:
         with self._noting:
             self.notes |= notes
-            self.folder.mkdir(exist_ok=True)
-            draft = self.folder / "notes.draft"
-            draft.write_text(json.dumps(self.notes))
-            draft.replace(self.folder / "notes.json")
+            save_json(self.folder / "notes.json", self.notes)
 
     def begin(self, step: Step) -> None:
         """Start an attempt. What a crashed one spent is carried, so that the budget still sees it."""

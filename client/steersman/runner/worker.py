@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 
 from steersman.api import LONGEST_HOLD
-from steersman.cli import FAILED, OK
 from steersman.errors import Conflict, Stopped, Unreachable
 from steersman.runner.drive import drive
 from steersman.runner.pipeline import Pipeline
@@ -46,7 +45,7 @@ class Worker:
         self.resting: dict[str, Rest] = {}
         self.failed = False
 
-    def work(self, *, once: bool) -> int:
+    def work(self, *, once: bool) -> None:
         name = self.pipeline.name
         starts = "" if self.labels == set() else ", and for issues that get a start label"
         self.runner.say(
@@ -59,7 +58,6 @@ class Worker:
             self.runner.stopping.set()
             with self.changed:
                 self.changed.wait_for(lambda: not self.active)
-        return FAILED if self.failed else OK
 
     def _follow(self, once: bool) -> None:
         """The cursor moves past what we skip. Now and then it starts over, for items that nobody took."""

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from steersman.runner.journal import save_json
 from steersman.runner.workspace.checkout import Checkout
 from steersman.runner.workspace.git import Git, GitFailed
 from steersman.runner.workspace.history import History
@@ -76,10 +77,7 @@ class Worktree:
 
     def note(self, **changes: Any) -> None:
         if (record := replace(self.record, **changes)) != self.record:
-            self.checkout.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft = self._record_file.with_suffix(".draft")
-            draft.write_text(json.dumps(asdict(record)))
-            draft.replace(self._record_file)
+            save_json(self._record_file, asdict(record))
             self.record = record
 
     def recover(self) -> None:
