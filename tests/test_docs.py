@@ -106,3 +106,11 @@ def test_the_pipeline_file_on_a_page_is_valid(page, tmp_path):
     (tmp_path / "steersman.toml").write_text(text)
 
     assert "plan" in pipeline.load(tmp_path / "steersman.toml").ways
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/design.md"])
+def test_the_files_that_a_maintainer_is_sent_to_exist(page):
+    named = re.findall(r"`((?:app|workers|client|sandbox|tests|docs|script)/[\w./-]*)", PAGES[page])
+
+    assert named
+    assert [path for path in named if not (ROOT / path).exists()] == []
