@@ -1,13 +1,14 @@
 """The API's calls for a step's activity."""
 
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import BaseModel, Field
 
 from app.core import activity
 from app.core.model.pipeline import Name, StepNumber
 from app.core.model.policy import Strict
+from app.core.present.api_models import moment
 from app.store.activity import topic
 from app.web.calls import ISSUE, Call, Provisional, call
 
@@ -69,7 +70,7 @@ def read_activity(call: Call[ActivityQuery]) -> BaseModel | Provisional:
         cursor=log.cursor,
         skipped=log.skipped,
         tool=log.tool and activity.running_tool(state, call.steering.context(snapshot)),
-        at=None if log.at is None else datetime.fromtimestamp(int(log.at), UTC),
+        at=None if log.at is None else moment(log.at),
         steps=log.steps,
     )
     if log.text or max(log.steps, default=0) > (log.step or 0):

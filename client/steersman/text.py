@@ -64,3 +64,14 @@ def code_span(text: object) -> str:
     line = plain(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}" if "`" in line or not line.strip() else f"`{line}`"
+
+
+def seconds_in(typed: str) -> float | None:
+    """Of a length of time such as 30, 10m or forever. None if it is none."""
+    text = typed.strip().lower()
+    unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
+    try:
+        seconds = float("inf" if text == "forever" else text[:-1] if unit else text) * (unit or 1)
+    except ValueError:
+        return None
+    return seconds if seconds >= 0 else None

@@ -13,18 +13,26 @@ from msgspec import msgpack
 from app.store.errors import StoreError
 from app.web.backend import backend
 from app.web.inbox.rendering import from_script
-from app.web.inbox.routing import OUTCOME, TYPED, routes, see_other, set_cookie, this_page, typed_text
+from app.web.inbox.routing import (
+    OUTCOME,
+    TIME_TO_SIGN_IN,
+    TYPED,
+    routes,
+    see_other,
+    set_cookie,
+    this_page,
+    typed_text,
+)
 from app.web.inbox.viewer import current_session
 
 _KEPT_FOR = 3600
-_TIME_TO_SIGN_IN = 600
 _LONGEST_COOKIE = 3800
 
 
 def _left_with_the_browser(response: Response) -> bool:
     """In a cookie, so that a stranger's form stores nothing here."""
     if fits := len(typed := quote(typed_text())) <= _LONGEST_COOKIE:
-        set_cookie(response, TYPED, typed, _TIME_TO_SIGN_IN if typed else 0)
+        set_cookie(response, TYPED, typed, TIME_TO_SIGN_IN if typed else 0)
     return fits
 
 

@@ -24,6 +24,8 @@ STOP_PATH = "/stop"
 OUTCOME = "outcome"
 # A cookie: what was typed in a form whose session had ended.
 TYPED = "typed"
+# As long as GitHub's code lasts.
+TIME_TO_SIGN_IN = 600
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -17,11 +17,20 @@ from app.github.errors import GitHubError, Refused
 from app.store.errors import StoreError
 from app.web.backend import backend
 from app.web.inbox import as_user
-from app.web.inbox.routing import Trouble, explain, home, own_path, read_cookie, routes, see_other, set_cookie
+from app.web.inbox.routing import (
+    TIME_TO_SIGN_IN,
+    Trouble,
+    explain,
+    home,
+    own_path,
+    read_cookie,
+    routes,
+    see_other,
+    set_cookie,
+)
 from app.web.inbox.viewer import check_form, current_session
 
 LONGEST_SESSION = 8 * 3600
-_TIME_TO_SIGN_IN = 600  # as long as GitHub's code lasts
 
 
 def _callback() -> str:
@@ -46,7 +55,7 @@ def begin() -> Response:
     response = see_other(f"{settings.github_web_url}/login/oauth/authorize?{urlencode(query)}")
     # Kept by the browser, so that a stranger's visit stores nothing here.
     attempt = {"state": state, "verifier": verifier, "next": own_path(request.args.get("next", "/"))}
-    set_cookie(response, "sign-in", urlencode(attempt), _TIME_TO_SIGN_IN)
+    set_cookie(response, "sign-in", urlencode(attempt), TIME_TO_SIGN_IN)
     return response
 
 

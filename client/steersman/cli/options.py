@@ -13,6 +13,7 @@ from steersman.cli import COMMANDS, say
 from steersman.client import Client
 from steersman.errors import BadInput
 from steersman.issue import Issue
+from steersman.text import seconds_in
 from steersman.values import Evidence, checked_cost
 
 EVIDENCE = {
@@ -117,16 +118,8 @@ def evidence(given: argparse.Namespace) -> Evidence | None:
 
 
 def duration(typed: str) -> float:
-    text = typed.strip().lower()
-    part = r"(\d+(?:\.\d+)?|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
-    if re.fullmatch(f"(?:{part})+", text):
-        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-        return sum(float(count) * units[unit[0]] for count, unit in re.findall(part, text))
-    try:
-        if (seconds := float("inf" if text == "forever" else text)) >= 0:
-            return seconds
-    except ValueError:
-        pass
+    if (seconds := seconds_in(typed)) is not None:
+        return seconds
     raise argparse.ArgumentTypeError(f"{typed!r} is not a length of time, such as 30, 10m or 2h")
 
 

@@ -1,8 +1,6 @@
 """The pipeline file. The server checks names and gates, so those rules are not repeated here."""
 
-import contextlib
 import tomllib
-from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,13 +8,13 @@ from typing import Any
 
 from steersman import toml_hints
 from steersman.acp import way as agent
-from steersman.cli.options import duration
 from steersman.errors import BadInput
 from steersman.runner.command import SHELL, Command, OnFailure
 from steersman.runner.phase import Setup, Surroundings
 from steersman.runner.pull_request import PullRequest
 from steersman.runner.way import Way
 from steersman.runner.workspace.checkout import repository_of
+from steersman.text import seconds_in
 from steersman.values import Phase
 
 LARGEST_FILE = 2**20
@@ -255,9 +253,8 @@ def _loops(count: int, where: str) -> int:
 def _timeout(table: dict[str, Any], owner: str) -> float | None:
     if "timeout" not in table:
         return None
-    with contextlib.suppress(ArgumentTypeError):
-        if seconds := duration(str(table["timeout"])):
-            return seconds
+    if seconds := seconds_in(str(table["timeout"])):
+        return seconds
     raise BadInput(f'`timeout` in {owner} cannot be {table["timeout"]!r:.60}. Write "30m" or "1h"')
 
 
