@@ -39,8 +39,8 @@ class OpenAction(RecordedRequest[ActionApproval]):
     def teams(self, context: Context) -> frozenset[str]:
         return self._gate(context).teams
 
-    def named(self, context: Context) -> bool:
-        return bool(self._gate(context).approver_lists)
+    def names(self, context: Context) -> frozenset[str]:
+        return frozenset().union(*self._gate(context).approver_lists)
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return self._gate(context).surfaces

@@ -46,9 +46,11 @@ class OpenApproval(RecordedRequest[Approval]):
         # The lists or the gate have changed so that the votes suffice. Any of them can now approve again.
         return eligible if len(eligible) - len(missing) >= self.gate(context).approvals else missing
 
+    def names(self, context: Context) -> frozenset[str]:
+        return frozenset().union(*self.gate(context).approver_lists)
+
     def named(self, context: Context) -> bool:
-        gate = self.gate(context)
-        return bool(gate.approver_lists) or gate.approvals > 1
+        return super().named(context) or self.gate(context).approvals > 1
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return self.gate(context).surfaces

@@ -42,8 +42,8 @@ class OpenQuestion(RecordedRequest[Question]):
     def teams(self, context: Context) -> frozenset[str]:
         return teams_in(self.record.respondents or ())
 
-    def named(self, context: Context) -> bool:
-        return bool(self.record.respondents)
+    def names(self, context: Context) -> frozenset[str]:
+        return frozenset(self.record.respondents or ())
 
     def actions(self) -> tuple[Action, ...]:
         return (Action("answer", self.record.command, "answers it"),)

@@ -64,21 +64,31 @@ class OpenRequest(ABC):
         """Those of the eligible who have yet to act."""
         return self.eligible(context)
 
+    def names(self, context: Context) -> frozenset[str]:
+        """The logins and teams that it is for, as they were written. Empty if it is for anyone."""
+        return frozenset()
+
     def named(self, context: Context) -> bool:
         """Whether it says who must act, as opposed to leaving that to anyone."""
-        return False
+        return bool(self.names(context))
+
+    def _for_the_thread(self, people: frozenset[str], context: Context) -> frozenset[str]:
+        """Teams are spelt out, since one that is secret or has notifications off would hear nothing.
+
+        But not in public: GitHub tells only an organisation's members who is in its teams.
+        """
+        if context.repository.private and len(people) <= MOST_MENTIONS:
+            return people
+        names = self.names(context) or context.policy.authorized_users
+        teams = {team for team in teams_in(names) if not people.isdisjoint(context.teams[team].members or ())}
+        return people.intersection(names).union(teams)
 
     def mentions(self, context: Context) -> frozenset[str]:
         awaited, run = self.awaited(context), self.state.run
         starter = run.started_by if run and not self.named(context) else None
         if starter and starter in awaited:
             return frozenset([starter])
-        if len(awaited) <= MOST_MENTIONS:
-            return awaited
-        # Only then a team itself, since a secret one, or one with notifications off, would hear nothing.
-        teams = self.teams(context) or teams_in(context.policy.authorized_users)
-        whole = tuple(team for team in teams if awaited & context.teams.spell_out((team,)))
-        return awaited.difference(context.teams.spell_out(whole)).union(team[1:] for team in whole)
+        return frozenset(name.removeprefix("@") for name in self._for_the_thread(awaited, context))
 
     def surfaces(self, context: Context) -> tuple[Surface, ...]:
         return SURFACES
@@ -108,14 +118,14 @@ class OpenRequest(ABC):
             listed = teams_in(context.policy.authorized_users) if given.author.login in people else ()
             if doubted := context.teams.doubted(self.teams(context).union(listed), context.now):
                 return messages.only_stops(context.teams.failures(doubted))
-            return messages.not_yours(self.id, people)
+            return messages.not_yours(self.id, self._for_the_thread(people, context))
         if given.surface not in (surfaces := self.surfaces(context)):
             return messages.wrong_surface(f"`{self.id}`", surfaces)
         return None
 
     def unblocks(self) -> str:
         if self.blocks == "nothing":
-            return "nothing: the run goes on"
+            return "nothing"
         run = self.state.run
         return messages.held_up(next_target(self.state, run).phase) if run else "the first run"
 

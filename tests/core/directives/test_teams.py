@@ -504,3 +504,22 @@ def test_a_gate_may_be_declared_while_its_team_cannot_be_read():
     world = TeamWorld()
     world.fail(LEADS)
     assert at_a_gate(world, approvers=[LEADS]).queue[0].people == set()
+
+
+@pytest.mark.parametrize(
+    ("gate", "mentions", "refusal"),
+    [
+        ({}, {"acme/backend", "noor"}, None),
+        ({"exclude": [LEADS]}, {"acme/backend", "noor"}, None),
+        ({"approvers": [LEADS]}, {"acme/leads"}, "is for `@acme/leads`."),
+        ({"approvers": ["sam"]}, {"sam"}, "is for `sam`."),
+    ],
+)
+def test_a_public_thread_is_not_told_who_is_in_a_team(gate, mentions, refusal):
+    world = TeamWorld(listed=[BACKEND, "noor"], private=False)
+    world.team(LEADS, "sam")
+    (card,) = at_a_gate(world, **gate).queue
+    assert card.mentions == mentions
+    if refusal:
+        assert world.hear("/approve", by="noor", can_write=True) == "-1"
+        assert world.replies[-1].endswith(refusal)

@@ -7,7 +7,7 @@ from app.core.requests import queue
 from tests.support.scenes import running
 from tests.support.world import EPOCH, PEOPLE, World, gated, postings
 
-ANYONE, PLAN, NOTHING = set(PEOPLE), "the plan phase", "nothing: the run goes on"
+ANYONE, PLAN, NOTHING = set(PEOPLE), "the plan phase", "nothing"
 
 
 def time_out(world):
