@@ -12,6 +12,7 @@ from app.core.text.tokens import closest, is_placeholder, trimmed
 
 _SEPARATOR = re.compile(r"[,:]?[^\S\n]*+\n|[,:](?=\s)|(?<!\S)-{1,2}(?=\s)|(?<!\d)-(?=\s)|[–—](?=\s)|[，：]")
 _OPENS_WITH_DIGIT = re.compile(r"(?:[#(+−.-] ?|option )?\d", re.IGNORECASE)
+_ONLY_A_POSITION = re.compile(r"(?:#|option )?([0-9]{1,2})(?:[.)]?\Z|[,:]\s|\n)", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"(?:or|and) (?:maybe )?", re.IGNORECASE)
 _FIRST_ITEM = re.compile(r"[-* ]*+([^,;\n]*)")
 # A value is looked for this far into the text, so that a long note costs nothing.
@@ -40,7 +41,18 @@ def read_response(shape: Shape, text: str) -> Response:
     except WrongAnswer:
         if not shape.other:
             raise
+    _refuse_a_missing_option(shape, text)
     return Response(check_value(shape, [text] if shape.type == "multi" else text))
+
+
+def _refuse_a_missing_option(shape: Shape, words: str) -> None:
+    """Where no option is about numbers, "3" is a slip for one of two, and no answer of the person's own."""
+    found = _ONLY_A_POSITION.match(words)
+    if found and not 0 < int(found[1]) <= len(shape.options) and not re.search(r"\d", "".join(shape.options)):
+        raise AmbiguousAnswer(
+            f"There is no option {int(found[1])}: they go from 1 to {len(shape.options)}. "
+            "If you mean the number itself, say of what."
+        )
 
 
 def _with_note(shape: Shape, text: str) -> Response:
@@ -55,6 +67,7 @@ def _with_note(shape: Shape, text: str) -> Response:
             continue
         note = trimmed(text[separator.end() :])
         if isinstance(value, list) and _is_one_more_item(shape, separator[0], note):
+            _refuse_a_missing_option(shape, note)
             return Response([*value, note]) if shape.other else Response(read_answer(shape, text))
         if _may_be_a_value(shape, value, note):
             raise WrongAnswer(

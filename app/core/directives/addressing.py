@@ -1,5 +1,6 @@
 """Which of a comment's readings are meant for us. That depends on the App's name, and on what the run waits for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
@@ -12,11 +13,18 @@ from app.core.model.change import Context
 from app.core.model.inputs import Reading
 from app.core.model.state import IssueState, Question
 from app.core.requests.questions import pending_questions
+from app.core.requests.queue import open_requests
 from app.core.runs.status import is_unfinished
 from app.core.text.tokens import closest, first_word, take_id
 
 # These may be ordinary talk or another bot's, so by themselves they are answered only while a run is under way.
 _GUESSES = frozenset({"bent", "synonym", "new_sentence", "line_end", "mention", "bare"})
+# Whoever writes only this under a request for approval may well think that they have approved.
+_ASSENT = re.compile(
+    r"(?:(?:lgtm|looks good(?: to me)?|ship it|go ahead|ok(?:ay)?|yes|\+1|:\+1:|:shipit:|👍|✅)"
+    r"[\s,.!\ufe0f\U0001f3fb-\U0001f3ff]*+)+(?:thanks[.!]?)?",
+    re.IGNORECASE,
+)
 
 
 def is_a_guess(reading: Reading) -> bool:
@@ -39,12 +47,20 @@ def _may_go_unmentioned(reading: Reading) -> bool:
 
 def evident(readings: Sequence[Reading], state: IssueState) -> list[Reading]:
     """Without the guesses that the run gives no ground for."""
-    kept = [each for each in readings if _has_ground(each, state)]
+    kept = [each for each in (_as_assent(each, state) for each in readings) if _has_ground(each, state)]
     if all(map(is_a_guess, kept)):
         return kept[:1] if is_unfinished(state) or state.lists_repository_pause else []
     # Beside a directive, a mention is only a greeting, unless it asks for a stop that nothing else gives.
     unmet = STOPS if STOPS.isdisjoint(each.verb for each in kept if each.miss != "mention") else frozenset()
     return [each for each in kept if each.miss != "mention" or each.verb in unmet]
+
+
+def _as_assent(reading: Reading, state: IssueState) -> Reading:
+    """It is still a near miss: only `/approve` approves."""
+    agrees = reading.miss == "bare" and not reading.verb and _ASSENT.fullmatch(reading.note)
+    if agrees and any(request.takes("approve") for request in open_requests(state)):
+        return replace(reading, verb="approve")
+    return reading
 
 
 def _has_ground(reading: Reading, state: IssueState) -> bool:

@@ -34,6 +34,8 @@ OPEN_CHOICE, OPEN_MULTI = (Shape(type=kind, options=OPTIONS, other=True) for kin
         (OPEN_CHOICE, "sqlite, it is small", "sqlite", "it is small"),
         (OPEN_CHOICE, "sqlite for tests only", "sqlite for tests only", ""),
         (OPEN_CHOICE, "duckdb, then sqlite", "duckdb, then sqlite", ""),
+        (OPEN_CHOICE, "4 replicas of each", "4 replicas of each", ""),
+        (Shape(type="choice", options=("10 jobs", "20 jobs"), other=True), "5", "5", ""),
         (OPEN_MULTI, "2, duckdb", ["sqlite", "duckdb"], ""),
         (OPEN_MULTI, "not postgres, sqlite", ["not postgres, sqlite"], ""),
     ],
@@ -58,6 +60,8 @@ def test_a_value_is_told_from_its_note(shape, text, value, note):
         *((MULTI, text) for text in ("1, sqlit", "1\nsqlit", "1, duckdb")),
         (Shape(), "<value>"),
         (OPEN_CHOICE, "<1-3>"),
+        *((OPEN_CHOICE, text) for text in ("4", "0", "option 7", "4: it is small")),
+        *((OPEN_MULTI, text) for text in ("4", "1, 4")),
         (Shape(type="choice", options=("2", "4"), other=True), "2"),
     ],
 )

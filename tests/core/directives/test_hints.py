@@ -35,6 +35,7 @@ def commands(reply):
         ("gate", "/approve ship", "/approve {id}"),
         ("gate", "/reject ship steps are missing", "/reject {id} ship steps are missing"),
         *(("gate", body, "/approve {id}") for body in ("Approved!", "I approve", "/continue", "/answer yes")),
+        *(("gate", body, "/approve {id}") for body in ("LGTM", "Looks good, thanks!", "👍🏽", "ok, ship it")),
         ("gate", "@steersman looks fine to me", "/approve {id}"),
         ("gate", "Fine by me /approve plan", "/approve {id}"),
         ("choice", "SQLite.", "/answer {id} SQLite."),
@@ -191,3 +192,11 @@ def test_a_stop_that_is_only_asked_for_is_not_lost_beside_a_directive():
     world = situation("running")
     assert world.say("@steersman please stop\n\n/steer be brief") == "confused"
     assert world.say("@steersman please stop\n\n/pause") == "+1"
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("running", "LGTM"), ("paused", "ok"), ("gate", "Thanks"), ("gate", "ok, I will look")]
+)
+def test_agreeing_is_only_talk_unless_it_could_pass_for_an_approval(name, body):
+    world = situation(name)
+    assert (world.say(body), world.replies) == (None, [])
