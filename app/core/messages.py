@@ -19,7 +19,7 @@ NO_RUN_TO_CANCEL = f"There is no run to cancel. To keep one from starting, use `
 NO_ACTIVE_RUN = "There is no run in progress."
 NO_OPEN_QUESTION = "No question is open."
 NO_OPEN_APPROVAL = "Nothing is waiting for approval."
-RUN_CANCELLED = "The run was cancelled, so nothing in it runs again. An orchestrator may start a fresh one."
+RUN_CANCELLED = f"The run was cancelled, so nothing in it runs again. `{MENTION}/start` asks for a new one."
 EARLIER_RUN = "That was written before the current run began. Post it again if you mean this run."
 EDITS_NEVER_ACT = "Edits never act. Post the directive as a new comment."
 ON_HOLD = (
@@ -38,7 +38,7 @@ RUN_IN_PROGRESS = (
     f"A run is already in progress. `{MENTION}/redo <phase>` sends it back, and `{MENTION}/cancel` ends it, "
     "so that another may start."
 )
-START_WAITS = f"The run will wait, because the issue is paused or aborted. That takes `{MENTION}/resume`."
+START_WAITS = f"The run will wait, because the issue is paused or aborted. To go on, post `{MENTION}/resume`."
 REDO_AFTER_MERGE = (
     f"The pull request has been merged, so that work is final. `{MENTION}/start <note>` asks for a new run."
 )
@@ -48,6 +48,20 @@ EDIT_NOT_TAKEN = (
     f"To pass on the change, comment `{MENTION}/steer + <text>`."
 )
 
+_AWAITED = {
+    "gate": "approval",
+    "step_approval": "approval of its next step",
+    "budget": "more budget",
+    "action": "permission",
+    "question": "an answer",
+    "timed_out": "a decision on a question that timed out",
+    "escalation": "a decision",
+    "declared_wait": "its time to wake",
+    "paused": "its pause to be lifted",
+    "abort": "its abort to be lifted",
+    "operator-abort": "its abort to be lifted",
+    "issue-closed": "its issue to be reopened",
+}
 _LONGEST_TO_PASTE = 500
 _RECORD_SHOWN = 20_000
 
@@ -256,7 +270,7 @@ def where_paused(pause: RepositoryMark) -> str:
 def repository_still_paused(pause: RepositoryMark) -> str:
     return (
         f"`{pause.by}` paused the whole repository, {where_paused(pause)}, and that still holds. "
-        f"It takes `{MENTION}/resume all`."
+        f"To lift it, post `{MENTION}/resume all`."
     )
 
 
@@ -287,7 +301,7 @@ def no_decision(ids: Sequence[str]) -> str:
 
 def redo_waits(reason: str, command: str) -> str:
     why = {"paused": "is paused", "operator-abort": "is aborted", "budget": "has used up its budget"}[reason]
-    return f"The redo waits, because the run {why}. That takes `{MENTION}{command}`."
+    return f"The redo waits, because the run {why}. To go on, post `{MENTION}{command}`."
 
 
 def redo_covered(phase: str) -> str:
@@ -303,7 +317,7 @@ def skip_dropped(phase: str) -> str:
 
 
 def too_many_redos(limit: int) -> str:
-    return f"{limit} redos are already pending. Post this again once an orchestrator has taken them."
+    return f"{limit} redos are already pending. Post this again once they have run."
 
 
 def cannot_skip(phase: str, why: str) -> str:
@@ -320,12 +334,17 @@ def nothing_to_resume(named: str | None) -> str:
     return "What you were shown has been lifted or replaced since. Look again."
 
 
+def awaited(reason: str) -> str:
+    """Completes "The run waits for", from an obstacle's reason or a request's kind."""
+    return _AWAITED.get(reason, "a person")
+
+
 def still_waiting(reason: str, command: str | None) -> str:
     if reason == "cancelled":
         return RUN_CANCELLED
     if command is None:
         return "The run is still sleeping, and wakes by itself."
-    return f"The run still waits ({reason.replace('_', ' ').replace('-', ' ')}). That takes `{MENTION}{command}`."
+    return f"The run still waits for {awaited(reason)}. To go on, post `{MENTION}{command}`."
 
 
 def no_such_request(named: str, what: str, current: str | None = None) -> str:
@@ -438,18 +457,26 @@ def start_with_a_label(labels: Iterable[str]) -> str:
     return f"This repository has several start labels, so add the one that you mean: {named}."
 
 
-def no_worker_came(login: str) -> str:
+def no_worker_came(login: str, *, lost_during: str | None = None) -> str:
+    what = (
+        f"The worker went silent during `{lost_during}`, and no other has taken over for a minute."
+        if lost_during
+        else "No worker has taken this run for a minute."
+    )
     return (
-        f"@{login} No worker has taken this run for a minute. It starts as soon as one does. "
+        f"@{login} {what} It goes on as soon as one does. "
         "Check that `steersman work` is running for this repository, and has a free job."
     )
 
 
 def keeps_going_back(phase: str, target: str, limit: int) -> str:
-    times = {0: "may not do that by itself", 1: "has already done that once"}.get(
-        limit, f"has already done that {limit} times in a row"
+    if limit == 0:
+        return f"`{phase}` has not passed. Resuming sends the run back to `{target}`, with your note."
+    times = "once" if limit == 1 else f"{limit} times in a row"
+    return (
+        f"`{phase}` has still not passed, after going back to `{target}` {times}. "
+        "Resuming sends the run back again, with your note."
     )
-    return f"`{phase}` would send the run back to `{target}`, and {times}. Resuming lets it go back."
 
 
 def done_elsewhere(login: str, surface: str, readings: Sequence[Reading]) -> str:
@@ -483,7 +510,10 @@ def held_up(phase: str | None) -> str:
 
 
 def runner_silent(runner: str, phase: str) -> str:
-    return f"The runner {runner} went silent during {phase}. Start a runner, and it takes the step over."
+    return (
+        f"The runner {runner} went silent during {phase}. Check its machine. "
+        "Any runner that you start takes the step over."
+    )
 
 
 def keeps_losing_runners(step: Step) -> str:

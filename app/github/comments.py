@@ -107,11 +107,13 @@ def _form(card: Card, form: Form, context: Context) -> list[str]:
 
 
 def _actions(card: Card) -> str:
-    sentences = ["The run goes on." if card.blocks == "nothing" else "The run waits."]
+    sentences = ["This holds nothing up." if card.blocks == "nothing" else "The run waits."]
     if card.body.votes_needed > 1:
         sentences.append(f"It takes {card.body.votes_needed} different people.")
     if "github" in card.surfaces:
         sentences += [f"`{action.command}` {action.effect}." for action in card.actions]
     else:
         sentences.append(messages.wrong_surface(f"`{card.id}`", card.surfaces))
+    if card.deadline:
+        sentences.append(f"With no decision by {messages.clock(card.deadline)}, the request expires.")
     return " ".join(sentences)

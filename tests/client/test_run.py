@@ -116,7 +116,7 @@ def test_a_step_that_keeps_failing_uses_up_the_budget_on_whichever_machine(shell
     assert "(budget)" in shell("run", issue, "--no-wait", code=10).err
     assert (shell.ran, issue.state["run"]["spent"]) == (["plan", "plan"], 2)
     (reply,) = issue.remaining_replies()
-    assert reply.startswith("The run still waits (budget).")
+    assert reply.startswith("The run still waits for more budget.")
 
 
 def test_a_waiting_runner_goes_on_by_itself(shell, issue):

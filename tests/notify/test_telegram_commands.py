@@ -85,9 +85,9 @@ def test_queue_and_status_show_what_waits(maya, run):
     maya.hears("1 item is waiting")
     copy = maya.hears("Which port?")
     maya.send("/status")
-    maya.hears(f"{run} plan: waits (question)")
+    maya.hears(f"{run} plan: waits for an answer")
     maya.send(f"/status {run}")
-    assert "Question: Which port?" in maya.hears("Run 1: Waiting.").text
+    assert "Question: Which port?" in maya.hears("Run 1: Waiting for an answer.").text
     maya.send("/help")
     maya.hears("/redo acme/api#42 <phase> [note]")
 

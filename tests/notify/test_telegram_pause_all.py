@@ -36,7 +36,7 @@ def test_others_hear_of_it_once_and_only_resume_all_lifts_it(maya, run, other):
 
     for issue in (run, other):
         maya.send(f"/resume {issue}")
-        maya.hears("It takes /resume all")
+        maya.hears("To lift it, post /resume all")
     maya.send(f"/resume {other} all good now")
     maya.hears("stands alone or before a colon")
     assert other.state["flow"] == "paused"

@@ -19,14 +19,14 @@ def test_help_lists_every_directive(issue):
 
 def test_status_says_where_the_run_stands_and_what_clears_it(issue):
     issue.comment("/status")
-    assert "No orchestrator has called" in issue.next_reply()
+    assert "No run yet" in issue.next_reply()
 
     issue.start_run(phases=["plan", "build"])
     issue.transition()
     for body in ("/steer ask @everyone", "/pause", "/redo plan", "/status"):
         issue.comment(body)
 
-    assert issue.next_reply() == "The redo waits, because the run is paused. That takes `/resume`."
+    assert issue.next_reply() == "The redo waits, because the run is paused. To go on, post `/resume`."
     reply = issue.next_reply()
     assert "**Run 1:** Paused." in reply and "▶ **`plan`** → `build`" in reply
     assert "Pending redo: `plan`" in reply and "Comment `/resume`" in reply

@@ -60,7 +60,7 @@ def what_waits(state: IssueState) -> str:
     for request in open_requests(state):
         if request.blocks != "nothing" and (actions := request.actions()):
             commands = " or ".join(to_paste(action.command) for action in actions)
-            return f"What waits ({request.title.lower()}) takes {commands}."
+            return f"The run waits for {messages.awaited(request.kind)}: post {commands}."
     return ""
 
 

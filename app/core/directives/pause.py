@@ -57,7 +57,8 @@ def _for_the_repository(change: Change, given: Directive, verdict: Verdict) -> V
 @directive(
     "/pause",
     example="/pause",
-    summary="Start no further step. The running step finishes. `/pause all` is for the whole repository.",
+    summary="Hold an agent before its next tool, and start no further step. A running command finishes. "
+    "`/pause all` is for the whole repository.",
     only_stops=True,
 )
 def pause(change: Change, given: Directive) -> Verdict:

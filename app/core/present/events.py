@@ -64,6 +64,10 @@ def what_became_of(id_: str, kind: str | None, state: IssueState, events: Sequen
             return _with_surface(event.kind, event) + (" It needs someone else too." if needs_more else "")
     if state.run and (status := run_status(state, state.run)) != "active":
         return "The issue was closed." if status == "closed" else "The run is over."
+    if kind in ("silent_runner", "no_worker") and state.run and state.run.step and state.run.step.attended:
+        return (
+            "The run is being worked on again." if kind == "silent_runner" else "A worker has taken the run."
+        )
     if kind in ("paused", "abort"):
         if kind in still_open.values():
             return "A newer stop stands in its place."

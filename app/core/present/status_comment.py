@@ -5,7 +5,7 @@ from app.core.model.change import MENTION, Context
 from app.core.model.state import IssueState, Run
 from app.core.present.phases import PhaseMark, phase_marks
 from app.core.requests.card import Card
-from app.core.requests.obstacles import Standing, standing
+from app.core.requests.obstacles import Standing, own_obstacle, standing
 from app.core.requests.queue import cards_of_the_issue
 from app.core.runs.status import is_unfinished, run_status, wants_start
 from app.core.runs.task import is_edited
@@ -17,14 +17,14 @@ _GUIDANCE_SHOWN = 2000
 _ITEMS_SHOWN = 12
 _HEADLINES: dict[Standing, str] = {
     "done": f"Done. `{MENTION}/redo <phase>` reopens it.",
-    "cancelled": "Cancelled. An orchestrator may start a fresh run.",
+    "cancelled": f"Cancelled. `{MENTION}/start` asks for a new run.",
     "closed": f"Stopped, because the issue was closed. Reopen it, or comment `{MENTION}/resume`.",
     "working": "Working.",
     "no_worker": "Waiting for a worker.",
     "waiting": "Waiting.",
     "paused": "Paused.",
     "aborted": "Aborted.",
-    "not started": "",
+    "not started": f"`{MENTION}/start` asks for one.",
 }
 
 
@@ -44,10 +44,12 @@ def summary(state: IssueState, context: Context, *, live: bool = True) -> str:
     if state.start and shown and (run is None or shown[0] != run.number):
         parts = [f"**Run {shown[0]}:** Asked for by `{state.start.by}`. Waiting for a worker."]
     elif run is None:
-        parts = [f"**No run yet.** No orchestrator has called. {headline}".rstrip()]
+        parts = [f"**No run yet.** {headline}"]
     else:
         if word == "working":
             headline = _working(run, context, live)
+        elif word == "waiting" and (obstacle := own_obstacle(state, context)):
+            headline = f"Waiting for {messages.awaited(obstacle.reason)}."
         elif word == "done" and run.is_merged:
             headline = context.with_mentions(f"Done, and merged. `{MENTION}/start` asks for another run.")
         parts = [f"**Run {run.number}:** {headline}", _phases(state, run, context)]
@@ -84,11 +86,14 @@ def _working(run: Run, context: Context, live: bool) -> str:
 
 def _phases(state: IssueState, run: Run, context: Context) -> str:
     latest = run.phase if run_status(state, run) != "done" else None
+    names = run.declaration.names
 
     def shown(phase: PhaseMark) -> str:
         text = f"`{phase.name}`" + (" (gate)" if phase.gated else "")
         if phase.name == latest:
-            return f"▶ **{text}**" + ("" if phase.progress == "current" else " (finished)")
+            goes_back = run.next and names.index(run.next) <= names.index(phase.name)
+            ending = f" (goes back to `{run.next}`)" if goes_back else " (finished)"
+            return f"▶ **{text}**" + ("" if phase.progress == "current" else ending)
         return {"skipped": f"{text} (skipped)", "finished": f"✓ {text}"}.get(phase.progress, text)
 
     return "Phases: " + " → ".join(map(shown, phase_marks(state, context)))
@@ -115,6 +120,5 @@ def _item(item: Card) -> str:
     if body.prose:
         parts.append(inline(gist(body.prose), 200))
     parts += (f"`{note.by}` wrote: {inline(note.text, 200)}" for note in body.notes)
-    if item.command:
-        parts.append(f"Comment `{item.command}`.")
-    return " ".join(parts)
+    # On a line of its own, where a phone's reader can find it and copy it.
+    return " ".join(parts) + (f"\n  Comment `{item.command}`." if item.command else "")

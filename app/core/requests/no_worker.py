@@ -53,9 +53,20 @@ def watch(change: Change) -> None:
         else:
             state.no_worker = True
             change.record("no_worker")
-            # Whoever asked for a run may have gone to bed, and an edit of the status tells nobody.
-            if state.start and not state.can_move:
-                change.reply(f"no_worker.{state.start.at}", messages.no_worker_came(state.start.by))
+            _tell_whoever_asked(change)
+
+
+def _tell_whoever_asked(change: Change) -> None:
+    """They may have gone to bed, and an edit of the status tells nobody."""
+    state, run = change.state, change.state.run
+    if state.start and not state.can_move:
+        change.reply(f"no_worker.{state.start.at}", messages.no_worker_came(state.start.by))
+    # A workflow that is woken often takes longer than this to start.
+    elif run and run.started_by and not change.context.policy.wake:
+        lost = run.step.phase if run.step and run.step.lapsed_lease else None
+        change.reply(
+            f"no_worker.{state.offered_at}", messages.no_worker_came(run.started_by, lost_during=lost)
+        )
 
 
 def deadline(state: IssueState) -> float | None:

@@ -95,4 +95,4 @@ def run_standing(state: IssueState, run: Run, context: Context) -> RunStanding:
         return status
     if own_obstacle(state, context):
         return _STOPPED.get(state.flow, "waiting")
-    return "no_worker" if state.no_worker else "working"
+    return "no_worker" if state.no_worker or (run.step and run.step.lapsed_lease) else "working"

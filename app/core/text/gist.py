@@ -8,10 +8,14 @@ from app.core.text.document import Block, Code, Heading, Items, Paragraph, Quote
 def gist(text: str, limit: int = 120) -> str:
     """The opening words with no marks. An ellipsis shows that there is more."""
     start = text[: 4 * limit]
-    lines = (line for line in _lines(parse(start)) if line.strip())
+    blocks = parse(start)
+    lines = (line for line in _lines(blocks) if line.strip())
     first = " ".join(next(lines, "").split())
+    # A heading such as "Plan" says nothing by itself.
+    if blocks and isinstance(blocks[0], Heading) and len(first.split()) < 3 and (second := next(lines, None)):
+        first = f"{first.rstrip(':')}: {' '.join(second.split())}"
     more = len(first) > limit or start != text or next(lines, None)
-    return first[: limit - 1] + "…" if more else first
+    return first[: limit - 1].rstrip(".") + "…" if more else first
 
 
 def _lines(blocks: list[Block]) -> Iterator[str]:

@@ -328,7 +328,7 @@ async def _runs(session: ChatSession) -> list[Say]:
         view = session.view(snapshot)
         run, word = view.state.run, standing(view.state, view.context)
         obstacle = own_obstacle(view.state, view.context) if word == "waiting" else None
-        shown = f"waits ({obstacle.reason.replace('_', ' ')})" if obstacle else word.replace("_", " ")
+        shown = f"waits for {messages.awaited(obstacle.reason)}" if obstacle else word.replace("_", " ")
         if word == "paused" and (pause := view.state.repository_pause):
             shown = f"paused with its whole repository by {pause.by}, until <code>/resume all</code>"
         lines.append(

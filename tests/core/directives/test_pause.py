@@ -224,7 +224,7 @@ def test_a_resume_that_came_too_early_is_told_which_stop_is_left():
     early = world.write("/resume")
     stop = world.escalate()
     world.deliver(early)
-    assert world.replies == [f"The run still waits (escalation). That takes `/resume {stop.id}`."]
+    assert world.replies == [f"The run still waits for a decision. To go on, post `/resume {stop.id}`."]
 
 
 def test_a_resume_is_not_told_that_the_run_waits_while_it_may_yet_count():

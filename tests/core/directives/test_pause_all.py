@@ -161,7 +161,7 @@ def test_resume_all_lifts_only_that_stop():
 
     assert paused.say("/resume all") == "+1"
 
-    assert "That takes `/resume`." in paused.replies[-1]
+    assert "To go on, post `/resume`." in paused.replies[-1]
     answers = [each.next() for each in (paused, aborted, escalated, free)]
     assert answers == ["paused", "operator-abort", "escalation", "build"]
 
@@ -175,7 +175,7 @@ def test_a_plain_resume_lifts_the_issues_own_stop_and_names_resume_all(own_stop)
     assert other.say("/resume") == "+1"
 
     assert other.replies[-1] == (
-        "`sam` paused the whole repository, on #1, and that still holds. It takes `/resume all`."
+        "`sam` paused the whole repository, on #1, and that still holds. To lift it, post `/resume all`."
     )
     assert (other.next(), other.decision.clears) == ("paused", "/resume all")
 
@@ -244,7 +244,7 @@ def test_every_run_shows_who_why_where_and_how_and_the_queue_has_it_once():
     assert [len(each.queue) for each in repository.issues] == [1, 0, 0]
     assert (
         "- **Repository paused:** `sam` paused every run in the repository, on #1. "
-        "`sam` wrote: `the database is down` Comment `/resume all`."
+        "`sam` wrote: `the database is down`\n  Comment `/resume all`."
     ) in summary(other.state, other.context)
     shown = other.shown
     assert (shown.flow, shown.run.standing, shown.waiting.clears) == ("paused", "paused", "/resume all")

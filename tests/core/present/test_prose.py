@@ -369,6 +369,8 @@ def test_changes_show_with_a_line_of_context():
 def test_the_gist_has_no_marks_and_shows_that_there_is_more():
     assert gist(PLAN) == "Stop orders from coming back twice…"
     assert gist("Use **which** `db`?") == "Use which db?"
+    assert gist("## Plan\n\n1. Add an index.\n2. Test it.") == "Plan: Add an index…"
+    assert gist("# Summary:\nIt works.") == "Summary: It works."
     assert gist("x" * 200, 10) == "x" * 9 + "…"
 
 

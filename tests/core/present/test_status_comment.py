@@ -19,7 +19,7 @@ def status(world):
         (lambda _: None, "Ready to begin."),
         (lambda w: (w.next(), w.wait(850)), "Working on `plan` for 14 min."),
         (lambda w: w.wait(60), "Waiting for a worker."),
-        (World.escalate, "Waiting."),
+        (World.escalate, "Waiting for a decision."),
         (lambda w: w.say("/pause"), "Paused."),
         (lambda w: w.say("/abort"), "Aborted."),
         (lambda w: w.say("/cancel"), "Cancelled."),
@@ -47,7 +47,7 @@ def test_the_status_lists_guidance_and_what_waits_and_says_when_it_leaves_some_o
     world = World().start("plan")
     world.say("/steer small")
     stop = world.escalate()
-    assert f"`stuck` Comment `/resume {stop.id} <decision>`." in status(world)
+    assert f"`stuck`\n  Comment `/resume {stop.id} <decision>`." in status(world)
     assert "Guidance from `maya`:\n\n```text\nsmall\n```" in status(world)
     world.say("/steer + " + "word " * 500, "sam")
     for n in range(13):
@@ -91,3 +91,11 @@ def test_the_status_names_the_pull_request_the_money_and_the_time():
     world.wait(3900)
     world.next(cost=1.2)
     assert status(world).endswith("\n\nPull request #57 · Spent $1.20 of $10 · Took 1 h 5 min")
+
+
+def test_a_phase_that_sends_the_run_back_is_not_shown_as_finished():
+    world = World().start("build", "test")
+    for report in ({}, {}, {"next": "build", "max_loops": 1}, {}, {"next": "build", "max_loops": 1}):
+        world.next(**report)
+    assert "▶ **`test`** (goes back to `build`)" in status(world)
+    assert "test has still not passed, after going back to build once." in status(world)

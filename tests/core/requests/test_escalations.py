@@ -46,7 +46,7 @@ def test_an_escalation_parks_the_run_until_a_resume_that_saw_it():
     assert world.escalate().id == world.escalate().id
     world.deliver(early)
     assert world.again() == "escalation"
-    assert "still waits (escalation)" in world.replies[0]
+    assert "still waits for a decision" in world.replies[0]
 
     world.say("/resume use the backup")
 

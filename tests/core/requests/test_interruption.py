@@ -79,7 +79,7 @@ def test_a_redo_waits_for_a_stop_and_says_so(stop, reason, told):
     world = building()
     world.say(stop)
     assert world.say("/redo plan") == "+1"
-    assert world.replies == [f"The redo waits, because the run {told}. That takes `/resume`."]
+    assert world.replies == [f"The redo waits, because the run {told}. To go on, post `/resume`."]
     assert (world.checkpoint().reason, world.again()) == (reason, reason)
     world.say("/resume")
     assert world.again() == "plan"
@@ -90,7 +90,7 @@ def test_a_redo_waits_for_a_budget_and_says_so():
     assert world.next(cost=2) == "budget"
     world.say("/redo plan")
     assert world.replies == [
-        f"The redo waits, because the run has used up its budget. That takes `{world.queue[0].command}`."
+        f"The redo waits, because the run has used up its budget. To go on, post `{world.queue[0].command}`."
     ]
 
 

@@ -1,3 +1,5 @@
+import pytest
+
 from app.core.model.inputs import Author, Labelled
 from app.core.present import standing
 from tests.support.world import World, gated
@@ -58,11 +60,39 @@ def test_a_silent_runner_is_one_item():
     world = World().start("plan")
     world.next(runner="box", lease=30)
     world.wait(30)
+    assert seen(world) == ("no_worker", ["silent_runner"])
     world.wait(60)
     assert seen(world) == ("no_worker", ["silent_runner"])
 
     world.heartbeat(1, "box")
     assert seen(world) == ("working", [])
+
+
+def asked_for_by_sam(**policy):
+    world = World(**policy)
+    world.say("/start", by="sam")
+    return world.start(gated("plan"), "build", fresh="requested")
+
+
+def test_whoever_asked_for_a_run_is_told_once_that_its_worker_died():
+    world = asked_for_by_sam()
+    world.next(runner="box", lease=30)
+    world.wait(30), world.wait(59)
+    assert world.replies == []
+    world.wait(1), world.wait(3600)
+    [told] = world.replies
+    assert told.startswith("@sam The worker went silent during `plan`")
+
+
+@pytest.mark.parametrize("wake", [None, {"workflow": "agent.yml"}])
+def test_they_are_told_that_nobody_acts_on_an_approval_unless_a_workflow_is_to(wake):
+    world = asked_for_by_sam(wake=wake)
+    world.next(), world.next()
+    world.say("/approve")
+    world.wait(60)
+    assert [reply.split(".")[0] for reply in world.replies] == (
+        [] if wake else ["@sam No worker has taken this run for a minute"]
+    )
 
 
 def test_time_in_which_deliveries_were_unread_is_not_held_against_the_workers():
