@@ -2,47 +2,45 @@
 
 import time
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from app.core import messages
 from app.core.model import holds
+from app.core.model.change import Context
 from app.core.model.inputs import Repository
-from app.core.present import api_models, cards, gates_ahead
+from app.core.model.state import IssueState
+from app.core.present import Urgency, api_models, cards, gates_ahead
 from app.service.steering import Steering
 from app.store.listings import Listings
-from app.store.snapshots import Server, Snapshot
+from app.store.snapshots import Server
 
 _FEED_PAGE = 200
 
 Visible = Callable[[Repository], bool]
 
 
-def read_queue(
-    steering: Steering, listings: Listings, visible: Visible, login: str | None = None
-) -> api_models.Queue:
-    server, page = listings.page("queue")
-    shown = (
-        each for _, each in page if steering.settings.shows(each.repository) and visible(each.repository)
-    )
-    return queue_of(steering, server, shown, login)
+class Queued(NamedTuple):
+    view: api_models.QueueItem
+    urgency: Urgency
+    needs_a_person: bool
 
 
-def queue_of(
-    steering: Steering, server: Server, shown: Iterable[Snapshot], login: str | None
-) -> api_models.Queue:
-    web_url = steering.settings.github_web_url
-    found = [
-        (item, api_models.queue_item(item, state, context, web_url))
-        for state, context in ((each.state(), steering.context(each)) for each in shown)
+def queued(state: IssueState, context: Context, web_url: str) -> list[Queued]:
+    return [
+        Queued(api_models.queue_item(item, state, context, web_url), item.urgency, item.needs_a_person)
         for item in (*cards(state, context), *gates_ahead(state, context))
-        if login is None or login in item.people
     ]
+
+
+def queue_of(server: Server, queued: Iterable[Queued], login: str | None) -> api_models.Queue:
     now = time.time()
-    found.sort(key=lambda pair: pair[0].urgency.rank(now))
-    items = [view for item, view in found if item.kind != "gate_ahead"]
-    summary = messages.queue_summary(sum(item.needs_a_person for item, _ in found), now)
+    found = [each for each in queued if login is None or login in each.view.people]
+    found.sort(key=lambda each: each.urgency.rank(now))
+    items = [each.view for each in found if each.urgency.kind != "gate_ahead"]
+    summary = messages.queue_summary(sum(each.needs_a_person for each in found), now)
     if server.hold:
         summary += f" {holds.explain(server.hold)}"
-    return api_models.Queue(summary=summary, items=items, ahead=[view for _, view in found[len(items) :]])
+    return api_models.Queue(summary=summary, items=items, ahead=[each.view for each in found[len(items) :]])
 
 
 def read_feed(

@@ -14,6 +14,7 @@ _INDEXES = {"queue": keys.QUEUE, "feed": keys.FEED, "unfinished": keys.UNFINISHE
 
 class Listed(NamedTuple):
     issue: str
+    # Its own, and that of its repository's `/pause all`.
     version: str
     place: str
     repository: Repository
@@ -23,6 +24,8 @@ class Listing(NamedTuple):
     server: Server
     repositories: list[Repository]
     issues: list[Listed]
+    # Versions hold within one.
+    epoch: str
 
 
 class Listings:
@@ -42,7 +45,7 @@ class Listings:
 
     def newest(self, index: Index, before: float | None = None, limit: int = -1) -> Listing:
         bound = "+inf" if before is None else f"({before!r}"
-        server, joined, lines = self._connection.run(
+        server, joined, lines, epoch = self._connection.run(
             "list_index", index=_INDEXES[index], before=bound, limit=limit
         )
         repositories = {str(repository.id): repository for repository in map(read_repository, lines)}
@@ -51,7 +54,7 @@ class Listings:
             Listed(issue, version, place, repositories[issue.partition(":")[0]])
             for issue, version, place in zip(words, words, words, strict=True)
         ]
-        return Listing(read_server(server), list(repositories.values()), issues)
+        return Listing(read_server(server), list(repositories.values()), issues, epoch.decode())
 
     def load(self, issues: Iterable[str]) -> dict[str, Snapshot]:
         if not (wanted := set(issues)):

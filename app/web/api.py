@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from app import core
 from app.core import Obstacle
+from app.core.model.change import Context
 from app.core.model.pipeline import (
     Ask,
     Checkpoint,
@@ -19,6 +20,7 @@ from app.core.model.pipeline import (
     WaitRequest,
 )
 from app.core.model.policy import Login, Strict
+from app.core.model.state import IssueState
 from app.core.model.teams import teams_in
 from app.core.present import api_models
 from app.service import overview
@@ -26,6 +28,7 @@ from app.service.grants import step_token
 from app.store.snapshots import Snapshot
 from app.web.backend import backend
 from app.web.calls import ISSUE, Call, Nothing, Provisional, call
+from app.web.derived import Derived
 from app.web.problems import Problem
 
 # Seconds for which a transition waits while its issue is read, even if it asked for no wait.
@@ -199,22 +202,29 @@ def declare_wait(call: Call[WaitRequest]) -> BaseModel:
     return api_models.stop(call.change(lambda change: core.declare_wait(change, call.given)).result)
 
 
+def _queued(state: IssueState, context: Context) -> list[overview.Queued]:
+    return overview.queued(state, context, backend().steering.settings.github_web_url)
+
+
 @call("GET", "/v1/queue", takes=QueueQuery, returns=api_models.Queue)
 def read_queue(call: Call[QueueQuery]) -> BaseModel:
     """What waits on whom, across repositories, most urgent first."""
-    return overview.read_queue(
-        call.steering,
-        backend().store.listings,
-        lambda repository: call.grant.covers(repository.id),
-        call.given.login,
-    )
+    listing, shows = call.store.listings.newest("queue"), call.steering.settings.shows
+    visible = {each.id for each in listing.repositories if shows(each) and call.grant.covers(each.id)}
+    shown = [each for each in reversed(listing.issues) if each.repository.id in visible]
+    # The items hold agents' whole texts.
+    (derived := Derived(listing, _queued)).forget_the_unlisted()
+    found = derived.of(shown)
+    items = (item for each in shown for item in found.get(each.issue, ()))
+    return overview.queue_of(listing.server, items, call.given.login)
 
 
 @call("GET", f"{ISSUE}/queue", takes=QueueQuery, returns=api_models.Queue)
 def read_issue_queue(call: Call[QueueQuery]) -> BaseModel:
     """The queue's items for one issue."""
     snapshot = call.issue()
-    return overview.queue_of(call.steering, snapshot.server, [snapshot], call.given.login)
+    items = _queued(snapshot.state(), call.steering.context(snapshot))
+    return overview.queue_of(snapshot.server, items, call.given.login)
 
 
 @call("GET", "/v1/feed", takes=FeedQuery, returns=api_models.Feed)

@@ -74,6 +74,26 @@ def test_the_queue_is_most_urgent_first_with_gates_ahead_apart_and_can_be_one_pe
     assert kinds("/v1/queue?for=@Maya") == ["paused", "flag"]
 
 
+def test_the_whole_queue_shows_each_change_at_its_next_read(stack):
+    repository = stack.add_repository()
+    first, second = stack.add_issue(repository), stack.add_issue(repository)
+    started(first)
+
+    def kinds():
+        items = [item for item in stack.queue()["items"] if item["issue"] == first.name]
+        assert items == first.call("GET", "queue").json["items"]
+        return [item["kind"] for item in items]
+
+    first.flag("odd")
+    assert kinds() == kinds() == ["flag"]
+    first.ask("Which?")
+    assert kinds() == ["question", "flag"]
+    first.comment("/pause all")
+    assert kinds() == ["question", "paused", "flag"]
+    second.comment("/resume all")
+    assert kinds() == ["question", "flag"]
+
+
 def test_an_empty_queue_says_so_and_an_unreadable_store_is_an_error(new_stack):
     stack = new_stack().start()
     assert re.fullmatch(r"Nothing is waiting as of \d{4}-\d\d-\d\d \d\d:\d\d UTC\.", stack.queue()["summary"])

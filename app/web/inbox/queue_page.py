@@ -11,9 +11,9 @@ from app.core.model.change import Context
 from app.core.model.state import IssueState
 from app.core.present import Card, Urgency, cards, gates_ahead
 from app.store.listings import Listing
+from app.web.derived import Derived
 from app.web.inbox import drafts
 from app.web.inbox.cards import Panel, key_of, panel
-from app.web.inbox.derived import Derived
 from app.web.inbox.notices_page import describe_reach
 from app.web.inbox.routing import routes
 from app.web.inbox.viewer import Viewer
@@ -48,7 +48,7 @@ def _groups(viewer: Viewer, listing: Listing, now: float) -> dict[str, list[_Pla
     """By heading, each in the queue's order."""
     visible = viewer.visible(listing.repositories)
     shown = [listed for listed in listing.issues if listed.repository.id in visible]
-    places = [place for each in Derived(viewer, _places_of).of(shown).values() for place in each]
+    places = [place for each in Derived(listing, _places_of).of(shown).values() for place in each]
     groups: dict[str, list[_Place]] = {name: [] for name in (_YOURS, _OTHERS, *_WAITING_ON_NOBODY.values())}
     for place in sorted(places, key=lambda place: (place.urgency.rank(now), place.issue, place.key)):
         whose = _YOURS if viewer.login in place.people else _OTHERS

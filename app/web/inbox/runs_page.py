@@ -15,8 +15,8 @@ from app.core.present import Standing, standing
 from app.core.present.phases import PhaseMark, phase_marks
 from app.store.listings import Listed
 from app.store.snapshots import Snapshot
+from app.web.derived import Derived
 from app.web.inbox.cards import run_path
-from app.web.inbox.derived import Derived
 from app.web.inbox.routing import routes
 from app.web.inbox.viewer import Viewer, no_such_run
 from steersman.errors import BadInput
@@ -60,7 +60,7 @@ def _matching(viewer: Viewer, search: str, before: float | None) -> Iterator[Lis
     while (listing := viewer.listings.newest("runs", before, limit)).issues:
         visible = viewer.visible(listing.repositories)
         own = [listed for listed in listing.issues if listed.repository.id in visible]
-        texts = Derived(viewer, _searchable).of(own) if words else {}
+        texts = Derived(listing, _searchable).of(own) if words else {}
         yield from (each for each in own if all(word in texts.get(each.issue, "") for word in words))
         before, limit = float(listing.issues[-1].place), _LATER_LOOKS
 
