@@ -1,7 +1,7 @@
 """The comments that may reach an agent: a listed person's own words, as a reader sees them."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import structlog
 from msgspec import Struct, convert
@@ -20,6 +20,10 @@ log = structlog.get_logger()
 _LAST_EDITS = (
     "query($ids: [ID!]!) { nodes(ids: $ids) { ... on Comment { lastEditedAt editor { __typename login } } } }"
 )
+_LATEST_EDITS = (
+    "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {"
+    " issue(number: $number) { comments(last: 100) { nodes { id body lastEditedAt editor { __typename login } } } } } }"
+)
 # What one query may name.
 MOST = 100
 _MOST_IN_A_REVIEW = 300
@@ -33,6 +37,18 @@ class Editor(Struct, rename={"type": "__typename"}):
 class LastEdit(Struct, rename={"at": "lastEditedAt"}):
     at: Moment | None
     editor: Editor | None
+
+
+# By each comment's node id and its body. With the body, it holds whether the comment was listed before or after.
+KnownEdits = Mapping[tuple[str, str | None], LastEdit | None]
+
+
+async def latest_edits(github: GitHub, repository: Repository, number: int) -> KnownEdits:
+    """Of an issue's last comments, so it need not wait for their listing."""
+    owner, _, name = repository.name.partition("/")
+    data = await github.query(_LATEST_EDITS, repository.installation, owner=owner, name=name, number=number)
+    nodes = issue["comments"]["nodes"] if (issue := (data["repository"] or {}).get("issue")) else None
+    return {(each["id"], each["body"]): convert(each, LastEdit) for each in nodes or () if each}
 
 
 async def last_edits(github: GitHub, repository: Repository, node_ids: list[str]) -> list[LastEdit | None]:
@@ -60,9 +76,13 @@ def by_listed_people(
     return [each for each in comments if each.body and is_theirs(each)]
 
 
-async def as_remarks(github: GitHub, repository: Repository, comments: Sequence[Comment]) -> list[Remark]:
+async def as_remarks(
+    github: GitHub, repository: Repository, comments: Sequence[Comment], known: KnownEdits | None = None
+) -> list[Remark]:
     """Without those that someone else has edited. At most `MOST` may be given."""
-    edits = await last_edits(github, repository, [each.node_id for each in comments]) if comments else []
+    edits = [known.get((each.node_id, each.body)) if known else None for each in comments]
+    if None in edits:
+        edits = await last_edits(github, repository, [each.node_id for each in comments])
     own = [
         Remark(by=comment.user.login, text=comment.body or "", diff=comment.diff)
         for comment, edit in zip(comments, edits, strict=True)

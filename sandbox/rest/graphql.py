@@ -1,4 +1,4 @@
-"""The one GraphQL query that Steersman makes: when comments were last edited, and by whom."""
+"""The two GraphQL queries that Steersman makes: when comments were last edited, and by whom."""
 
 import re
 import time
@@ -10,6 +10,10 @@ from sandbox.views import issues
 from sandbox.views.accounts import iso
 
 _QUERY = "query($ids:[ID!]!){nodes(ids:$ids){...onComment{lastEditedAteditor{__typenamelogin}}}}"
+_OF_AN_ISSUE = (
+    "query($owner:String!,$name:String!,$number:Int!){repository(owner:$owner,name:$name){"
+    "issue(number:$number){comments(last:100){nodes{idbodylastEditedAteditor{__typenamelogin}}}}}}"
+)
 _MOST_IDS = 100
 
 
@@ -28,10 +32,25 @@ def _node(it: Comment) -> Json:
     return {"lastEditedAt": iso(it.edited_at), "editor": editor}
 
 
+def _of_an_issue(call: Call, variables: Json) -> Json:
+    repo = call.w.repo_names.get(f"{variables.get('owner')}/{variables.get('name')}".lower())
+    missing = {"errors": [{"type": "NOT_FOUND", "message": "Could not resolve to an issue."}]}
+    if repo is None or repo.deleted or (repo.private and not access.reaches(call, repo)):
+        return {"data": {"repository": None}} | missing
+    issue = repo.issues.get(variables.get("number", 0))
+    if issue is None or issue.deleted or issue.moved_to or issue.head_sha:
+        return {"data": {"repository": {"issue": None}}} | missing
+    shown = [each for each in issue.comments if _find(call, issues.node_id(each))][-_MOST_IDS:]
+    nodes = [{"id": issues.node_id(each), "body": each.body} | _node(each) for each in shown]
+    return {"data": {"repository": {"issue": {"comments": {"nodes": nodes}}}}}
+
+
 def _answer(call: Call) -> Reply:
     """As on GitHub, errors come with status 200."""
-    ids = call.fields.get("variables", {}).get("ids")
-    if "".join(call.text("query").split()) != _QUERY or not isinstance(ids, list):
+    query, variables = "".join(call.text("query").split()), call.fields.get("variables", {})
+    if query == _OF_AN_ISSUE:
+        return 200, _of_an_issue(call, variables)
+    if query != _QUERY or not isinstance(ids := variables.get("ids"), list):
         return 200, {"errors": [{"message": "The sandbox does not know this query."}]}
     if len(ids) > _MOST_IDS:
         return 200, {"errors": [{"type": "ARGUMENT_LIMIT", "message": "More than 100 node ids were given."}]}

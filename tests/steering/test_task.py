@@ -1,5 +1,14 @@
 """What the agent is told of the issue. GitHub is the sandbox."""
 
+import asyncio
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import pytest
+
+from app.core.model.inputs import Repository
+from app.github import remarks
+from app.github.payloads import Comment, User
 from tests.support.conversation import Issue
 from tests.support.waiting import eventually
 
@@ -80,6 +89,64 @@ def test_only_listed_peoples_own_words_are_in_the_discussion_at_one_more_call(st
         call.path for call in github.calls()[before:] if call.method == "GET" and call.path.startswith(thread)
     ]
     assert reads == [thread, f"{thread}/comments"]
+
+
+def labelled_with_a_discussion(stack, strangers_comments=0):
+    issue, github = issue_with(stack, ""), stack.github
+    for _ in range(strangers_comments):
+        issue.post("A stranger's wish", "eve", deliver="never")
+    github.edit(issue.post("A typo", "sam").id, "Only for v1")
+    github.edit(issue.post("Harmless").id, "Put in by another", by="noor")
+    github.label(issue.name, "steersman", by="maya")
+    stack.drained()
+    return issue
+
+
+def test_after_a_label_the_discussion_and_its_edits_are_asked_for_without_waiting_for_the_issue(stack):
+    issue, github = labelled_with_a_discussion(stack), stack.github
+    thread, before = f"/repos/{issue.repository}/issues/{issue.number}", github.call_count()
+    github.fail(502, method="GET", path=f"{thread}$", times=1000)
+    try:
+        issue.start_run(phases=["plan"], fresh="requested")
+        # As a transition would, which then waits for the read.
+        stack.stored.reads.owe(stack.stored.issues.load_named(issue.repository, issue.number).key, 0)
+        wanted = {("GET", f"{thread}/comments"), ("POST", "/graphql")}
+        eventually(lambda: wanted <= {(call.method, call.path) for call in github.calls()[before:]})
+    finally:
+        github.heal()
+    task = issue.transition(wait=30)["task"]
+    assert "Only for v1" in task and "another" not in task
+
+
+@pytest.mark.parametrize(("strangers_comments", "refused"), [(120, None), (0, "/graphql"), (0, "/comments$")])
+def test_what_could_not_be_had_ahead_is_asked_for_afterwards(stack, strangers_comments, refused):
+    issue = labelled_with_a_discussion(stack, strangers_comments)
+    if refused:
+        is_listing = refused != "/graphql"
+        path = f"{issue.repository}/issues/{issue.number}{refused}" if is_listing else refused
+        stack.github.fail(422, method="GET" if is_listing else "POST", path=path)
+    task = first_task(issue, phases=["plan"], fresh="requested")
+    assert "Only for v1" in task and "another" not in task
+
+
+@pytest.mark.parametrize(("listed", "kept"), [("Harmless", ["Harmless"]), ("Put in by another", [])])
+def test_what_was_known_of_a_comments_edits_holds_only_for_the_same_words(listed, kept):
+    async def query(*_, ids):
+        edit = {"lastEditedAt": "2026-01-01T00:00:00Z", "editor": {"__typename": "User", "login": "noor"}}
+        return {"nodes": [edit for _ in ids]}
+
+    comment = Comment(
+        id=1,
+        node_id="IC_1",
+        body=listed,
+        user=User(id=2, login="maya", type="User"),
+        created_at=datetime.now(UTC),
+    )
+    known = {("IC_1", "Harmless"): remarks.LastEdit(at=None, editor=None)}
+    found = remarks.as_remarks(
+        SimpleNamespace(query=query), Repository(1, "acme/api", 1, True), [comment], known
+    )
+    assert [each.text for each in asyncio.run(found)] == kept
 
 
 def test_a_long_thread_gives_its_latest_comments_and_still_its_stops(stack):

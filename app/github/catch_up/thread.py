@@ -1,8 +1,10 @@
 """Reading one issue, before its first step and after a gap: whatever its repository's comments do not show."""
 
+import asyncio
 import math
 import time
-from typing import Any
+from collections.abc import Awaitable
+from typing import Any, TypeVar
 
 from msgspec import convert
 
@@ -14,9 +16,9 @@ from app.github import remarks
 from app.github.catch_up.comments import together
 from app.github.catch_up.found import Finder, ListedComment, listed
 from app.github.catch_up.repository import RepositoryReader
-from app.github.client import timestamp
+from app.github.client import Response, timestamp
 from app.github.comment_events import CommentKind, review_dismissed
-from app.github.errors import Refused, Unavailable
+from app.github.errors import GitHubError, Refused, Unavailable
 from app.github.life_events import closing, merging
 from app.github.payloads import Identified, PullRequest, Repo, Thread
 from app.github.refusals import unless_missing
@@ -25,6 +27,8 @@ _DELETED = 410
 _PAGE = 100
 # Of a long thread, the task takes its discussion from the last of them.
 _PAGES_FOR_THE_TASK = 3
+
+T = TypeVar("T")
 
 
 class _Issue(Thread, kw_only=True):
@@ -40,12 +44,36 @@ async def read_thread(reader: RepositoryReader, key: IssueKey) -> None:
         await _ThreadReader(reader, key, snapshot.state()).read()
 
 
+async def _unless_it_fails(call: Awaitable[T]) -> T | None:
+    try:
+        return await call
+    except GitHubError:
+        return None
+
+
 class _ThreadReader:
     def __init__(self, reader: RepositoryReader, key: IssueKey, state: IssueState) -> None:
         self._reader, self._key, self._state, self._finder = reader, key, state, Finder(reader)
         self._origin = self._finder.origin(key.number)
+        self._first_page: asyncio.Task[Response | None] | None = None
+        self._edits: asyncio.Task[remarks.KnownEdits | None] | None = None
 
     async def read(self) -> None:
+        """Whoever asked for a run is watching. So its discussion is asked for along with the issue, not after it."""
+        reader, number, run = self._reader, self._key.number, self._state.run
+        if not run or run.task.read or not run.task.issue:
+            return await self._read()
+        page = reader.get(f"issues/{number}/comments?per_page={_PAGE}")
+        self._first_page = asyncio.create_task(_unless_it_fails(page))
+        edits = remarks.latest_edits(reader.github, reader.repository, number)
+        self._edits = asyncio.create_task(_unless_it_fails(edits))
+        try:
+            return await self._read()
+        finally:
+            self._first_page.cancel()
+            self._edits.cancel()
+
+    async def _read(self) -> None:
         try:
             answer = await self._reader.get(f"issues/{self._key.number}")
         except Refused as refusal:
@@ -83,7 +111,12 @@ class _ThreadReader:
             since = None
         if new_run is None:
             return
-        comments = await self._list("comment", path, since, first_page) if issue.comments else []
+        if not issue.comments:
+            comments = []
+        elif first_page == 1 and self._first_page and (page := await self._first_page) and not page.next_page:
+            comments = await self._take("comment", page, since)
+        else:
+            comments = await self._list("comment", path, since, first_page)
         policy = reader.settings.policy_for(reader.repository.names)
         known, confirmed = reader.teams, reader.teams.confirmed(time.time())
         theirs = remarks.by_listed_people(comments, policy, confirmed, reader.store.intake)
@@ -94,11 +127,12 @@ class _ThreadReader:
         # The task is frozen, so it waits out a passing fault rather than lack a member's words for good.
         if lacks_some and (passing := [team for team in doubted if not known[team].refused]):
             raise Unavailable(f"GitHub cannot say who is in {passing[0]}")
+        edits = await self._edits if theirs and self._edits else None
         found = TaskRead(
             run=new_run.number,
             issue=issue.text,
             discussion=tuple(
-                await remarks.as_remarks(reader.github, reader.repository, theirs[-remarks.MOST :])
+                await remarks.as_remarks(reader.github, reader.repository, theirs[-remarks.MOST :], edits)
             ),
             lacks_earlier=lacks_some or first_page > 1 or len(theirs) > remarks.MOST,
         )
@@ -158,7 +192,11 @@ class _ThreadReader:
         async for page in self._reader.github.pages(
             f"/repos/{repository.name}/{path}?per_page={_PAGE}{start}", installation=repository.installation
         ):
-            found += (rows := listed(page.data))
-            if since is not None:
-                await self._finder.take(kind, rows, page.date, since)
+            found += await self._take(kind, page, since)
         return found
+
+    async def _take(self, kind: CommentKind, page: Response, since: float | None) -> list[ListedComment]:
+        rows = listed(page.data)
+        if since is not None:
+            await self._finder.take(kind, rows, page.date, since)
+        return rows
