@@ -23,7 +23,7 @@ from app.store.reads import Subject
 _OVERLAP = 120
 _LISTINGS: dict[CommentKind, str] = {"comment": "issues/comments", "diff_comment": "pulls/comments"}
 _PAGE = 100
-_STRETCHES = 8
+_STRETCHES = 16
 _TRIES_A_PAGE = 3
 
 T = TypeVar("T")

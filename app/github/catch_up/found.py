@@ -1,7 +1,6 @@
 """Comments that were found on a thread. Unlike a delivery, a listing does not show what the author first wrote."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -20,8 +19,6 @@ from app.github.remarks import LastEdit, last_edits
 
 log = structlog.get_logger()
 
-_NUMBER = re.compile(r"\d+\Z")
-
 
 class _Reactions(Struct):
     total_count: int = 0
@@ -35,7 +32,7 @@ class ListedComment(Comment, kw_only=True):
 
     @property
     def number(self) -> int:
-        return int(_NUMBER.findall(self.issue_url or self.pull_request_url)[0])
+        return int((self.issue_url or self.pull_request_url).rpartition("/")[2])
 
     @property
     def changed_at(self) -> float:
