@@ -41,8 +41,12 @@ class Record:
     def __init__(self, json: dict[str, Any]) -> None:
         self.json = json
         for name in type(self).__annotations__:
-            value = json.get(name, getattr(self, name)) if hasattr(self, name) else json[name]
-            if value is not None and (kind := self._nested.get(name)):
+            try:
+                value = json[name]
+            except KeyError:
+                value = getattr(self, name)
+            if name in self._nested and value is not None:
+                kind = self._nested[name]
                 value = [kind(each) for each in value] if isinstance(value, list | tuple) else kind(value)
             setattr(self, name, value)
 

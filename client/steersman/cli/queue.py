@@ -31,7 +31,7 @@ def queue(arguments: list[str]) -> int:
 def gh_line(item: QueueItem) -> str:
     # By URL, so that it also works on Enterprise Server and from any folder. Through a pipe, because Git Bash
     # turns a program's argument that opens with a slash into a Windows path.
-    post = shlex.join(["gh", "issue", "comment", plain(item.url), "--body-file", "-"])
+    post = f"gh issue comment {shlex.quote(plain(item.url))} --body-file -"
     return f"printf %s {shlex.quote(plain(item.command))} | {post}"
 
 
