@@ -32,7 +32,8 @@ def find_program() -> str:
                 return found
     raise StoreWontStart(
         "Neither valkey-server nor redis-server is on PATH. Install one (`apt install redis-server`, "
-        "`brew install valkey`, or `script/bootstrap` in a checkout), or set REDIS_URL."
+        "`brew install valkey`, or without root `conda install -c conda-forge valkey-server`), or set REDIS_URL. "
+        "In a checkout, `script/server` fetches one by itself."
     )
 
 

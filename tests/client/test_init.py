@@ -1,5 +1,6 @@
 """The file that `init` writes, and what it leaves for a person to do."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -129,6 +130,19 @@ def test_init_asks_for_nothing_that_is_there_and_prints_a_command_that_works(che
     for name in ("STEERSMAN_TOKEN", "ANTHROPIC_API_KEY"):
         assert (name in before, name in after) == (True, False)
     assert f"`{Path(sys.executable).with_name('steersman')} work`" in after
+
+
+@pytest.mark.parametrize("may_write", [True, False])
+def test_the_agent_is_to_be_installed_where_this_user_may_write(checkout, monkeypatch, capsys, may_write):
+    (checkout / "git").symlink_to(shutil.which("git"))
+    (checkout / "npm").write_text("#!/bin/sh\necho /usr")
+    (checkout / "npm").chmod(0o755)
+    monkeypatch.setenv("PATH", str(checkout))
+    access = os.access  # root may write anywhere
+    monkeypatch.setattr(os, "access", lambda path, mode: may_write if mode == os.W_OK else access(path, mode))
+
+    assert main(["init", "codex"]) == 0
+    assert f"npm install --global {'' if may_write else '--prefix ~/.local '}@" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,24 @@ class Profile:
     def install_advice(self) -> str:
         if not self.package:
             return "Install it, or correct `agent` in the pipeline file"
-        return f"Install it, with Node 22 or newer: `npm install --global {self.package}`"
+        if not _is_npm_read_only():
+            return f"Install it, with Node 22 or newer: `npm install --global {self.package}`"
+        return (
+            f"Install it, with Node 22 or newer: `npm install --global --prefix ~/.local {self.package}`, "
+            "and have ~/.local/bin on the PATH"
+        )
+
+
+def _is_npm_read_only() -> bool:
+    """As it is where Node came with the system, for anyone but root."""
+    try:
+        prefix = subprocess.run(
+            ["npm", "prefix", "--global"], capture_output=True, text=True, timeout=10, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return False
+    folder = Path(prefix.stdout.strip())
+    return folder.is_dir() and not os.access(folder, os.W_OK)
 
 
 def _hooks(agent: str) -> dict[str, Any]:

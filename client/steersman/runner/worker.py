@@ -49,7 +49,7 @@ class Worker:
         name = self.pipeline.name
         starts = "" if self.labels == set() else ", and for issues that get a start label"
         self.runner.say(
-            f"Looking for runs of {f'pipeline {name}' if name else 'pipelines without a name'}"
+            f"Looking for runs{f' of pipeline {name}' if name else ''}"
             f"{f' in {self.repository}' if self.repository else ''}{starts}."
         )
         try:
