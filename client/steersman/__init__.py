@@ -33,7 +33,7 @@ if TYPE_CHECKING:
         Stop,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "Aborted", "Activity", "Answer", "Approval", "AsyncClient", "AsyncRun", "BadInput", "Checkpoint", "Client",
     "Conflict", "Decision", "Event", "Evidence", "Feed", "Issue", "Parked", "Phase", "PullRequest", "Question",
