@@ -100,7 +100,7 @@ async def _resolve(settings: Settings, names: list[str]) -> dict[int, str]:
                 raise Unreachable(f"{name} cannot be looked up: {error}. No token was made.") from None
             if found is None:
                 raise click.ClickException(
-                    f"The App is not installed on {name}. Check the name and the settings' `owners`, or install it."
+                    f"The App is not installed on {name}. Check the name and STEERSMAN_OWNERS, or install it."
                 )
             resolved[found.id] = found.name
     return resolved

@@ -27,7 +27,7 @@ MOST_MEMBERS = 5000
 NO_SUCH_TEAM = "the App sees no such team"
 NO_PERMISSION = "the App lacks the organisation permission Members: read"
 NOT_INSTALLED = "the App is not installed on that organisation"
-NOT_SERVED = "that organisation is not among the settings' owners"
+NOT_SERVED = "that organisation is not in STEERSMAN_OWNERS"
 OTHER_ACCOUNT = "that organisation's name has passed to another account"
 TOO_LARGE = f"it has more than {MOST_MEMBERS:,} members"
 

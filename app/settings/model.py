@@ -16,7 +16,7 @@ from app.core.model.policy import Policy
 from app.settings import values
 from app.settings.errors import SettingsError
 from app.settings.files import store_url
-from app.settings.owners import Owners, owner_pairs
+from app.settings.owners import owner_pairs
 from app.settings.rulebook import Rulebook
 from app.settings.safeguards import ALLOWLIST, ENABLED, OWNERS, Safeguards
 
@@ -32,8 +32,8 @@ Count = Annotated[int, Read(values.count)]
 WebUrl = Annotated[str, Read(values.web_url)]
 FilePath = Annotated[Path, Read(values.path)]
 
-# The variables that the settings file can override. Like it, they may change while the server runs.
-FOLLOWED = ("authorized_users", "stated_owners", "directives_per_minute")
+# Like the settings file, these variables may change while the server runs.
+FOLLOWED = ("authorized_users", "owners", "directives_per_minute")
 
 
 class Site(BaseModel):
@@ -53,7 +53,8 @@ class Site(BaseModel):
     public_url: Annotated[str, Read(values.public_url)] | None = None
     github_api_url: Annotated[str, Read(values.github_api_url)] = "https://api.github.com"
     authorized_users: Annotated[frozenset[str], Read(values.logins)] = frozenset()
-    stated_owners: Annotated[Owners | None, Read(owner_pairs)] = Field(None, alias="STEERSMAN_OWNERS")
+    # The logins and ids of the accounts whose installations are served. None means all.
+    owners: Annotated[dict[str, int] | None, Read(owner_pairs)] = None
     api_token: Token | None = None
 
     @property
@@ -144,7 +145,7 @@ class Settings(Site):
     @cached_property
     def digest(self) -> str:
         """Equal in processes that go by the same rules."""
-        stated = (sorted(self.authorized_users), self.stated_owners, self.directives_per_minute)
+        stated = (sorted(self.authorized_users), self.owners, self.directives_per_minute)
         return hashlib.sha256(repr((self.rulebook.text, stated)).encode()).hexdigest()
 
     @cached_property
@@ -154,8 +155,7 @@ class Settings(Site):
 
     def note_places(self, places: list[tuple[str, set[str]]]) -> None:
         admitted = {ENABLED: None if self.enabled else frozenset[str](), ALLOWLIST: self.authorized_users}
-        if not self.rulebook.owners:  # which override the variable, and are kept by `refuse_lost_rules`
-            admitted[OWNERS] = frozenset(map(str, (self.stated_owners or {}).values())) or None
+        admitted[OWNERS] = frozenset(map(str, (self.owners or {}).values())) or None
         vars(self)["safeguards"] = Safeguards(admitted, places)
 
     def refuse_lost_rules(self, *, had_rules: bool) -> None:
@@ -175,13 +175,8 @@ class Settings(Site):
         """`names` are a repository's lower-case full names: the current one, then the former ones."""
         return self.rulebook.policy_for(names)
 
-    @property
-    def owners(self) -> dict[str, int] | None:
-        """The logins and ids of the accounts whose installations are served. None means all."""
-        return self.rulebook.owners or self.stated_owners
-
     def serves(self, account_id: int | None) -> bool:
-        return (owners := self.owners) is None or account_id in owners.values()
+        return self.owners is None or account_id in self.owners.values()
 
     def absence(self, repository: Repository) -> Absence | None:
         """Why the repository's comments do not reach us, if they do not."""

@@ -11,7 +11,6 @@ from app.core.model.policy import Gate, Policy, Strict, Wake
 from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
-from app.settings.owners import Owners
 from app.settings.values import repository
 from steersman import toml_hints
 
@@ -22,7 +21,6 @@ class SettingsFile(Strict):
     defaults: Policy = Policy()
     repositories: dict[str, Policy] = {}  # noqa: RUF012 (pydantic copies defaults)
     channels: dict[ChannelName, Channel] = {}  # noqa: RUF012
-    owners: Owners | None = None
 
 
 class Rulebook:
@@ -31,10 +29,9 @@ class Rulebook:
         defaults: Policy,
         repositories: dict[str, Policy],
         channels: dict[str, Channel] | None = None,
-        owners: dict[str, int] | None = None,
         text: str = "",
     ) -> None:
-        self.channels, self.owners, self.text = channels or {}, owners, text
+        self.channels, self.text = channels or {}, text
         # A file with just `[defaults]` is not blank, and has no rules: it does without them on purpose.
         sections = tomllib.loads(text)
         self.is_blank, self.has_rules = not sections, any(sections.values())
@@ -70,7 +67,7 @@ class Rulebook:
             if name in repositories:
                 raise SettingsError(f"{path}: {name!r} has two sections. Merge them.")
             repositories[name] = rules
-        return cls(_overlay(base, file.defaults), repositories, file.channels, file.owners, text)
+        return cls(_overlay(base, file.defaults), repositories, file.channels, text)
 
     def _combine(self, names: tuple[str, ...]) -> Policy:
         current_last = names[::-1]
@@ -101,8 +98,6 @@ def _explain(error: ValidationError) -> str:
     match first["type"]:
         case "extra_forbidden" if len(keys) == 1 and keys[0] in Policy.model_fields:
             return f"{where} is outside any section. Put it under [defaults]."
-        case "extra_forbidden" if keys[-1] == "owners":
-            return f"{where} is inside another section. Give [owners] a section of its own."
         case "extra_forbidden":
             known = list(_table_at(keys[:-1]).model_fields)
             guess = closest(keys[-1].lower(), known)
@@ -112,14 +107,12 @@ def _explain(error: ValidationError) -> str:
             return f"{where} has {first['input']!r}, which is no team. Write it as in its address, like @acme/back-end."
         case "string_pattern_mismatch":
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
-        case "value_error" if keys[0] in ("channels", "owners"):
+        case "value_error" if keys[0] == "channels":
             return f"{where} {first['ctx']['error']}."
         case "missing":
             return f"{where} is missing. Add it."
         case "frozen_set_type" | "tuple_type":
             return f'{where} is not a list. Write it like ["one", "two"].'
-        case "dict_type" if keys == ["owners"]:
-            return "owners is not a table. Write [owners], then a line like acme = 1234 for each account and its id."
         case "model_type" | "dict_type":
             return f"{where} is not a table. Write it like {{ key = value }}, or remove it."
         case _:

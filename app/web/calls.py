@@ -61,7 +61,7 @@ class Call(Generic[Given]):
             raise Problem(
                 404,
                 "not-installed",
-                "The App is not installed on this repository, or its owner is not among the server's `owners`. "
+                "The App is not installed on this repository, or its owner is not in the server's STEERSMAN_OWNERS. "
                 "Check its name, or install the App.",
             )
         return self.permitted(snapshot)

@@ -55,7 +55,7 @@ def test_a_timeout_ends_the_command_and_counts_no_wait_for_people(shell, issue):
     assert running.poll() is None
     issue.comment("/answer postgres")
     running.ends(10)
-    assert "of 2 seconds" in issue.next_reply()
+    assert "ran past its timeout of 2s" in issue.next_reply()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A public App serves the installations of the settings' owners, and no others."""
+"""A public App serves the installations of the listed owners, and no others."""
 
 import pytest
 
@@ -60,7 +60,7 @@ def test_an_orchestrator_cannot_begin_in_a_strangers_repository(public):
     refused = public.add_issue(public.add_repository("third/app")).call("POST", "transition", {})
 
     assert (refused.status, refused.json["code"]) == (404, "not-installed")
-    assert "`owners`" in refused.json["detail"]
+    assert "STEERSMAN_OWNERS" in refused.json["detail"]
     assert traces_of(public, "third/app") == []
 
 
@@ -81,7 +81,7 @@ def test_a_run_waits_once_its_repository_has_gone_to_a_stranger(public):
 
     public.github.transfer_repo(issue.repository, "buyer")
 
-    eventually(lambda: "`owners`" in issue.checkpoint(step=step).get("detail", ""))
+    eventually(lambda: "STEERSMAN_OWNERS" in issue.checkpoint(step=step).get("detail", ""))
     assert issue.transition(finished=step)["reason"] == "hold"
     assert not [item for item in public.queue()["items"] if item["issue"].startswith("buyer/")]
     assert not public.call("GET", "/readyz").json["on_hold"]

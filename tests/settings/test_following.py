@@ -29,10 +29,12 @@ def live(own_stack):
         yield stack.start()
 
 
-def edit(stack, text):
+def edit(stack, text, **variables):
     """Returns once every process goes by it."""
     (stack.directory / "steersman.toml").write_text(text)
-    digest = load_settings(stack.environment).digest
+    if variables:
+        (stack.directory / ".env").write_text("\n".join(map("=".join, variables.items())))
+    digest = load_settings(stack.environment | variables).digest
     roll_call = RollCall(stack.stored.connection, stack.settings.app_id)
     eventually(lambda: [(it.digest, it.problem) for it in roll_call.ask().answers] == [(digest, None)] * 2)
 
@@ -135,11 +137,11 @@ def test_a_removed_owners_run_waits_and_on_its_return_obeys_what_was_said_meanwh
     issue = live.add_issue()
     step = issue.transition()["step"]
 
-    edit(live, f"{MAYA}[owners]\nsomeone = 1")
+    edit(live, MAYA, STEERSMAN_OWNERS="someone:1")
 
     held = issue.transition(finished=step)
-    assert held["reason"] == "hold" and "`owners`" in held["detail"]
-    assert "`owners`" in Report(live).lines("warn")["catch-up"]
+    assert held["reason"] == "hold" and "STEERSMAN_OWNERS" in held["detail"]
+    assert "STEERSMAN_OWNERS" in Report(live).lines("warn")["catch-up"]
     assert issue.post("/pause").event.status == 200
     issue.flag("Look at this")
     tried = f"*/{live.github.repository(issue.repository).id}:{issue.number}/*"
@@ -147,7 +149,7 @@ def test_a_removed_owners_run_waits_and_on_its_return_obeys_what_was_said_meanwh
     assert (issue.queue, issue.unread_replies()) == ([], [])
     assert live.add_issue(issue.repository).call("POST", "transition", {}).status == 404
 
-    edit(live, MAYA)
+    edit(live, MAYA, STEERSMAN_OWNERS="*")
 
     assert (
         eventually(lambda: (said := issue.transition())["reason"] != "syncing" and said)["reason"] == "paused"

@@ -101,11 +101,3 @@ def test_a_line_may_be_removed_or_moved(start, tmp_path, name, strict, loose):
     settings = start()
 
     assert (settings.enabled, settings.owners, settings.safeguards.in_force()) == (True, None, {})
-
-
-def test_owners_may_move_to_the_settings_file(start, tmp_path):
-    start(STEERSMAN_OWNERS="acme:1")
-
-    (tmp_path / "steersman.toml").write_text("[owners]\nacme = 1\nother = 2")
-
-    assert start().owners == {"acme": 1, "other": 2}

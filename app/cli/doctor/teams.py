@@ -17,7 +17,7 @@ _REMEDIES = {
     teams.NO_PERMISSION: "Add that in the App's settings on GitHub, under Permissions & events. "
     "An owner of {organisation} then accepts it.",
     teams.NOT_INSTALLED: "Check the name, and install the App on {organisation}.",
-    teams.NOT_SERVED: "Add {organisation} to the owners.",
+    teams.NOT_SERVED: "Add {organisation} to STEERSMAN_OWNERS.",
     teams.OTHER_ACCOUNT: "If it is rightly yours, run `steersman-server forget {organisation}`.",
     teams.TOO_LARGE: "List smaller teams.",
 }

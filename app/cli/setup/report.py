@@ -61,7 +61,7 @@ def report_finished(wizard: Wizard, app: RegisteredApp) -> None:
         click.echo("The environment, .env or the settings file overrides the list that you just gave.")
     if not settings.serves(app.owner.id):
         click.echo(
-            f"The settings' owners leave out {app.owner.login}, whose id is {app.owner.id}. Add it there."
+            f"STEERSMAN_OWNERS leaves out {app.owner.login}, whose id is {app.owner.id}. Add it there."
         )
     if not wizard.wrong_owner() and (caveat := wizard.locked_out(listed)):
         click.echo(caveat)

@@ -54,9 +54,9 @@ class SavedApp:
         """Those who were served still are, unless their ids are another GitHub's."""
         same_github = self.get("GITHUB_API_URL") in (None, site.github_api_url)
         former = self.get("OWNERS") if same_github else None
-        owners = {login.lower(): id_ for login, id_ in (owner_pairs(former or "*") or {}).items()}
-        if (public or owners) and app.owner.login:
-            owners[app.owner.login.lower()] = str(app.owner.id)
+        owners = owner_pairs(former or "*") or {}
+        if (public or owners) and app.owner.login and app.owner.id:
+            owners[app.owner.login.lower()] = app.owner.id
         return ",".join(f"{login}:{id_}" for login, id_ in owners.items()) or None
 
     def save_allowlist(self, logins: frozenset[str]) -> None:

@@ -65,7 +65,7 @@ class Wizard:
         app = self.app
         if not (app and "members" in app.permissions):
             return []
-        named = (app.owner.login, self.registration.organization, *(self.site.stated_owners or ()))
+        named = (app.owner.login, self.registration.organization, *(self.site.owners or ()))
         return list(dict.fromkeys(name.lower() for name in named if name and name != app.person))
 
     def unreadable_teams(self, listed: frozenset[str]) -> list[str]:

@@ -23,8 +23,8 @@ HOLDS: dict[HoldCause, Hold] = {
     "emptied": Hold("the store is new or was emptied, so earlier pauses and finished steps may be missing"),
     "forgetful": Hold("the store restarted without `appendfsync always`, and may have lost its last writes"),
     "unserved": Hold(
-        "the repository's owner is not among the server's `owners`, so its comments are not read",
-        "the server's operator adds that account to `owners` in the settings",
+        "the repository's owner is not in the server's `STEERSMAN_OWNERS`, so its comments are not read",
+        "the server's operator adds that account to `STEERSMAN_OWNERS`",
     ),
     "removed": Hold("the App is no longer installed on the repository", "the App is installed on it again"),
     "suspended": Hold("the App's installation is suspended", "it is unsuspended on GitHub"),

@@ -1,4 +1,4 @@
-"""Which installations are those of the settings' owners. The delivery log names only the installation."""
+"""Which installations are those of the listed owners. The delivery log names only the installation."""
 
 from typing import Any
 
