@@ -9,7 +9,7 @@ MASK = "***"
 # Anything shorter is more likely a setting, such as TOKENIZERS_PARALLELISM=false.
 SHORTEST_VALUE = 6
 _NAMES = re.compile("TOKEN|SECRET|PASSWORD|KEY", re.IGNORECASE)
-_BREAK = r"(?:(?:\r?\n|\\n)[ \t]*+)++"
+_BREAK = r"(?>(?:(?:\r?\n|\\n)[ \t]*+)+)"
 # Not a port, and not what only stands for a password: $DB_PASSWORD, ${password}, $(pass).
 _IN_A_URL = r"""://[^\s/:"]{0,200}+:(?!\d{1,5}[?']|\$(?:[A-Z_]++|\{\w++\}|\([^\s()]*+\))@)([^\s/"]{3,500})@"""
 _SHELL_SIGN = re.compile(r"[$&;|()<>`'\\{}]")
@@ -38,7 +38,7 @@ _SHAPES = [
         _IN_A_URL,
         # In YAML a key is indented, and an encrypted one or PGP's opens with headers.
         rf"PRIVATE KEY(?: BLOCK)?-----{_BREAK}"
-        rf"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,200}}+{_BREAK}){{0,6}}+"
+        rf"(?>(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,200}}+{_BREAK}){{0,6}})"
         rf"((?:[A-Za-z0-9+/=]++(?:{_BREAK}|\Z))+)",
     )
 ]
