@@ -131,6 +131,8 @@ class Issue:
     branch: str | None = None  # of one that the App opened
     reviewers: list[Account] = field(default_factory=list)
     body: str | None = None
+    # When and by whom its "title" and its "body" were last edited.
+    edits: dict[str, tuple[float, Account]] = field(default_factory=dict)
     closed_at: float | None = None
     merged: bool = False
     locked: bool = False

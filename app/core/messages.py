@@ -457,6 +457,13 @@ def start_with_a_label(labels: Iterable[str]) -> str:
     return f"This repository has several start labels, so add the one that you mean: {named}."
 
 
+def edited_since_the_start(login: str) -> str:
+    return (
+        f"@{login} Someone else edited this issue after you asked for the run, so the run is cancelled before its "
+        f"first step. Read the issue as it is now. If you still want it done, comment `{MENTION}/start`."
+    )
+
+
 def no_worker_came(login: str, *, lost_during: str | None = None) -> str:
     what = (
         f"The worker went silent during `{lost_during}`, and no other has taken over for a minute."

@@ -11,7 +11,7 @@ from app.core.model.inputs import Author, Remark, Repository
 from app.core.model.policy import Policy
 from app.core.model.teams import Teams
 from app.github.client import GitHub
-from app.github.errors import Refused
+from app.github.errors import Refused, Unavailable
 from app.github.payloads import Comment, Moment
 from app.store.intake import Intake
 
@@ -23,6 +23,15 @@ _LAST_EDITS = (
 _LATEST_EDITS = (
     "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {"
     " issue(number: $number) { comments(last: 100) { nodes { id body lastEditedAt editor { __typename login } } } } } }"
+)
+_RENAMED = (
+    "timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { __typename"
+    " ... on RenamedTitleEvent { createdAt actor { __typename login } } } }"
+)
+_OWN_EDITS = (
+    "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {"
+    " issueOrPullRequest(number: $number) { __typename ... on Comment { lastEditedAt editor { __typename login } }"
+    f" ... on Issue {{ {_RENAMED} }} ... on PullRequest {{ {_RENAMED} }} }} }} }}"
 )
 # What one query may name.
 MOST = 100
@@ -49,6 +58,21 @@ async def latest_edits(github: GitHub, repository: Repository, number: int) -> K
     data = await github.query(_LATEST_EDITS, repository.installation, owner=owner, name=name, number=number)
     nodes = issue["comments"]["nodes"] if (issue := (data["repository"] or {}).get("issue")) else None
     return {(each["id"], each["body"]): convert(each, LastEdit) for each in nodes or () if each}
+
+
+async def editors_since(github: GitHub, repository: Repository, number: int, moment: int) -> tuple[str, ...]:
+    """Who last edited an issue's body, and who its title, if that was later. REST does not show edits of a body."""
+    owner, _, name = repository.name.partition("/")
+    data = await github.query(_OWN_EDITS, repository.installation, owner=owner, name=name, number=number)
+    if not (issue := (data["repository"] or {}).get("issueOrPullRequest")):
+        raise Unavailable("it is unknown whether the issue was edited")
+    renames = issue["timelineItems"]["nodes"]
+    edits = [issue, *({"lastEditedAt": each["createdAt"], "editor": each["actor"]} for each in renames)]
+    return tuple(
+        each.editor.login.lower() if each.editor and each.editor.type == "User" else "ghost"
+        for each in convert(edits, list[LastEdit])
+        if each.at and each.at.timestamp() > moment
+    )
 
 
 async def last_edits(github: GitHub, repository: Repository, node_ids: list[str]) -> list[LastEdit | None]:

@@ -65,6 +65,7 @@ async def edit_issue(
     given = {name: text for name, text in (("title", title), ("body", body)) if text is not None}
     changes = {name: {"from": issues.issue(w, it)[name] or ""} for name in given}
     it.title, it.body = given.get("title", it.title), given.get("body", it.body)
+    it.edits |= dict.fromkeys(given, (w.now(), w.account(by)))
     return await _tell(w, "edited", it, by, deliver, changes=changes)
 
 

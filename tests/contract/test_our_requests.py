@@ -74,6 +74,13 @@ def test_our_requests_and_their_answers_fit_githubs_description(new_stack):
     stack.next_second()
     github.review(github.pull_requests("acme/api")[-1].name, "No", by="maya", state="changes_requested")
     github.wait_for_calls(1, "GET", r".*/pulls/\d+/comments")
+    edited = stack.add_issue("acme/api")
+    start = edited.post("/start", deliver="never")
+    stack.next_second()
+    github.edit_issue(edited.name, title="Another", body="Another", by="eve")
+    assert start.reaction == "+1"
+    edited.start_run(phases=["build"], fresh="requested")
+    assert edited.transition(wait=10)["reason"] == "cancelled"
     stack.drained()
     github.suspend("acme")
     github.wait_for_calls(1, "GET", r".*/app/installations/\d+$")

@@ -41,6 +41,27 @@ def test_so_does_one_in_a_diff_comment_on_its_pull_request(stack, github, issue)
     assert decision(issue, finished=1) == STOPPED
 
 
+def test_a_start_that_was_never_delivered_takes_no_later_edit_but_its_authors(stack, github, issue):
+    issue.transition()
+    retitled, rewritten, own, earlier = others = [stack.add_issue(issue.repository) for _ in range(4)]
+    github.edit_issue(earlier.name, body="Other words", by="eve")
+    starts = [each.post("/start", deliver="never") for each in others]
+    stack.next_second()
+    github.edit_issue(retitled.name, title="Other words", by="eve")
+    github.edit_issue(rewritten.name, body="Other words", by="eve")
+    github.edit_issue(own.name, body="Other words", by="maya")
+    assert [start.reaction for start in starts] == ["+1"] * 4
+
+    for each in others:
+        each.start_run(phases=["plan"], fresh="requested")
+
+    for each in (own, earlier):
+        assert "Other words" in each.transition(wait=10)["task"]
+    for each in (retitled, rewritten):
+        assert each.transition(wait=10)["reason"] == "cancelled"
+        github.wait_for_replies(each.name, containing="@maya Someone else edited this issue")
+
+
 def test_the_first_transition_waits_for_the_thread_to_be_read_and_later_ones_read_nothing(github, new_issue):
     stopped, quiet = new_issue(), new_issue()
     stopped.post("/pause", deliver="never")

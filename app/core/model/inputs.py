@@ -228,6 +228,8 @@ class TaskRead(_Input, kw_only=True, frozen=True, tag="task"):
     issue: IssueText
     discussion: tuple[Remark, ...] = ()
     lacks_earlier: bool = False
+    # Who last edited its body, and who its title, since the task's `asked_at`.
+    edited_by: tuple[str, ...] = ()
 
 
 class Merged(_Input, kw_only=True, frozen=True, tag="merged"):

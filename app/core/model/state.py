@@ -265,6 +265,8 @@ class Summary(Frozen, kw_only=True, frozen=True):
 
 class Task(Stored, kw_only=True):
     issue: IssueText | None = None
+    # When a person asked for the run, if the issue's text did not come with that.
+    asked_at: int | None = None
     note: Said | None = None
     discussion: list[Remark] = []
     lacks_earlier: bool = False

@@ -16,6 +16,7 @@ _SENTENCES = {
     "run_started": "Run {run} started",
     "run_done": "Run {run} is done",
     "start_requested": "{by} asked for a run",
+    "start_outdated": "The run was cancelled, because someone else edited the issue after it was asked for",
     "start_withdrawn": "{by} took the start label off",
     "orchestrator_called": "The pipeline asked for its first step",
     "step_started": "Step {step} started: {phase}",

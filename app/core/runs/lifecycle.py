@@ -46,7 +46,9 @@ def start(change: Change, declaration: Declaration) -> Run:
         started_at=change.context.now,
         started_by=asked.by if asked else None,
         label=asked.label if asked else None,
-        task=Task(issue=asked.issue, note=asked.note) if asked else Task(),
+        task=Task(issue=asked.issue, asked_at=None if asked.issue else asked.at, note=asked.note)
+        if asked
+        else Task(),
         began=max(Position(change.github_now, 0), state.newest),
     )
     _declare(change, declaration)

@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
+from app.core import messages
 from app.core.model.change import Change
 from app.core.model.ids import digest
 from app.core.model.inputs import Described, IssueText, TaskRead
-from app.core.model.state import IssueState, Run
+from app.core.model.state import IssueState, Run, Said
 from app.core.text.escape import cut
 from app.core.text.visible import at_a_glance
 
@@ -43,12 +44,24 @@ def is_edited(state: IssueState, run: Run) -> bool:
     return state.described != _digest(frozen)
 
 
+def _refuse(change: Change, run: Run, asked_by: str) -> None:
+    """The text that they saw is gone. Only asking again says which text they mean, so no `/resume` will do."""
+    if not run.cancel:
+        run.cancel = Said(position=run.began, by=asked_by)
+        change.record("start_outdated")
+        change.reply(f"outdated.{run.number}", messages.edited_since_the_start(asked_by))
+
+
 def take(change: Change, found: TaskRead) -> None:
     run = change.state.run
     if run is None or run.task.read or run.number != found.run:
         return
     task, room = run.task, MOST_DISCUSSION
-    task.read, task.issue = True, task.issue or found.issue
+    task.read = True
+    if run.started_by and set(found.edited_by) - {run.started_by}:
+        _refuse(change, run, run.started_by)
+        return
+    task.issue = task.issue or found.issue
     # The latest words are the likeliest to still hold.
     for remark in reversed(found.discussion):
         if room <= 0:

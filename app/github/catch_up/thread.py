@@ -135,9 +135,18 @@ class _ThreadReader:
                 await remarks.as_remarks(reader.github, reader.repository, theirs[-remarks.MOST :], edits)
             ),
             lacks_earlier=lacks_some or first_page > 1 or len(theirs) > remarks.MOST,
+            edited_by=await self._editors_since(new_run.task.asked_at, issue),
         )
         self._finder.store(
             [self._origin.parsed(f"task.{new_run.number}.{new_run.started_at}", found, needs_state=True)]
+        )
+
+    async def _editors_since(self, asked_at: int | None, issue: _Issue) -> tuple[str, ...]:
+        """Asked after the issue was read, so that the answer covers the text that we have."""
+        if asked_at is None or issue.updated_at.timestamp() <= asked_at:
+            return ()
+        return await remarks.editors_since(
+            self._reader.github, self._reader.repository, issue.number, asked_at
         )
 
     async def _absent(self, refusal: Refused) -> None:

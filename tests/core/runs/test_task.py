@@ -34,6 +34,28 @@ def test_the_task_is_the_text_that_was_labelled_even_if_the_first_read_finds_ano
     assert (world.state.run.task.issue.body, edits(world)) == ("Add an index", ["issue_edited"])
 
 
+@pytest.mark.parametrize(
+    ("editors", "taken"), [((), True), (("maya",), True), (("eve",), False), (("maya", "sam"), False)]
+)
+def test_a_start_that_brought_no_text_is_cancelled_if_someone_else_has_edited_the_issue_since(editors, taken):
+    world = World()
+    world.say("/start")
+    asked_at = world.state.start.at
+    world.wait(3600)
+    assert world.start("plan").state.run.task.asked_at == asked_at
+
+    world.deliver(TaskRead(run=1, issue=text("Drop the table", 5), edited_by=editors))
+
+    assert (world.state.run.task.issue is not None) == taken
+    assert world.next() == ("plan" if taken else "cancelled")
+    assert sum("@maya Someone else edited" in reply for reply in world.replies) == (not taken)
+    assert world.say("/start") == ("-1" if taken else "+1")
+
+
+def test_a_start_that_brought_its_text_needs_no_word_on_edits():
+    assert asked_for("Add an index").state.run.task.asked_at is None
+
+
 def test_only_the_first_read_for_this_run_is_taken():
     world = World()
     world.deliver(TaskRead(run=1, issue=text("Before any run")))
