@@ -18,5 +18,5 @@ def command(discard: bool) -> None:
         click.echo(f"Dropped {inputs}. Ask the authors to comment again.")
     else:
         click.echo(
-            f"Put {inputs} back, for a worker to apply. `steersman-server doctor` shows any that fails again."
+            f"Put {inputs} back, for the server to apply. `steersman-server doctor` shows any that fails again."
         )

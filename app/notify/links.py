@@ -47,9 +47,6 @@ class Links:
     def redeem(self, code: str, chat: int) -> ChatLink | None:
         return self._changed(self._chats.redeem(_hash(code), chat))
 
-    def is_linked(self, login: str) -> bool:
-        return self._chats.link_for(login.lower()) is not None
-
     def unlink(self, login: str, *, tell: bool = True) -> bool:
         """Whether there was a link. The login's code ends either way."""
         return self._changed(self._chats.unlink(login.lower(), tell=tell)) is not None

@@ -19,7 +19,7 @@ def ready() -> dict[str, str | bool]:
         raise Problem(
             503,
             "no-worker",
-            "No worker is running, so nothing is processed. Start `steersman-server worker`.",
+            "No server worker is running, so nothing is processed. Start `steersman-server worker`.",
         )
     catching_up = progress.unchecked or bool(store.reads.held_repositories())
     return {"status": "ready", "catching_up": catching_up, "on_hold": progress.hold is not None}

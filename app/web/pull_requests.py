@@ -37,7 +37,7 @@ def open_pull_request(call: Call[Publish]) -> BaseModel:
     try:
         answer = backend().ask_github(outcome)
     except (JobFailed, TimeoutError) as error:
-        why = str(error) or "no worker has finished with it yet"
+        why = str(error) or "the server has not finished with it yet"
         raise Problem(503, "github-unreachable", f"The pull request must wait: {why}. Try again.") from None
     if "code" in answer:
         raise Conflict(answer["code"], answer["detail"])

@@ -234,7 +234,7 @@ def test_the_page_follows_the_token_and_the_workers(new_stack, telegram):
         stack.start()
 
     stack.workers[0].stop()
-    page.says_nothing_arrives("no worker is running")
+    page.says_nothing_arrives("no server worker is running")
     stack.workers[0].start()
     page.says(REACHES)
     restart("4242:wrong")

@@ -252,8 +252,8 @@ def test_a_linked_chat_takes_no_other_code_until_it_unlinks(maya):
     maya.send("/unlink")
 
     maya.hears("Unlinked")
-    assert not stack.links.is_linked("maya")
-    assert not stack.links.is_linked("sam")
+    assert stack.stored.chats.link_for("maya") is None
+    assert stack.stored.chats.link_for("sam") is None
 
 
 def test_doctor_names_who_is_linked_and_its_test_notice_gets_to_them(maya):

@@ -42,8 +42,8 @@ def _server(progress: Progress) -> Iterator[Finding]:
     elif progress.is_new:
         yield warn(
             "transitions",
-            "They answer `syncing` until a worker has looked at GitHub's delivery log, since the store is new.",
-            "With a live worker this passes by itself.",
+            "They answer `syncing` until the server has looked at GitHub's delivery log, since the store is new.",
+            "With a live server worker this passes by itself.",
         )
     elif progress.failure:
         yield warn(
@@ -74,4 +74,4 @@ def _read(record: Record, reads: Reads) -> Finding | None:
     text = f"Runs in {name} answer `syncing`, because {_WHY_HELD[hold]}"
     if record.failure:
         return fail("transitions", f"{text}: {record.failure}.", _WHEN_FAILING)
-    return warn("transitions", f"{text}.", "With a live worker this passes by itself.")
+    return warn("transitions", f"{text}.", "With a live server worker this passes by itself.")

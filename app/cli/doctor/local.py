@@ -81,7 +81,7 @@ def _workers(server: ServerState) -> Finding:
         return ok("workers", f"{count} live.")
     return fail(
         "workers",
-        "None is live, so no directive is applied.",
+        "No server worker is live, so no directive is applied.",
         "Start `steersman-server up` or `steersman-server worker`.",
     )
 
@@ -94,7 +94,7 @@ def _backlog(store: Store) -> Finding:
     return fail(
         "backlog",
         f"Deliveries for {counted(issues, 'issue')} have been unread for up to {span(age)}; those answer `syncing`.",
-        "Start a worker, or read the running one's log.",
+        "Start `steersman-server worker`, or read the running one's log.",
     )
 
 
@@ -111,7 +111,7 @@ def _outbox(store: Store) -> Iterator[Finding]:
         )
     if causes:
         yield warn(
-            "outbox", " ".join(causes), "It is tried again by itself. The worker's log has GitHub's answers."
+            "outbox", " ".join(causes), "It is tried again by itself. The server's log has GitHub's answers."
         )
 
 
@@ -130,7 +130,7 @@ def _set_aside(store: Store) -> Finding:
     return fail(
         "set aside",
         f"{inputs} could not be applied, and `syncing` holds {_named(store.issues, list(troubled))}.",
-        "The worker's log has the cause. Then run `steersman-server replay`, or add --discard to drop them.",
+        "The server's log has the cause. Then run `steersman-server replay`, or add --discard to drop them.",
     )
 
 

@@ -11,7 +11,7 @@ from app.web.inbox.routing import routes, see_other
 from app.web.inbox.viewer import Viewer
 
 _CODE = "link-code"
-_NO_WORKER = "no worker is running"
+_NO_WORKER = "no server worker is running"
 _IN_THE_SECOND_PERSON = {
     BLOCKED: "you have blocked the bot. Unblock it in Telegram",
     OTHER_BOT: "the server's bot has changed. Open the new one, and press Start",

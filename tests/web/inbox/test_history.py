@@ -113,7 +113,7 @@ def test_a_telegram_form_leads_back_to_its_page_after_the_session_has_ended(
     assert page.url == stack.url + "/notices"
     press(page, button)
     shows(page, "/start " if button == "Get a code" else "Get a code")
-    assert not stack.links.is_linked(me)
+    assert stack.stored.chats.link_for(me) is None
 
 
 def test_signing_out_works_after_the_session_has_ended(open_inbox, stack):
