@@ -51,9 +51,8 @@ def _upgrade_run(run: Json, latest_step: int) -> None:
             phase["gate"] = _GATE | phase["gate"]
     for question in run.get("questions", ()):
         question["shape"] = _SHAPE | question["shape"]
-        # The step of a closed question is unknown, so its answer serves no new one.
-        if "state" not in question:
-            question["step"] = latest_step
+        # Its step was not stored. A parked one asks again when it goes on, and must get the answer that it waited for.
+        question["step"] = latest_step
     for stop in run.get("stops", ()):
         if stop["kind"] == "skipped":
             stop["by"] = stop["reason"].split()[0]

@@ -147,6 +147,16 @@ def test_unread_inputs_apply_and_the_runs_go_on(old):
     assert old.call("PUT", f"{old.path('escalated')}/run", phases=PHASES)["run"]["number"] == 1
 
 
+def test_a_step_that_asks_again_is_told_how_its_question_ended(old):
+    read_empty_threads(old)
+    old.clear("timed_out", "timed_out")
+
+    answered = old.call("POST", f"{old.path('long_answer')}/questions", question="Tell me everything.")
+    missed = old.call("POST", f"{old.path('timed_out')}/questions", question="Too late?")
+
+    assert (answered["value"], missed["state"]) == (LONG_ANSWER, "timed_out")
+
+
 def test_a_run_that_no_worker_had_taken_is_looked_at_without_a_change(url):
     redis = Redis.from_url(url)
     could_move = redis.zrange(keys.FEED, 0, -1)
