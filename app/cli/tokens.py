@@ -22,7 +22,7 @@ _REPOSITORY = re.compile(
 
 @click.group("tokens")
 def command() -> None:
-    """Create, list and revoke orchestrators' tokens."""
+    """Create, list and revoke runners' tokens."""
 
 
 @command.command("create")

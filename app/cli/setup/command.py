@@ -20,7 +20,7 @@ from app.settings.loading import APP_VARIABLES, KEY_PATH
 AN_APP = {*APP_VARIABLES, KEY_PATH}
 
 
-@click.command("setup")
+@click.command("setup", short_help="Create the GitHub App in your browser.")
 @click.option("--public-url", type=PUBLIC_URL, metavar="URL", help="Where GitHub can reach this server.")
 @click.option("--org", type=ORGANIZATION, metavar="NAME", help="The organisation that will own the App.")
 @click.option("--enterprise", type=ENTERPRISE, metavar="URL", help="Your Enterprise Server's address.")

@@ -70,7 +70,7 @@ def report_finished(wizard: Wizard, app: RegisteredApp) -> None:
     token = shown.get_secret_value() if shown else f"<STEERSMAN_API_TOKEN in {path}>"
     click.echo(
         f"\n1. Install it on your repositories: {app.install_url}"
-        "\n2. Keep the server running: `steersman-server up`, or `script/server` in a checkout"
+        "\n2. Keep the server running. `script/server` starts it now; otherwise run `steersman-server up`."
         f"\n3. In another terminal, in a checkout of your project, run: {own_command()} init"
         "\n\nOn another machine, or as another user, set these first:"
         f"\n\n    export STEERSMAN_URL={settings.public_url or settings.local_url}"

@@ -3,6 +3,7 @@
 import os
 import pty
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from signal import SIGHUP, SIGINT, SIGKILL, SIGTERM
@@ -249,19 +250,37 @@ def test_other_options_or_starting_over_end_the_old_tabs(shell):
     assert "Only me\n" in begin(shell, "--start-over")[1].text
 
 
+def script_server(folder):
+    """A copy, so that it reads no .env of this checkout and installs nothing."""
+    (scripts := folder / "script").mkdir()
+    (scripts / "bootstrap").symlink_to(shutil.which("true"))
+    return shutil.copy(CHECKOUT / "script/server", scripts)
+
+
+@pytest.mark.parametrize(
+    ("typed", "run"),
+    [
+        ("", ["setup --if-missing", "up --workers 1"]),
+        ("--workers 2", ["setup --if-missing", "up --workers 2"]),
+        ("--org acme --workers=3 --start-over", ["setup --org acme --start-over", "up --workers 3"]),
+        ("--org acme --help", ["setup --help", "", "up --help"]),
+    ],
+)
+def test_script_server_gives_each_option_to_the_command_that_has_it(tmp_path, typed, run):
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    (program := tmp_path / ".venv/bin/steersman-server").write_text('#!/bin/sh\necho "$*"')
+    program.chmod(0o755)
+
+    assert subprocess.check_output([script_server(tmp_path), *typed.split()], text=True).splitlines() == run
+
+
 def test_script_server_finishes_the_set_up_before_it_serves(shell, github):
     setup, browser = begin(shell)
     browser.choose().submit(login="maya")
     stop(setup, SIGINT)
 
-    # A copy, so that it reads no .env of this checkout and installs nothing.
-    scripts = shell.home / "script"
-    scripts.mkdir()
-    shutil.copy(CHECKOUT / "script/server", scripts)
-    (scripts / "bootstrap").symlink_to(shutil.which("true"))
     (shell.home / ".venv").symlink_to(sys.prefix)
-
-    server = shell.start(scripts / "server")
+    server = shell.start(script_server(shell.home))
     assert browser.open(link(server)).submit(logins="maya").url.endswith("/installations/new")
     eventually(shell.is_ready, lambda: server.output)
     assert_works(shell, github)
