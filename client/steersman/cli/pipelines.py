@@ -65,7 +65,7 @@ def work(arguments: list[str]) -> int:
         raise BadInput(
             f'{given.file}: the origin is not on GitHub, so say whose issues to take. Add repository = "acme/api".'
         )
-    checks.before_work(runner, pipeline)
+    checks.before_work(runner, pipeline, repository)
     release_those_of_the_dead(runner)
     worker = Worker(
         runner,

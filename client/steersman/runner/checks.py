@@ -2,7 +2,7 @@
 
 import contextlib
 
-from steersman.errors import SteersmanError, Unreachable
+from steersman.errors import Refused, SteersmanError, Unreachable
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
 from steersman.runner.workspace.checkout import Checkout, list_origin
@@ -11,14 +11,25 @@ from steersman.runner.workspace.git import Git, GitFailed
 _PROBE = "steersman/check"
 
 
-def before_work(runner: Runner, pipeline: Pipeline) -> None:
+def before_work(runner: Runner, pipeline: Pipeline, repository: str | None) -> None:
     # A refusal ends it here. An outage does not: the worker says so, and waits it out.
     with contextlib.suppress(Unreachable):
         runner.prompt_client.feed(pipeline=pipeline.name)
+        if repository:
+            _check_served(runner, repository)
     if runner.checkout:
         _check_origin(runner.checkout)
     for way in pipeline.ways.values():
         way.check()
+
+
+def _check_served(runner: Runner, repository: str) -> None:
+    """Otherwise it would wait in silence. It goes on, since the App can be installed while it does."""
+    try:
+        runner.prompt_client.state(f"{repository}#1")
+    except Refused as refusal:
+        if refusal.code in ("not-installed", "forbidden"):
+            runner.say(f"No work can come from {repository} yet. {refusal.detail}")
 
 
 def _check_origin(checkout: Checkout) -> None:

@@ -143,6 +143,17 @@ def test_a_cancelled_runs_workspace_is_removed_unless_it_holds_the_only_copy(pro
     assert len(project.workspaces) == (0 if pushed else 1)
 
 
+def test_work_says_that_the_app_is_not_installed_on_its_repository(project):
+    project.pipeline(build="")
+    assert "No work can come" not in project.start("work", "--once").ends(0).err
+    file = project.home / "steersman.toml"
+    file.write_text(file.read_text().replace(f"'{project.issue.repository}'", "'acme/forgotten'"))
+
+    said = project.start("work", "--once").ends(0).err
+
+    assert "No work can come from acme/forgotten yet. The App is not installed" in said
+
+
 def test_work_names_what_to_mend_before_it_takes_anything(project, stack):
     def says(code=1, **options):
         return project.start("work", "--once", **options).ends(code).err
