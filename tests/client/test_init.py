@@ -1,6 +1,5 @@
 """The file that `init` writes, and what it leaves for a person to do."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -26,7 +25,8 @@ SAVED = 'STEERSMAN_PRIVATE_KEY="a\\nb"\nSTEERSMAN_API_TOKEN=secret\nPORT=9123\n'
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("STEERSMAN_DATA_DIR", str(tmp_path))
+    for name in ("HOME", "STEERSMAN_DATA_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
     for name in ("STEERSMAN_URL", "STEERSMAN_TOKEN", "ANTHROPIC_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     subprocess.run("git init -q; git remote add origin git@github.com:acme/api.git", shell=True, check=True)
@@ -132,17 +132,16 @@ def test_init_asks_for_nothing_that_is_there_and_prints_a_command_that_works(che
     assert f"`{Path(sys.executable).with_name('steersman')} work`" in after
 
 
-@pytest.mark.parametrize("may_write", [True, False])
-def test_the_agent_is_to_be_installed_where_this_user_may_write(checkout, monkeypatch, capsys, may_write):
+def test_the_agent_is_installed_without_root_and_found_there(checkout, monkeypatch, capsys):
     (checkout / "git").symlink_to(shutil.which("git"))
-    (checkout / "npm").write_text("#!/bin/sh\necho /usr")
-    (checkout / "npm").chmod(0o755)
     monkeypatch.setenv("PATH", str(checkout))
-    access = os.access  # root may write anywhere
-    monkeypatch.setattr(os, "access", lambda path, mode: may_write if mode == os.W_OK else access(path, mode))
+    assert main(["init", "codex", "--file", "first.toml"]) == 0
+    assert "npm install --global --prefix ~/.local @" in capsys.readouterr().out
+    (checkout / ".local/bin").mkdir(parents=True)
+    (checkout / ".local/bin/codex-acp").touch(0o755)
 
-    assert main(["init", "codex"]) == 0
-    assert f"npm install --global {'' if may_write else '--prefix ~/.local '}@" in capsys.readouterr().out
+    assert main(["init"]) == 0
+    assert "npm install" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

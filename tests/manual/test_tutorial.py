@@ -79,7 +79,8 @@ class Computer(Shell):
         self._add_program("package", f"exec {agent}")
         self._add_program(
             "bin/npm",
-            f'test "$*" = "install --global {Claude.package}"\ncp ~/package ~/bin/{Claude.usual_words[0]}',
+            f'test "$*" = "install --global --prefix $HOME/.local {Claude.package}"\n'
+            f"mkdir -p ~/.local/bin\ncp ~/package ~/.local/bin/{Claude.usual_words[0]}",
         )
 
     def leave_running(self, commands, **options):

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -19,7 +18,7 @@ from steersman.acp.connection import AgentError, Connection, Gone, NotResumed, O
 from steersman.acp.conversation import Conversation, recall
 from steersman.acp.people import Stop
 from steersman.acp.pilot import Pilot
-from steersman.acp.profiles import STEERSMAN, Codex, Environment, Profile
+from steersman.acp.profiles import STEERSMAN, Codex, Environment, Profile, find
 from steersman.acp.requests import Requests
 from steersman.acp.way import Agent
 from steersman.agents import ASK_BEFORE, IN_AGENT_PHASE, park_after
@@ -190,14 +189,15 @@ async def _check(profile: Profile, log: Path, statuses: list[int | None]) -> Non
 
 def _command(profile: Profile, env: Environment, folder: Path) -> tuple[list[str], Environment]:
     program = profile.words[0]
-    if os.sep not in program and not shutil.which(program, path=env.get("PATH")):
+    if not (found := program if os.sep in program else find(program, env)):
         raise AgentError(
             f"cannot start, since {code_span(program)} is not on the PATH. {profile.install_advice()}"
         )
     try:
-        return profile.start(env, folder)
+        arguments, env = profile.start(env, folder)
     except ValueError as error:
         raise AgentError(f"cannot start, since {error}") from None
+    return [found, *arguments[1:]], env
 
 
 def _exit(status: int | None, log: Path) -> str:

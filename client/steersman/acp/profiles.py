@@ -3,8 +3,9 @@
 import json
 import os
 import shlex
-import subprocess
+import shutil
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +15,8 @@ from steersman.agents import install
 # -P, or a file in the workspace could take the place of one of our modules.
 STEERSMAN = (sys.executable, "-P", "-m", "steersman")
 Environment = dict[str, str]
+# npm's own folder is root's where Node came with the system.
+_PREFIX = "~/.local"
 
 
 @dataclass(frozen=True)
@@ -48,24 +51,13 @@ class Profile:
     def install_advice(self) -> str:
         if not self.package:
             return "Install it, or correct `agent` in the pipeline file"
-        if not _is_npm_read_only():
-            return f"Install it, with Node 22 or newer: `npm install --global {self.package}`"
-        return (
-            f"Install it, with Node 22 or newer: `npm install --global --prefix ~/.local {self.package}`, "
-            "and have ~/.local/bin on the PATH"
-        )
+        return f"Install it, with Node 22 or newer: `npm install --global --prefix {_PREFIX} {self.package}`"
 
 
-def _is_npm_read_only() -> bool:
-    """As it is where Node came with the system, for anyone but root."""
-    try:
-        prefix = subprocess.run(
-            ["npm", "prefix", "--global"], capture_output=True, text=True, timeout=10, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return False
-    folder = Path(prefix.stdout.strip())
-    return folder.is_dir() and not os.access(folder, os.W_OK)
+def find(program: str, env: Mapping[str, str]) -> str | None:
+    """On the PATH, or else where `install_advice` puts it, which many a PATH lacks."""
+    folders = (env.get("PATH", os.defpath), os.path.expanduser(f"{_PREFIX}/bin"))  # noqa: PTH111 (Path's may raise)
+    return shutil.which(program, path=os.pathsep.join(folders))
 
 
 def _hooks(agent: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from steersman.errors import BadInput, SteersmanError
 from steersman.runner.attempt import Attempt
 from steersman.runner.way import Ending, Failed, Way
 
-NO_EXTRA = "needs the client's `acp` extra. In a clone of Steersman, run `pip install './client[acp]'`"
+NO_EXTRA = "needs the client's `acp` extra. Install it again from a clone of Steersman, as `'./client[acp]'`"
 # No budget can stop an agent that reports no cost, or reports it only when it has finished.
 TIMEOUT = 3600
 # Several phases often share one agent, which takes seconds to start.

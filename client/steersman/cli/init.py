@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 from steersman.acp import profiles, way
@@ -44,7 +43,7 @@ def _installed_agent(parser: Parser) -> str:
     found = [
         name
         for name, kind in profiles.KNOWN.items()
-        if shutil.which(name) or shutil.which(kind.usual_words[0])
+        if profiles.find(name, os.environ) or profiles.find(kind.usual_words[0], os.environ)
     ]
     if len(found) != 1:
         why = "Several agents are installed" if found else "No agent is installed yet"
@@ -97,12 +96,13 @@ def _next_steps(agent: str, repository: str | None, project: Project, file: Path
         if project.test
         else f"No test command was found. Put yours in the phase `test` of {file}, and uncomment it.",
         way.lacks_extra() and f"An agent {way.NO_EXTRA}.",
-        not shutil.which(profile.words[0]) and f"`{profile.words[0]}` is missing. {profile.install_advice()}",
+        not profiles.find(profile.words[0], os.environ)
+        and f"`{profile.words[0]}` is missing. {profile.install_advice()}",
         not os.environ.get(profile.log_in.removeprefix("Set "))
         and f"{profile.log_in}, unless {agent} is logged in.",
         not (os.environ.get("STEERSMAN_TOKEN") or (own_server() and not os.environ.get("STEERSMAN_URL")))
-        and "Set STEERSMAN_URL and STEERSMAN_TOKEN to your server and a token of it.",
+        and "Set up the server on this machine, or name yours in STEERSMAN_URL and STEERSMAN_TOKEN.",
         f"Run `{own_command()} work{'' if str(file) == DEFAULT_FILE else f' --file {file}'}` here.",
-        "Give an issue the label `steersman`, or comment /start on it.",
+        "Comment /start on an issue, or give it the label `steersman`.",
     ]
     return [step for step in steps if step]
