@@ -67,11 +67,14 @@ def code_span(text: object) -> str:
 
 
 def seconds_in(typed: str) -> float | None:
-    """Of a length of time such as 30, 10m or forever. None if it is none."""
+    """Of a length of time such as 30, 10m, 1 hour 30 min or forever. None if it is none."""
     text = typed.strip().lower()
-    unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}.get(text[-1:])
+    part = r"(\d+(?:\.\d+)?|\.\d+)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
+    if re.fullmatch(f"(?:{part})+", text):
+        units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+        return sum(float(count) * units[unit[0]] for count, unit in re.findall(part, text))
     try:
-        seconds = float("inf" if text == "forever" else text[:-1] if unit else text) * (unit or 1)
+        seconds = float("inf" if text == "forever" else text)
     except ValueError:
         return None
     return seconds if seconds >= 0 else None
