@@ -28,6 +28,8 @@ CLIENT_VARIABLE = re.compile(
     r"STEERSMAN_(URL|TOKEN|ISSUE|PHASES?|STEP|GUIDANCE|REDO|ANSWERS|REPORT|RUN|TASK_FILE|APPROVED_COMMIT"
     r"|AGENT_PHASE|ASK_BEFORE|PARK_AFTER|PUSH_TOKEN)(_.*)?"
 )
+# No shell reads these files. As a secret, `$TOKEN` could be guessed, and `$HOME/data` would be a new folder.
+_PLACEHOLDER = re.compile(r"\$(?:[A-Z_][A-Z0-9_]*|\{.+\}|\(.+\))(?:/.*)?|<[^<>]+>|[“”‘’].*[“”‘’]")
 
 Model = TypeVar("Model", bound=Site)
 Place = tuple[str, Mapping[str, str]]
@@ -81,8 +83,7 @@ def _gather(environment: Mapping[str, str] | None) -> tuple[dict[str, str], list
             shown = name.encode("ascii", "backslashreplace").decode()  # or an invisible character stays so
             raise SettingsError(f"{shown} is not a setting. Did you mean {guess}?")
     for name in sorted(VARIABLES & variables.keys()):
-        # As a secret, any of these would be taken, and the first two can be guessed.
-        if re.fullmatch(r"\$\{\w+\}|<[^<>]+>|[“”‘’].*[“”‘’]", variables[name]):
+        if _PLACEHOLDER.fullmatch(variables[name]):
             raise SettingsError(f"{name} holds a placeholder, or is in curly quotes. Write the value itself.")
     return variables, [(str(saved_app), saved), *places]
 
