@@ -136,6 +136,20 @@ def test_ask_before_finds_its_command_anywhere(line):
     assert patterns.mentions(["git push", "curl*|*sh"], line)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("git push:*", "git push origin"),
+        ("git push.*", "git push"),
+        ("npm run deploy:*", "npm run deploy:prod"),
+        ('psql -c "DROP*', 'psql -c "DROP TABLE orders"'),
+        (r"find * -exec * \;", r"find . -exec rm {} \;"),
+    ],
+)
+def test_ask_before_asks_however_its_pattern_is_quoted_or_ended(pattern, line):
+    assert patterns.mentions([pattern], line)
+
+
 @pytest.mark.parametrize("line", ["git pushed", "legit push", "git status; push"])
 def test_ask_before_leaves_other_commands_alone(line):
     assert not patterns.mentions(["git push"], line)

@@ -82,6 +82,10 @@ def test_a_start_label_needs_no_exact_spacing(read):
         ("STEERSMAN_GITHUB_WRITES_PER_HOUR=5.000", "in two ways"),
         ("STEERSMAN_WEBHOOK_SECRET_OLD=<your secret>", "placeholder"),
         ("STEERSMAN_WEBHOOK_SECRET_OLD=${SECRET}", "placeholder"),
+        ("STEERSMAN_WEBHOOK_SECRET_OLD=$SECRET", "placeholder"),
+        ("STEERSMAN_WEBHOOK_SECRET_OLD=${SECRET:-hush}", "placeholder"),
+        ("STEERSMAN_WEBHOOK_SECRET_OLD=$(cat hush)", "placeholder"),
+        ("STEERSMAN_SETTINGS_FILE=$HOME/rules.toml", "placeholder"),
         ("STEERSMAN_WEBHOOK_SECRET_OLD=“hush”", "curly quotes"),
     ],
 )
@@ -111,6 +115,13 @@ def test_a_timeout_is_read_in_words_too(read, typed):
     [
         (f'ask_before = ["Bash(git push:*)"]\n{AGENT}', "would never match"),
         (f'ask_before = ["git push*, rm *"]\n{AGENT}', "would never match"),
+        *(
+            (f'ask_before = ["{pattern}"]\n{AGENT}', "would never match")
+            for pattern in ("git push, rm", "^git push", "`git push`", "git push|rm")
+        ),
+        (f'workspace = true\nsetup = ["npm ci", "npm run build"]\n{AGENT}', "'npm ci' as a program's name"),
+        (AGENT.replace('"claude"', '["qwen --acp"]'), "as a program's name"),
+        (AGENT.replace('"claude"', '["gemini", "-m", "x"]'), r'Write \["gemini", "--acp", "-m", "x"\]'),
         (f'budget = "10"\n{AGENT}', "with no quotes"),
         (f'{AGENT}timeout = "1h30"', "cannot be '1h30'"),
         (f'{AGENT}timeout = "500ms"', "cannot be '500ms'"),

@@ -1,5 +1,6 @@
 """A phase that is an agent."""
 
+import json
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -10,11 +11,14 @@ from steersman.acp.profiles import Profile
 from steersman.agents import patterns
 from steersman.errors import BadInput, SteersmanError
 from steersman.runner.attempt import Attempt
+from steersman.runner.command import check_program
 from steersman.runner.way import Ending, Failed, Way
 
 NO_EXTRA = "needs the client's `acp` extra. Install it again from a clone of Steersman, as `'./client[acp]'`"
 # No budget can stop an agent that reports no cost, or reports it only when it has finished.
 TIMEOUT = 3600
+# Claude Code's `Bash(git push:*)`, several commands in one, a regular expression, or Markdown's backticks.
+_OTHER_SYNTAX = re.compile(r"^\s*\w+\(.*\)\s*$|[\w*]\s*,\s|^\s*[\^`(]|\w\|\w")
 # Several phases often share one agent, which takes seconds to start.
 _usable: set[Profile] = set()
 
@@ -70,6 +74,13 @@ def _profile(phase: str, agent: str | list[Any]) -> Profile:
         if (name := agent.strip().casefold()) in profiles.KNOWN:
             return profiles.named(name)
     elif agent and agent[0] and all(isinstance(word, str) and "\x00" not in word for word in agent):
+        check_program(agent, f"`agent` in phase `{phase}`")
+        # Started so, it would wait for a person at its terminal.
+        if agent[0] in profiles.KNOWN and not any("acp" in word for word in agent):
+            usual = json.dumps([*profiles.KNOWN[agent[0]].usual_words, *agent[1:]], ensure_ascii=False)
+            raise BadInput(
+                f"`agent` in phase `{phase}` would not speak the Agent Client Protocol. Write {usual}"
+            )
         return profiles.started_by(agent)
     raise BadInput(
         f"`agent` in phase `{phase}` cannot be {agent!r:.60}. Write one of {', '.join(profiles.KNOWN)}, "
@@ -81,9 +92,7 @@ def _patterns(top: dict[str, Any], key: str) -> tuple[str, ...]:
     if not all(isinstance(each, str) and each.strip() for each in top.get(key, ())):
         raise BadInput(f'`{key}` is a list of patterns that are not empty, as in ["git status*"]')
     # In `ask_before`, a pattern that never matches would let the command run unasked.
-    if odd := next(
-        (each for each in top.get(key, ()) if re.search(r"^\s*\w+\(.*\)\s*$|\*\s*,\s", each)), None
-    ):
+    if odd := next(filter(_OTHER_SYNTAX.search, top.get(key, ())), None):
         raise BadInput(
             f"{odd!r:.60} in `{key}` would never match. "
             'Write each command as it is typed, in quotes of its own: ["git push*", "rm *"]'

@@ -72,7 +72,12 @@ def _matches(pattern: list[str], words: list[str]) -> bool:
 
 def mentions(patterns: Iterable[str], line: str) -> bool:
     """Whether a pattern matches anywhere in the line, also behind `sudo`, a path, `sh -c` or a substitution."""
-    bare = re.sub(r"""\\\n|['"\\]""", "", line)
+    bare = _unquoted(line)
     parts = [f" {' '.join(part.split())} " for part in {bare, *re.split(r"[;&|()<>`\n]", bare)}]
-    wanted = [f"*[ /]{' '.join(pattern.split())} *" for pattern in patterns]
-    return any(fnmatchcase(part, pattern) for pattern in wanted for part in parts)
+    # People end a prefix as Claude Code or a regular expression does. Reading that as a star only asks more often.
+    globs = [re.sub(r"(?<=\w)[:.]\*$", "*", " ".join(_unquoted(pattern).split())) for pattern in patterns]
+    return any(fnmatchcase(part, f"*[ /]{glob} *") for glob in globs for part in parts)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""\\\n|['"\\]""", "", text)

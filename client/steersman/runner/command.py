@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from steersman.errors import Parked
+from steersman.errors import BadInput, Parked
 from steersman.runner.attempt import Attempt
 from steersman.runner.failure import describe
 from steersman.runner.way import Ending, Failed, Finished, Unfinished, Way
@@ -114,3 +114,12 @@ def _must_end(attempt: Attempt, answer: Checkpoint) -> bool:
         return True
     attempt.tell(f"is told to stop ({answer.reason}); waiting for its command to end")
     return False
+
+
+def check_program(words: list[str], where: str) -> None:
+    """A list of whole commands, as CI files have, would fail only when its turn came."""
+    if re.match(r"[^/\s]+\s", words[0]):
+        raise BadInput(
+            f"{where} has {words[0]!r:.60} as a program's name. A list holds the words of one command, "
+            "each in quotes of its own"
+        )

@@ -9,7 +9,7 @@ from typing import Any
 from steersman import toml_hints
 from steersman.acp import way as agent
 from steersman.errors import BadInput
-from steersman.runner.command import SHELL, Command, OnFailure
+from steersman.runner.command import SHELL, Command, OnFailure, check_program
 from steersman.runner.phase import Setup, Surroundings
 from steersman.runner.pull_request import PullRequest
 from steersman.runner.way import Way
@@ -264,6 +264,7 @@ def _words(table: dict[str, Any], owner: str) -> list[str]:
         command = [*SHELL, command] if command.strip() else []
     if not command or not all(isinstance(word, str) and "\x00" not in word for word in command):
         raise BadInput(f"{owner} needs a command, as in command = {_PHASE['command'][1]}")
+    check_program(command, owner)
     return list(command)
 
 
