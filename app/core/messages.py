@@ -356,6 +356,13 @@ def written_before(command: str) -> str:
     return f"That was written before the open request was posted. Read it, then comment `{MENTION}{command}`."
 
 
+def quotes_another(quoted: Sequence[str], verb: str, id_: str) -> str:
+    return (
+        f"That quotes {spans(quoted)}, but it is `{id_}` that waits now. "
+        f"Read it, then give its id: `{MENTION}/{verb} {id_}`."
+    )
+
+
 def not_yours(id_: str, logins: Iterable[str]) -> str:
     return f"`{id_}` is for {people(logins)}."
 

@@ -40,6 +40,12 @@ _KEEP_PUNCTUATION = frozenset({"approve", "cancel", "reject"})
 # Guidance that lists these means the routes, and has missed nothing worth refusing it for.
 _ALSO_ROUTES = frozenset({"status", "help"})
 NEED_TEXT = frozenset({"steer", "answer", "reject"})
+# The ids that each of these settles, as our comments spell them.
+_QUOTED_ID = {
+    verb: re.compile(rf"(?<![\w/-]){letter}-[2-9][2-9a-z]{{3,5}}(?![\w-])")
+    for verb, letter in (("approve", "a"), ("reject", "a"), ("answer", "q"))
+}
+_MOST_QUOTED_IDS = 20
 
 
 class _Found(NamedTuple):
@@ -58,10 +64,20 @@ def read_comment(body: str, verbs: frozenset[str]) -> tuple[Reading, ...]:
     if page.unread is not None and _holds_a_verb(page.text[page.unread : end], verbs, bool(readings)):
         readings.append(Reading(verb="", miss="too_long"))
     own = [line.shown for line in lines if not line.quoted]
+    if any(each.verb in _QUOTED_ID for each in readings):
+        readings = [_with_quoted_ids(each, body, own) for each in readings]
     readings += misses.mentions([shown for shown in own if "@" in shown], verbs)
     if not readings and len(own) == 1 and (alone := misses.bare_words(own[0], verbs)):
         readings.append(alone)
     return tuple(readings)
+
+
+def _with_quoted_ids(reading: Reading, body: str, own: list[str]) -> Reading:
+    pattern = _QUOTED_ID.get(reading.verb)
+    if not pattern or not (found := set(pattern.findall(body))):
+        return reading
+    quoted = found.difference(pattern.findall("\n".join(own)))
+    return replace(reading, quotes=tuple(sorted(quoted)[:_MOST_QUOTED_IDS]))
 
 
 def _holds_a_verb(text: str, verbs: frozenset[str], has_directive: bool) -> bool:

@@ -8,7 +8,7 @@ from app.core.directives.registry import directive, told
 from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive
 from app.core.model.state import Answer, Question, Said
-from app.core.requests.ordering import could_have_seen, may_yet_be_seen
+from app.core.requests.ordering import could_have_seen, may_yet_be_seen, quotes_another
 from app.core.requests.questions import OpenQuestion, pending_questions
 
 
@@ -45,6 +45,8 @@ def _meant(change: Change, given: Directive, named: str | None) -> Question | Ve
     ]
     if len(open_when_written) > 1:
         return confused(messages.which_question([question.command for question in open_when_written]))
+    if open_when_written and quotes_another(open_when_written[0], given):
+        return refused(messages.quotes_another(given.reading.quotes, "answer", open_when_written[0].id))
     if open_when_written:
         return open_when_written[0]
     if pending:

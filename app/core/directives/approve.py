@@ -15,7 +15,7 @@ from app.core.model.inputs import Directive, Position
 from app.core.model.state import ActionApproval, Approval, Decided, Mark, Redo, Run, Said
 from app.core.requests.actions import OpenAction, action_named, open_actions
 from app.core.requests.approvals import APPROVAL_KINDS
-from app.core.requests.ordering import could_have_seen, may_yet_be_seen
+from app.core.requests.ordering import could_have_seen, may_yet_be_seen, quotes_another
 from app.core.requests.queue import unsettled
 
 # Two people may say yes to one action at once. The second yes must not fall to the next action.
@@ -53,6 +53,8 @@ def _decidable(change: Change, given: Directive) -> Approval | Verdict | None:
         return None
     if run is None or approval is None or not could_have_seen(change, approval, given, reading.request):
         return _not_open(change, reading.request)
+    if quotes_another(approval, given):
+        return refused(messages.quotes_another(reading.quotes, reading.verb, approval.id))
     if reading.phases and (named := reading.phases[0]) != approval.phase:
         meant = replace(reading, request=approval.id, phases=())
         command = f"/{reading.verb} {messages.arguments(meant)}"
@@ -97,6 +99,8 @@ def _action_meant(change: Change, given: Directive) -> OpenAction | Verdict | No
         return None
     if not could_have_seen(change, record, given, by_id):
         return refused(messages.written_before(f"/{reading.verb} {action.id}"))
+    if quotes_another(record, given):
+        return refused(messages.quotes_another(reading.quotes, reading.verb, action.id))
     if given.position.at > change.context.on_github(record.deadline):
         return refused(messages.action_settled(replace(record, expired=True)))
     return refused(why) if (why := action.refusal(given, change.context)) else action

@@ -99,6 +99,8 @@ class Reading(Frozen, kw_only=True, frozen=True):
     # What stood above it in its comment.
     prose: str = ""
     quotation: str = ""
+    # The requests that its comment names only in what it quotes, as a reply by mail does.
+    quotes: tuple[str, ...] = ()
     mention: str | None = None
     miss: Miss | None = None
 

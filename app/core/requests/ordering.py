@@ -27,3 +27,9 @@ def may_yet_be_seen(change: Change, request: Request, given: Directive) -> bool:
         and request.position is None
         and _written_after_opening(change, request, given)
     )
+
+
+def quotes_another(request: Request, given: Directive) -> bool:
+    """A reply to an earlier request, as by mail hours later, must not settle the one that is open now."""
+    reading = given.reading
+    return bool(reading.quotes) and not reading.request and request.id not in reading.quotes
