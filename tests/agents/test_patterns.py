@@ -96,8 +96,26 @@ def test_a_star_admits_no_option_that_writes_a_file_or_runs_a_program(pattern, r
 
 
 @pytest.mark.parametrize(
+    "rest",
+    [
+        "/dev/null ~/.ssh/id_rsa",
+        "a '/etc/passwd'",
+        "a ../b",
+        "a src/../../b",
+        "a ..",
+        "a .?/b",
+        "--no-index a link/b",
+    ],
+)
+def test_git_diff_shows_nothing_from_outside_the_repository(rest):
+    assert not patterns.allows(["git diff*"], f"git diff {rest}")
+
+
+@pytest.mark.parametrize(
     ("pattern", "line"),
     [
+        ("git diff*", "git diff origin/main...HEAD main..HEAD ..main HEAD~2 -- . ./src .github/"),
+        ("/usr/bin/git diff*", "/usr/bin/git diff HEAD"),
         ("git diff*", "git diff --stat --color -U5 --no-ext-diff HEAD~ -- src/*.py '*.md'"),
         ("git log*", "git log --oneline -p --output-indicator-new=+"),
         (

@@ -1,4 +1,7 @@
-"""Options that name a file to write or a program to run. A pattern's star never stands for one."""
+"""Options that name a file to write or a program to run. A pattern's star never stands for one.
+
+Nor for what makes `git diff`, which nearly every pipeline allows, print files from outside the repository.
+"""
 
 import re
 
@@ -24,6 +27,8 @@ _BY_PROGRAM = {
     "sed": r"--i|-[a-zA-Z]*i",
     "tree": r"-[a-zA-Z]*o",
 }
+# Given a path that leads out, git goes into `--no-index` by itself. A pattern such as `.*` may stand for `..`.
+_OUTSIDE = r"--no-ind|[/~]|(?:\S*/)?\.(?:\.|\.?[*?\[][^/\s]*)(?:[/ ]|$)"
 _QUOTED = r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\""""
 
 
@@ -31,6 +36,8 @@ def acting(words: list[str]) -> list[str]:
     """Those of a command's words, as they were typed, that are such an option or could become one."""
     bare = [re.sub(r"""['"\\]""", "", word) for word in words]
     known = [_BY_PROGRAM[name] for name in {word.rpartition("/")[2] for word in bare} & _BY_PROGRAM.keys()]
+    if _BY_PROGRAM["git"] in known and "diff" in bare:
+        known.append(rf"(?!\S*/git diff$)(?:{_OUTSIDE})")
     option = re.compile("|".join([f"(?i:{_IN_ANY_PROGRAM})", *known]))
     return [
         word
