@@ -8,8 +8,9 @@ from acp import schema
 
 from steersman.acp import forms, words
 from steersman.acp.people import Stop
-from steersman.acp.permissions import Action, Permissions
+from steersman.acp.permissions import Permissions
 from steersman.acp.pilot import Pilot
+from steersman.acp.transcript import ToolCall
 from steersman.calls import unique
 from steersman.errors import BadInput, Refused
 
@@ -68,7 +69,7 @@ class Requests:
         else:
             call = transcript.call(asked)
             routine = self._permissions.is_routine(call)
-            objection = None if routine else await self._objection(self._permissions.action(call))
+            objection = None if routine else await self._objection(call)
             if objection is None:
                 transcript.allow(call)
                 allowed = schema.AllowedOutcome(outcome="selected", option_id=once.option_id)
@@ -76,8 +77,9 @@ class Requests:
         await self._pilot.interrupt(objection or "")
         return None
 
-    async def _objection(self, action: Action) -> str | None:
+    async def _objection(self, call: ToolCall) -> str | None:
         """Ask a person, unless that was done before the agent was parked."""
+        action = self._permissions.action(call)
         if action.summary is None:
             return words.TOO_LONG
         approvals = self._conversation.approvals
@@ -93,7 +95,7 @@ class Requests:
                     return words.not_asked(refusal.detail)
                 approvals[action.digest] = [id_, action.summary]
                 self._conversation.save()
-                self._pilot.transcript.line(f"Waits for /approve {id_}")
+                self._pilot.transcript.hold(call, f"Waits for /approve {id_}")
             decided = await self._people.decision(approvals[action.digest][0])
             if decided.state == "approved":
                 await self._people.clearance()

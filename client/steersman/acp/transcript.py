@@ -57,6 +57,8 @@ class Transcript:
         self._calls: dict[str, ToolCall] = {}
         self._shown: set[str] = set()
         self._allowed: set[str] = set()
+        # Those that were put to a person, and are not allowed so far.
+        self._held: set[str] = set()
         self._latest = ""
         self._message: list[str] = []
         self._length = 0
@@ -66,7 +68,7 @@ class Transcript:
 
     def begin_turn(self) -> None:
         self.failed = False
-        for each in (self._calls, self._shown, self._allowed):
+        for each in (self._calls, self._shown, self._allowed, self._held):
             each.clear()
         self._begin_message()
 
@@ -107,19 +109,29 @@ class Transcript:
         # Some agents announce a call before they know its input.
         if id_ not in self._shown and (ended or call.input.keys() - {"cwd"} or call.content):
             self._shown.add(id_)
-            self.line(f"> {plain(call.title):.500}", tool=_name(call))
+            self.line(f"> {plain(call.title):.500}", tool="" if id_ in self._held else _name(call))
         if ended:
             output = _text_of(update.content) if call.kind == "execute" or call.status == "failed" else ""
+            # Claude says that the user rejected it, even when it is only parked until they decide.
+            output = "It has not run." if id_ in self._held and call.status == "failed" else output
             self.line(output[-_LONGEST_OUTPUT:].rstrip(), tool="")
             del self._calls[id_]
             self._shown.discard(id_)
             self._allowed.discard(id_)
+            self._held.discard(id_)
 
     def call(self, update: Any) -> ToolCall:
         """All that is known of the call that an update or a request is about."""
         return self._calls.get(update.tool_call_id, ToolCall(update.tool_call_id)).updated(update)
 
+    def hold(self, call: ToolCall, why: str) -> None:
+        self._held.add(call.id)
+        self.line(why, tool="")
+
     def allow(self, call: ToolCall) -> None:
+        if call.id in self._held:
+            self._held.remove(call.id)
+            self._show("", tool=_name(call))
         if call.kind in _WRITES and call.id in self._calls:
             self._allowed.add(call.id)
 
