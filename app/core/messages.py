@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from app.core.model.change import MENTION
 from app.core.model.inputs import Author, Reading
-from app.core.model.state import ActionApproval, Decided, Question, RepositoryMark, Step
+from app.core.model.state import ActionApproval, Decided, Question, RepositoryMark, Run, Step
 from app.core.text.escape import block, inline
 
 SURFACES = {"github": "GitHub", "web": "the web inbox", "telegram": "Telegram"}
@@ -47,6 +47,7 @@ EDIT_NOT_TAKEN = (
     "The issue was edited after this run was asked for, and the agent has the earlier text. "
     f"To pass on the change, comment `{MENTION}/steer + <text>`."
 )
+CHECK_THE_WORKER = "Check that `steersman work` is running for this repository, and has a free job."
 
 _AWAITED = {
     "gate": "approval",
@@ -235,9 +236,11 @@ def redo_beats_skip(wanted: Sequence[str], skipped: Sequence[str]) -> str:
     return f"{spans(wanted)} cannot be skipped: a redo of it is pending.{others}"
 
 
-def guidance_unreceived(phase: str | None) -> str:
-    redo = f"`{MENTION}/redo {phase or '<phase>'}`"
-    return f"No step of this run is left to receive that guidance. To have it acted on, comment {redo}."
+def guidance_unreceived(run: Run) -> str:
+    phase = run.declaration.makes_changes or run.phase
+    is_final = run.is_merged and phase not in run.redoable
+    command = "/start" if is_final else f"/redo {phase or '<phase>'}"
+    return f"No step of this run is left to receive that guidance. To have it acted on, comment `{MENTION}{command}`."
 
 
 def stop_after_the_end(cancelled: bool) -> str:
@@ -477,10 +480,7 @@ def no_worker_came(login: str, *, lost_during: str | None = None) -> str:
         if lost_during
         else "No worker has taken this run for a minute."
     )
-    return (
-        f"@{login} {what} It goes on as soon as one does. "
-        "Check that `steersman work` is running for this repository, and has a free job."
-    )
+    return f"@{login} {what} It goes on as soon as one does. {CHECK_THE_WORKER}"
 
 
 def keeps_going_back(phase: str, target: str, limit: int) -> str:

@@ -107,7 +107,7 @@ def _form(card: Card, form: Form, context: Context) -> list[str]:
 
 
 def _actions(card: Card) -> str:
-    sentences = ["This holds nothing up." if card.blocks == "nothing" else "The run waits."]
+    sentences = ["This holds nothing up." if card.blocks == "nothing" else f"This holds up {card.unblocks}."]
     if card.body.votes_needed > 1:
         sentences.append(f"It takes {card.body.votes_needed} different people.")
     if "github" in card.surfaces:

@@ -27,6 +27,7 @@ from app.core.model.policy import Surface
 from app.core.model.state import IssueState
 from app.core.present.replies import for_a_form
 from app.core.present.status_comment import summary
+from app.core.requests.obstacles import standing
 from app.core.steps.activity import running_tool
 from app.core.text.escape import inline
 
@@ -41,7 +42,9 @@ def status(change: Change, _: Directive) -> Verdict:
     hold = f"\n\n{messages.ON_HOLD}" if change.context.hold else ""
     # Not in the status comment, where it would soon be out of date.
     tool = running_tool(change.state, change.context)
-    doing = f"\n\nThe step is running {inline(tool)}." if tool else ""
+    # An agent announces a tool before it learns of a pause.
+    or_held = ", or is held before it" if standing(change.state, change.context) == "paused" else ""
+    doing = f"\n\nThe step is running {inline(tool)}{or_held}." if tool else ""
     return accepted(summary(change.state, change.context) + doing + hold)
 
 

@@ -57,7 +57,7 @@ def _if_no_step_is_left(change: Change) -> str | None:
     run = change.state.run
     if run is None or run.cancel or has_step_ahead(change.state, run):
         return None
-    return messages.guidance_unreceived(run.declaration.makes_changes or run.phase)
+    return messages.guidance_unreceived(run)
 
 
 def add_note(change: Change, given: Directive) -> None:

@@ -52,6 +52,10 @@ def summary(state: IssueState, context: Context, *, live: bool = True) -> str:
             headline = f"Waiting for {messages.awaited(obstacle.reason)}."
         elif word == "done" and run.is_merged:
             headline = context.with_mentions(f"Done, and merged. `{MENTION}/start` asks for another run.")
+        elif word == "done" and run.pull_request and run.published == run.pull_request.number:
+            headline = context.with_mentions(
+                f"Done. The work is in #{run.published}, to review and merge. `{MENTION}/redo <phase>` reopens the run."
+            )
         parts = [f"**Run {run.number}:** {headline}", _phases(state, run, context)]
         parts += [" · ".join(facts)] if (facts := _facts(run, word)) else []
         if is_edited(state, run) and is_unfinished(state):

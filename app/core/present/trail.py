@@ -49,7 +49,7 @@ _SENTENCES = {
     "action_abandoned": "The step no longer waits for {request}",
     "action_expired": "Nobody decided on {request} within a day",
     "request_tampered": "Someone changed the comment of a request, so it was posted anew",
-    "escalation": "The agent stopped for a person",
+    "escalation": "The run stopped for a person",
     "settled": "{by} settled {request}",
     "flag": "The agent flagged something",
     "dismissed": "{by} reviewed {request}",

@@ -44,10 +44,11 @@ class Escalation(_OpenStop):
     blocks = "agent"
 
     def actions(self) -> tuple[Action, ...]:
-        return (Action("resume", f"/resume {self.id} <decision>", "lets the run go on", "Your decision"),)
+        effect = "lets the run go on" + ("" if self.asks_something else ", and the decision may be left out")
+        return (Action("resume", f"/resume {self.id} <decision>", effect, "Your decision"),)
 
     def body(self, context: Context) -> Body:
-        return Body(headline="The agent stopped for a person.", text=self.record.reason)
+        return Body(headline="The run stopped for a person.", text=self.record.reason)
 
     def clear(self, change: Change, said: Said) -> None:
         self.record.open, self.record.decided = False, said.position

@@ -28,9 +28,7 @@ class NoWorker(OpenRequest):
         return "The run can go on, but no worker has taken it. Start one, or check that one is free."
 
     def body(self, context: Context) -> Body:
-        return Body(
-            headline="No worker has taken the run.", explanation="Start one, as with `steersman work`."
-        )
+        return Body(headline=f"The run can go on, but no worker has taken it. {messages.CHECK_THE_WORKER}")
 
     def in_force(self, context: Context) -> bool:
         """It goes when a worker comes, and keeps none away."""

@@ -8,6 +8,7 @@ from app.core.model.ids import derived_id, stop_id
 from app.core.model.state import IssueState, Lease, Mark, RepositoryMark, Said, Step
 from app.core.requests.card import Action, Body, Kind
 from app.core.requests.request import OpenRequest
+from app.core.text.escape import inline
 
 OPTIONAL_NOTE = "Note for the agent (optional)"
 
@@ -95,6 +96,9 @@ class SilentRunner(OpenRequest):
     def what(self) -> str:
         return messages.runner_silent(self.lease.runner, self.step.phase)
 
+    def body(self, context: Context) -> Body:
+        return Body(headline=messages.runner_silent(inline(self.lease.runner), f"`{self.step.phase}`"))
+
     def in_force(self, context: Context) -> bool:
         """Any runner that asks may take the step over."""
         return False
@@ -115,6 +119,13 @@ class QuietStep(OpenRequest):
     def what(self) -> str:
         return (
             f"{self.step.phase} has shown no activity since {messages.clock(self._since)}, and may be stuck."
+        )
+
+    def body(self, context: Context) -> Body:
+        since = messages.clock(self._since)
+        return Body(
+            headline=f"`{self.step.phase}` has shown no activity since {since}. "
+            "If its log shows that it hangs, abort the run and resume it."
         )
 
     def unblocks(self) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from app.core import messages
 from app.core.model.change import Change, Conflict, Invalid
+from app.core.model.effects import ShowStatus
 from app.core.model.pipeline import Evidence, Report
 from app.core.model.state import Feedback, Lease, Note, Redo, Run, Said, Step, folded_in
 from app.core.requests import approvals
@@ -109,8 +110,7 @@ def _take_report(change: Change, run: Run, report: Report) -> None:
         _choose_next(change, run, wanted, report)
     unreceived = [entry for entry in change.state.standing_guidance if not entry.received]
     if step and unreceived and not run.cancel and not has_step_ahead(change.state, run):
-        phase = run.declaration.makes_changes or step.phase
-        change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(phase))
+        change.reply(f"unreceived.{step.number}", messages.guidance_unreceived(run))
 
 
 def _finish(change: Change, step: Step, report: Report) -> None:
@@ -204,6 +204,9 @@ def _hand_out(change: Change, phase: str, rewinds: bool) -> Step:
 def _attend(change: Change, step: Step, report: Report) -> None:
     if step.lapsed_lease:
         change.record("step_taken_over", step=step.number)
+    elif not step.attended and not change.events:
+        # A parked step goes on with no event, and the status would say that it is only ready.
+        change.effects.append(ShowStatus())
     step.move("offered")
     step.lease = None
     if report.runner:

@@ -3,8 +3,10 @@ import re
 import pytest
 
 from app.core import link_pull_request
+from app.core.model.effects import ShowStatus
 from app.core.model.inputs import IssueKey
 from app.core.present.status_comment import summary
+from app.core.runs.publishing import published
 from app.core.text.escape import printable
 from tests.support.world import World, gated
 
@@ -99,3 +101,34 @@ def test_a_phase_that_sends_the_run_back_is_not_shown_as_finished():
         world.next(**report)
     assert "▶ **`test`** (goes back to `build`)" in status(world)
     assert "test has still not passed, after going back to build once." in status(world)
+
+
+def test_a_finished_run_points_to_the_pull_request_that_it_opened():
+    world = World().start("build")
+    world.next()
+    world.apply(lambda change: (link_pull_request(change, IssueKey(7, 57)), published(change, "a" * 40)))
+    world.next()
+    assert status(world).startswith("**Run 1:** Done. The work is in #57, to review and merge.")
+
+
+def test_the_status_is_edited_when_a_parked_step_goes_on():
+    world = World().start("plan")
+    world.next()
+    world.confirm()
+    assert world.again() == "action"
+    world.say("/approve")
+    assert "Ready for the next step." in status(world)
+
+    for edits in (1, 0):
+        world.effects.clear()
+        assert (world.again(), len(world.effects_of(ShowStatus))) == ("plan", edits)
+    assert "Working on `plan`" in status(world)
+
+
+def test_a_stuck_run_says_what_happened_and_what_to_do():
+    world = World().start("plan")
+    world.wait(60)
+    assert "**No worker:** The run can go on, but no worker has taken it. Check that" in status(world)
+    world.next(runner="@vm-1")
+    world.wait(31)
+    assert "**Silent runner:** The runner `@vm-1` went silent during `plan`. Check its" in status(world)

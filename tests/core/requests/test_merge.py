@@ -170,3 +170,12 @@ def test_the_gate_of_a_run_that_ends_on_merge_says_why_it_was_withdrawn():
     world.next()
     world.deliver(*merge_and_closing(world))
     assert [event.detail["why"] for event in world.events if event.kind == "approval_voided"] == ["merged"]
+
+
+def test_guidance_after_the_merge_is_pointed_to_a_command_that_works():
+    world = linked("build", ends_on_merge=True)
+    world.deliver(*merge_and_closing(world))
+    world.wait(5)
+    world.say("/steer also the totals")
+    assert world.replies[-1].endswith("To have it acted on, comment `/start`.")
+    assert world.say("/start") == "+1"

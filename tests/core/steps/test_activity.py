@@ -131,3 +131,11 @@ def test_with_no_open_step_there_is_nothing_to_log():
     for world in (World(), World().start("plan")):
         with pytest.raises(Conflict, match="no step is open"):
             step_to_log(world.state, None)
+
+
+def test_status_does_not_claim_that_a_tool_runs_during_a_pause():
+    world = working()
+    post(world, tool="git")
+    world.say("/pause")
+    world.say("/status")
+    assert world.replies[-1].endswith("The step is running `git`, or is held before it.")
