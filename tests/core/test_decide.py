@@ -249,3 +249,14 @@ def test_a_wake_that_a_hold_delays_is_looked_at_again_and_dropped_if_the_run_is_
     assert world.outcome.due == world.now + 5
     world.say("/pause")
     assert world.outcome.due is None
+
+
+def test_an_issue_does_not_expire_while_something_on_it_is_unread(world):
+    world.say("/cancel")
+    world.context.unprocessed = True
+    world.wait(91 * 86_400)
+    assert not world.outcome.expired
+
+
+def test_a_gate_ahead_keeps_a_working_run_in_the_queues_index():
+    assert [running("plan", last).outcome.in_queue for last in (gated("build"), "build")] == [True, False]

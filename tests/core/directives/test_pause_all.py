@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from app.core import receive
+from app.core import messages, receive
 from app.core.comments.scope import may_be_for_all
 from app.core.model.effects import CheckPermission, ShowStatus, WakeWorkflow
 from app.core.model.inputs import IssueKey, Transferred
@@ -425,3 +425,35 @@ def test_a_resume_all_that_arrives_after_its_issue_has_moved_lifts_nothing_here(
 def test_of_what_waits_for_github_only_a_pause_all_holds_the_repository(body, holds):
     world = World(private=False)
     assert (world.say(body), world.outcome.holds_repository) == (None, holds)
+
+
+def test_an_aborted_run_stays_aborted_under_it():
+    _, here, other, _ = running()
+    other.say("/abort")
+    here.say("/pause all")
+    other.wait(0)
+    assert (other.state.flow, other.next()) == ("abort", "operator-abort")
+
+
+def test_only_unfinished_runs_and_the_issue_where_it_was_given_have_it_in_their_trail():
+    _, here, working, cancelled = running()
+    here.say("/cancel"), cancelled.say("/cancel")
+    for body in ("/pause all", "/resume all"):
+        here.say(body, "sam")
+        working.wait(0), cancelled.wait(0)
+    trails = [
+        [
+            (event.kind, event.by, event.surface)
+            for event in issue.events
+            if event.kind.startswith("repository_")
+        ]
+        for issue in (here, working, cancelled)
+    ]
+    told = [("repository_paused", "sam", "github"), ("repository_resumed", "sam", "github")]
+    assert trails == [told, told, []]
+
+
+def test_a_resume_says_so_if_nothing_was_paused():
+    _, here, *_ = running()
+    here.say("/resume all")
+    assert here.replies[-1] == messages.not_paused("acme/api")

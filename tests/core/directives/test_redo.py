@@ -157,3 +157,21 @@ def test_losing_a_race_with_a_cancel_holds_nothing_back_until_the_orchestrator_h
 def test_a_list_with_one_phase_that_resembles_none_is_not_mended_into_a_shorter_one():
     world = at("plan")
     assert (world.say("/skip review, zzz"), "/skip review" in world.replies[-1]) == ("confused", False)
+
+
+def test_of_two_redos_the_earlier_phase_runs_first_and_each_gets_its_rocket_when_it_does():
+    world, given = at("review"), []
+    for phase in ("build", "plan"):
+        world.say(f"/redo {phase}")
+        given.append(world.last)
+    assert world.again() == "plan"
+    assert [world.reactions(each) for each in given] == [["+1"], ["+1", "rocket"]]
+    assert (world.next(), world.reactions(given[0]), world.state.redo_count) == ("build", ["+1", "rocket"], 1)
+
+
+def test_a_skip_that_a_redo_beats_names_the_phases_that_are_skipped_all_the_same():
+    world = at("plan")
+    world.say("/redo build")
+    world.say("/skip build, review")
+    assert world.state.run.skipped == ["review"]
+    assert "`review` will be skipped" in world.replies[-1]

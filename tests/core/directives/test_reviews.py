@@ -168,3 +168,20 @@ def test_each_review_gets_its_own_comments_and_a_long_one_stays_whole():
     world.apply(lambda change: core.remarks_known(change, first.source.id, [remark]))
     assert [(redo.by, redo.remarks) for redo in world.state.redos] == [("sam", (remark,))]
     assert [given.author.login for given in world.state.undecided] == ["noor"]
+
+
+def test_a_strangers_review_leaves_no_trace():
+    world = at_the_gate()
+    before = world.state
+    world.deliver(review(world, by="eve"), review(world, "", by="eve", approves=True))
+    assert (world.state, world.replies) == (before, [])
+
+
+def test_a_review_with_only_comments_on_the_diff_stays_with_its_phase():
+    world = at_the_gate()
+    world.deliver(review(world, ""))
+    list_comments(world, Remark(by="sam", text="Use an index", diff=DiffLine(path="db.py", lines="line 3")))
+    world.again(), world.next()
+    world.say("/redo implement")
+    assert world.again() == "implement"
+    assert "Use an index" in world.decision.guidance

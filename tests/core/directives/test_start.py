@@ -1,8 +1,10 @@
 import pytest
 
+from app.core.model.effects import CheckPermission
 from app.core.model.inputs import Author, Closed, IssueKey, IssueText, Labelled
 from app.core.present import api_models
 from app.core.present.status_comment import summary
+from app.core.receive import permission_known
 from tests.support.world import World, replace
 
 
@@ -116,3 +118,24 @@ def test_the_task_is_never_the_text_of_a_linked_pull_request(number, is_the_task
 def test_another_surface_may_ask_for_a_run():
     world = World()
     assert (world.act("/start").accepted, label_offered(world)) == (True, "steersman")
+
+
+@pytest.mark.parametrize(
+    ("login", "can_write", "label"), [("maya", True, "steersman"), ("maya", False, None), ("sam", True, None)]
+)
+def test_in_public_a_label_counts_once_github_says_that_its_giver_can_write(login, can_write, label):
+    world = World(private=False)
+    world.deliver(
+        Labelled(label="steersman", author=Author(login="maya", id=1), at=int(world.now), private=False)
+    )
+    assert label_offered(world) is None
+    (check,) = world.effects_of(CheckPermission)
+    world.apply(lambda change: permission_known(change, replace(check, login=login), can_write))
+    assert label_offered(world) == label
+
+
+def test_it_stands_for_the_label_that_started_the_last_run():
+    world = World(start_labels={"steersman", "docs"})
+    world.deliver(Labelled(label="docs", author=Author(login="maya", id=1), at=int(world.now), private=True))
+    world.start("plan").say("/cancel\n/start")
+    assert label_offered(world) == "docs"

@@ -1,6 +1,7 @@
 import pytest
 
 from app.core.directives.steer import MOST_ADDITIONS, MOST_CHARACTERS
+from tests.support.scenes import at
 from tests.support.world import World
 
 
@@ -161,3 +162,11 @@ def test_a_deletion_leaves_guidance_from_another_surface(world):
     world.act("/steer be brief")
     world.delete(world.write("/steer deleted"))
     assert world.shown.guidance == "be brief"
+
+
+def test_deleting_a_comment_withdraws_no_other_comments_redo():
+    world = at("build")
+    world.say("/redo plan")
+    world.say("/steer keep the API")
+    world.delete(world.last)
+    assert world.again() == "plan"

@@ -388,3 +388,31 @@ def test_a_cut_text_fits_says_so_and_is_not_cut_again(text, limit):
 )
 def test_stars_and_underscores_inside_a_word_are_shown(text):
     assert prose.to_html(f"**Do** {text}") == f'<div class="prose"><p><strong>Do</strong> {text}</p></div>'
+
+
+def test_a_numbered_list_keeps_its_numbers_and_a_task_its_state_on_every_surface():
+    text = "7. [x] seven\n8. [ ] eight"
+    assert prose.to_github(text, ROOM).text == "> 7. ☑ seven\n> 8. ☐ eight"
+    assert prose.telegram_html(text) == "7. ☑ seven\n8. ☐ eight"
+    assert '<ol start="7">' in prose.to_html(text)
+
+
+def test_struck_words_never_look_as_if_they_stood():
+    assert "<strong>" not in prose.to_html("~~do **not** push~~")
+    assert prose.telegram_html("# ~~old~~ new") == "<s>old</s><b> new</b>"
+    assert prose.telegram_html("~~`rm`~~") == "<code>~~rm~~</code>"
+    assert prose.telegram_html("~~old~~ **new**", most_tags=1) == "<s>old</s> new"
+    assert prose.telegram_html("~~old~~ new", most_tags=0) == "<pre>~~old~~ new</pre>"
+
+
+def test_code_keeps_its_language_and_a_bar_in_a_table():
+    assert "```py\n" in prose.to_github("```py\nx\n```", ROOM).text
+    assert "| `a\\|b` |" in prose.to_github("|h|\n|-|\n|`a\\|b`|", ROOM).text
+
+
+def test_on_telegram_changes_show_whole_or_not_at_all_and_a_title_cannot_be_tapped():
+    assert "new" in prose.changes_to_telegram("old", "new", 100)
+    assert (
+        prose.changes_to_telegram("old", "new\n" * 100, 100) == prose.changes_to_telegram("a", "a", 100) == ""
+    )
+    assert [prose.telegram_words(each) for each in ("a < b", "/abort")] == ["a &lt; b", "<code>/abort</code>"]

@@ -132,3 +132,10 @@ def test_a_stuck_run_says_what_happened_and_what_to_do():
     world.next(runner="@vm-1")
     world.wait(31)
     assert "**Silent runner:** The runner `@vm-1` went silent during `plan`. Check its" in status(world)
+
+
+def test_a_start_after_a_finished_run_is_shown_as_the_next_run():
+    world = World().start("plan")
+    world.next(), world.next()
+    world.say("/start", "sam")
+    assert summary(world.state, world.context).startswith("**Run 2:** Asked for by `sam`.")

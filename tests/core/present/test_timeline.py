@@ -39,3 +39,23 @@ def test_a_stop_older_than_the_kept_events_still_shows_on_the_timeline():
     world.events.clear()
     assert stretches(lived(world)) == [("paused", 0, None)]
     assert stretches(lived(world, "/status")) == [("paused", 101, None)]
+
+
+def test_on_the_timeline_a_repositorys_pause_ends_with_its_resume():
+    world = World().start("plan")
+    for body in ("/pause all", "/resume all", "/status", "/steer go on"):
+        world.wait(1)
+        world.say(body)
+        world.context.marks = world.outcome.marks
+    assert stretches(lived(world)) == [("paused", 1, 2)]
+
+
+def test_the_timeline_has_only_the_current_run_and_ends_with_it():
+    world = World().start("plan")
+    world.next(), world.next()
+    world.wait(10)
+    world.start("plan", fresh=True).next()
+    world.wait(5)
+    world.next()
+    line = lived(world, "/status")
+    assert (stretches(line), line.start - EPOCH, line.end - EPOCH) == ([("step", 10, 15)], 10, 15)

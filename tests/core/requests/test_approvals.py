@@ -278,3 +278,18 @@ def test_nothing_is_asked_until_an_orchestrator_has_called():
 def test_a_budget_is_used_up_at_its_very_amount_but_holds_no_run_that_has_nothing_left():
     more, last = running("plan", "build", budget=1), running("plan", budget=1)
     assert (more.next(cost=1), last.next(cost=1)) == ("budget", "done")
+
+
+def test_an_approved_phase_that_runs_again_needs_approval_again_even_for_the_same_evidence():
+    world = parked({"digest": "abc"})
+    world.say("/approve")
+    world.again()
+    world.say("/redo plan")
+    assert (world.again(), world.next(evidence={"digest": "abc"})) == ("plan", "gate")
+
+
+@pytest.mark.parametrize(("digest", "goes_on_to"), [("abc", "build"), ("def", "gate")])
+def test_an_approval_outlasts_new_words_only_if_the_digest_is_the_same(digest, goes_on_to):
+    world = parked({"digest": "abc", "summary": "First"})
+    world.say("/approve")
+    assert world.again(finished=1, evidence={"digest": digest, "summary": "Second"}) == goes_on_to

@@ -1,7 +1,9 @@
 import pytest
 
+from app.core.model.effects import ShowStatus
 from app.core.model.inputs import Author, Labelled
 from app.core.present import standing
+from tests.support.scenes import running
 from tests.support.world import World, gated
 
 
@@ -108,3 +110,14 @@ def test_time_in_which_deliveries_were_unread_is_not_held_against_the_workers():
         "no_worker",
         [],
     )
+
+
+def test_the_status_is_brought_up_to_date_when_a_worker_takes_over_a_step():
+    world = running()
+    world.say("/pause")
+    world.checkpoint(), world.again()
+    world.say("/resume")
+    world.wait(60)
+    assert seen(world) == ("no_worker", ["no_worker"])
+    world.again()
+    assert ShowStatus() in world.outcome.effects

@@ -148,3 +148,11 @@ def test_a_gate_ahead_waits_on_nobody_and_is_listed_while_a_step_of_its_phase_is
     world = running(gated("plan"), approve_each_step=True)
     (card,) = queue.gates_ahead(world.state, world.context)
     assert not card.waits_on("maya")
+
+
+def test_a_pause_shows_its_own_note_and_no_other():
+    world = running()
+    world.say("/pause: first"), world.say("/resume: second"), world.say("/pause: third")
+    assert [note.text for note in world.queue[0].body.notes] == ["third"]
+    world.say("/resume"), world.say("/pause")
+    assert not world.queue[0].body.notes

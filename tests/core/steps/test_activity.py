@@ -139,3 +139,11 @@ def test_status_does_not_claim_that_a_tool_runs_during_a_pause():
     world.say("/pause")
     world.say("/status")
     assert world.replies[-1].endswith("The step is running `git`, or is held before it.")
+
+
+def test_going_quiet_and_the_end_of_it_are_recorded_once_each():
+    world = working()
+    post(world)
+    world.wait(QUIET_AFTER), world.wait(1)
+    post(world), post(world)
+    assert [event.kind for event in world.events if "quiet" in event.kind] == ["step_quiet", "quiet_ended"]

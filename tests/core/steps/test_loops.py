@@ -133,3 +133,13 @@ def test_feedback_goes_to_the_step_that_replaces_a_stopped_one_but_not_to_anothe
 
 def test_a_rejection_may_go_back_to_the_gates_own_phase():
     assert World().start(gated("plan", on_reject="plan")).next() == "plan"
+
+
+def test_feedback_is_not_given_to_a_phase_that_a_redo_puts_first():
+    world = World().start("plan", "implement", "test")
+    world.next(), world.next(), world.next()
+    world.say("/pause")
+    world.next(next="implement", feedback="AssertionError")
+    world.say("/redo plan\n/resume")
+    assert world.again() == "plan"
+    assert "AssertionError" not in world.decision.guidance

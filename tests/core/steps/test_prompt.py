@@ -180,3 +180,20 @@ def test_a_run_that_ends_still_gives_its_last_approval_a_rocket():
         ["+1", "rocket"],
         [],
     )
+
+
+def test_a_checkpoint_repeats_neither_feedback_nor_the_notes_of_an_earlier_step():
+    world = running("build", "test")
+    world.say("/redo build mind the cache")
+    world.again(), world.next()
+    world.next(next="build", feedback="AssertionError")
+    assert all(words in world.decision.guidance for words in ("mind the cache", "AssertionError"))
+    assert world.checkpoint() == ""
+
+
+def test_a_note_comes_with_its_own_action_only(world):
+    for summary in ("Drop the index", "Drop the table"):
+        id_ = world.confirm(summary)
+        world.say(f"/reject {id_} not {summary.split()[-1]}")
+        told = world.checkpoint()
+    assert ("Drop the table" in told, "Drop the index" in told) == (True, False)

@@ -158,3 +158,10 @@ def test_a_redo_between_two_that_a_step_has_taken_is_covered():
     world.again()
     world.deliver(late)
     assert (world.reaction(late), world.next()) == ("-1", "build")
+
+
+def test_evidence_that_comes_after_the_end_changes_nothing():
+    world = running("plan")
+    assert world.next(evidence={"summary": "First"}) == "done"
+    world.again(finished=1, evidence={"summary": "Second"})
+    assert world.state.run.finished["plan"].summary == "First"
