@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
+from typing import Any
 from urllib.parse import urlsplit
 
 from app.cli.doctor.finding import Finding, fail, ok, span, warn
@@ -14,12 +15,16 @@ from app.settings import Settings
 _WHERE = "in the App's settings on GitHub"
 
 
-async def hook_url(settings: Settings, github: GitHub) -> AsyncIterator[Finding]:
+async def _hook(github: GitHub) -> tuple[str, dict[str, Any]]:
     try:
         config = (await github.read("/app/hook/config")).data
     except Refused:
         config = {}
-    url = config.get("url") or ""
+    return config.get("url") or "", config
+
+
+async def hook_url(settings: Settings, github: GitHub) -> AsyncIterator[Finding]:
+    url, config = await _hook(github)
     expected = f"{settings.public_url or 'https://YOUR-HOST'}/webhook"
     parts = urlsplit(url)
     # A relay's address, or one with a password in it, is a secret, and this output gets pasted around.
@@ -30,7 +35,10 @@ async def hook_url(settings: Settings, github: GitHub) -> AsyncIterator[Finding]
     if not url:
         yield fail("hook URL", "The App has no webhook, so no comment reaches us.", remedy)
     elif url.startswith(NOWHERE):
-        yield warn("hook URL", "The App has no public URL, so comments act only at each catch-up.", remedy)
+        late = f"The App has no public URL, so a comment can take {span(settings.catch_up_seconds)} to act."
+        if not settings.public_url:
+            remedy = f"To have it act at once, get a public address and set STEERSMAN_PUBLIC_URL. {remedy}"
+        yield warn("hook URL", late, remedy)
     elif settings.public_url and url != expected:
         yield warn(
             "hook URL", f"GitHub delivers to {shown}, which is not under STEERSMAN_PUBLIC_URL.", remedy
@@ -62,6 +70,8 @@ async def deliveries(github: GitHub, github_now: float) -> AsyncIterator[Finding
     )
     if 200 <= last["status_code"] < 300:
         yield ok("last delivery", f"{what}, answered {last['status_code']}.")
+    elif (await _hook(github))[0].startswith(NOWHERE):
+        yield ok("last delivery", f"{what}. With no public URL, the server fetches it from GitHub's log.")
     else:
         yield warn(
             "last delivery",

@@ -90,6 +90,20 @@ def test_on_a_terminal_it_asks_and_an_organisation_is_not_offered_as_a_person(sh
     assert saved(shell).authorized_users == {"maya", "@acme/backend"}
 
 
+def test_doctor_finds_no_fault_in_deliveries_that_were_meant_to_fail(shell, github):
+    github.add_user("maya")
+    github.add_repo("maya/shop", installed=False)
+    setup, browser = begin(shell)
+    browser.choose().submit(login="maya").submit().submit(repo="maya/shop")
+    assert setup.wait(30) == 0
+    github.comment(github.add_issue("maya/shop"), "/help", by="maya")
+
+    said = shell.run("steersman-server", "doctor").output
+
+    assert "a comment can take 10 seconds to act" in said and "set STEERSMAN_PUBLIC_URL" in said
+    assert "ok    last delivery" in said
+
+
 def test_an_app_that_went_to_another_owner_is_saved_and_named(shell, github):
     setup, browser = begin(shell, "--org", "acme")
     assert "GitHub gave the App to maya, not to acme" in browser.choose().submit(login="maya").text
