@@ -4,6 +4,7 @@ from app.core import messages
 from app.core.answers.notes import read_response
 from app.core.answers.types import WrongAnswer, check_value, example_answer
 from app.core.directives.hints import what_waits
+from app.core.directives.pause import unnoticed_stop
 from app.core.directives.registry import directive, told
 from app.core.model.change import Change, Verdict, accepted, confused, overtaken, refused
 from app.core.model.inputs import Directive
@@ -95,4 +96,4 @@ def _take_answer(change: Change, given: Directive, question: Question) -> Verdic
     )
     change.record("question_answered", given.author.login, given.surface, id=question.id, hash=question.hash)
     change.quote(f"{messages.answer_in_words(value)}\n{note}".rstrip(), given.source)
-    return accepted()
+    return accepted(afterwards=unnoticed_stop)

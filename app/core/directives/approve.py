@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from app.core import messages
 from app.core.directives.hints import what_waits
-from app.core.directives.pause import owe_receipt
+from app.core.directives.pause import owe_receipt, unnoticed_stop
 from app.core.directives.redo import queue_redo
 from app.core.directives.registry import directive, spoken, told
 from app.core.directives.steer import add_note
@@ -113,7 +113,7 @@ def _decide_action(change: Change, given: Directive) -> Verdict | None:
     said = Said(**told(given), text=given.reading.note)
     action.decide(change, said, given.surface, approved=given.reading.verb == "approve")
     add_note(change, given)
-    return accepted()
+    return accepted(afterwards=unnoticed_stop)
 
 
 def _record_decision(change: Change, kind: str, given: Directive, approval: Approval) -> None:
@@ -161,7 +161,7 @@ def approve(change: Change, given: Directive) -> Verdict | None:
         return accepted(messages.more_votes_needed(approval.id, missing))
     _close(change, approval, votes)
     request.grant()
-    return accepted()
+    return accepted(afterwards=unnoticed_stop)
 
 
 @directive(
@@ -189,7 +189,7 @@ def reject(change: Change, given: Directive) -> Verdict | None:
         if newest > given.position:
             pause.position = Position(newest.at, newest.id + 1)
         add_note(change, given)
-    return accepted()
+    return accepted(afterwards=unnoticed_stop)
 
 
 @directive("/dismiss <id>", example="/dismiss f-4d7q", summary="Mark a flag or a skipped phase as reviewed.")

@@ -132,6 +132,15 @@ def _what_remains(change: Change) -> str | None:
     return " ".join(filter(None, remarks)) or None
 
 
+def unnoticed_stop(change: Change) -> str | None:
+    """For someone who has decided, and would leave thinking that the run goes on. No directive here stopped it."""
+    found = own_obstacle(change.state, change.context)
+    if found and found.reason == "issue-closed":
+        return _still_waiting(found)
+    pause = change.state.repository_pause
+    return messages.repository_still_paused(pause) if pause else None
+
+
 def _still_waiting(found: Obstacle) -> str | None:
     request = found.request
     if request and request.posting and request.takes("resume"):

@@ -6,11 +6,11 @@ import pytest
 from app.core import messages, receive
 from app.core.comments.scope import may_be_for_all
 from app.core.model.effects import CheckPermission, ShowStatus, WakeWorkflow
-from app.core.model.inputs import IssueKey, Transferred
+from app.core.model.inputs import Closed, IssueKey, Transferred
 from app.core.model.state import NO_MARKS
 from app.core.present.status_comment import summary
 from app.core.present.trail import entries
-from tests.support.world import PEOPLE, World, replace
+from tests.support.world import PEOPLE, World, gated, replace
 
 
 class Repository:
@@ -457,3 +457,32 @@ def test_a_resume_says_so_if_nothing_was_paused():
     _, here, *_ = running()
     here.say("/resume all")
     assert here.replies[-1] == messages.not_paused("acme/api")
+
+
+@pytest.mark.parametrize(
+    ("stop", "remark"),
+    [
+        (lambda w: w.deliver(Closed(at=int(w.now))), "its issue to be reopened. To go on, post `/resume`."),
+        (lambda w: w.say("/pause all", "sam"), "still holds. To lift it, post `/resume all`."),
+    ],
+)
+@pytest.mark.parametrize(
+    ("ask", "decision"),
+    [
+        (World.next, "/approve"),
+        (World.next, "/reject too big"),
+        (World.confirm, "/approve"),
+        (lambda w: w.ask("Which?"), "/answer this"),
+    ],
+)
+def test_whoever_decides_is_told_if_a_closing_or_the_repositorys_pause_still_holds_the_run(
+    stop, remark, ask, decision
+):
+    world = Repository(1).issues[0].start(gated("plan"), "build")
+    world.next()
+    ask(world)
+    stop(world)
+    world.effects.clear()
+
+    assert world.say(decision) == "+1"
+    assert world.replies[0].endswith(remark)
