@@ -132,6 +132,17 @@ def test_init_asks_for_nothing_that_is_there_and_prints_a_command_that_works(che
     assert f"`{Path(sys.executable).with_name('steersman')} work`" in after
 
 
+def test_init_says_when_it_is_in_a_subfolder(checkout, monkeypatch, capsys):
+    add({"tests/notes.md": ""})
+    main(["init", "codex"])
+    assert "will run in" not in capsys.readouterr().out
+    monkeypatch.chdir("tests")
+
+    main(["init", "codex"])
+
+    assert "Its phases will run in tests/." in capsys.readouterr().out
+
+
 def test_the_agent_is_installed_without_root_and_found_there(checkout, monkeypatch, capsys):
     (checkout / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(checkout))

@@ -96,7 +96,7 @@ def _act(stage: Stage, thread: IssueThread, typed: str) -> str | None:
     stage.github.comment(ISSUE, typed, by=YOU)
     if any(reading.verb and not reading.miss for reading in read_comment(typed, VERBS)):
         return None
-    return "That holds no directive, so it is an ordinary comment. `/help` lists the directives."
+    return "That holds no directive. `/help` lists them."
 
 
 def _press(stage: Stage, thread: IssueThread, button: str, words: str) -> str | None:

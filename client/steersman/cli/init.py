@@ -22,7 +22,7 @@ def init(arguments: list[str]) -> int:
     given = parser.read(arguments)
     if (agent := (given.agent or _installed_agent(parser)).strip().casefold()) not in profiles.KNOWN:
         parser.error(f"The agent is one of {', '.join(profiles.KNOWN)}, not {given.agent!r:.40}")
-    checkout.find()
+    folder = checkout.find().prefix
     repository, project = checkout.repository_of(checkout.origin_url()), recognise()
     try:
         with given.file.open("x", encoding="utf-8") as file:
@@ -33,6 +33,10 @@ def init(arguments: list[str]) -> int:
         raise BadInput(f"Cannot write {given.file}: {error.strerror}.") from None
     phases = f"plan, your approval, implement, {'test, ' if project.test else ''}pull request"
     print(f"Wrote {given.file}, for {agent}: {phases}.")
+    if folder:
+        print(
+            f"Its phases will run in {folder}. For the whole project, remove it and run this in the top folder."
+        )
     print("\nNext:")
     for number, step in enumerate(_next_steps(agent, repository, project, given.file), 1):
         print(f"  {number}. {step}")

@@ -5,7 +5,7 @@ import contextlib
 from steersman.errors import Refused, SteersmanError, Unreachable
 from steersman.runner.pipeline import Pipeline
 from steersman.runner.runner import Runner
-from steersman.runner.workspace.checkout import Checkout, list_origin
+from steersman.runner.workspace.checkout import Checkout, EmptyOrigin, list_origin
 from steersman.runner.workspace.git import Git, GitFailed
 
 _PROBE = "steersman/check"
@@ -42,6 +42,8 @@ def _check_origin(checkout: Checkout) -> None:
             )
         # Deleting what is not there needs no commit, and a dry run sends nothing. Both need leave to write.
         git.transfer("push", "--quiet", "--dry-run", "origin", f":refs/heads/{_PROBE}")
+    except EmptyOrigin as error:
+        raise SteersmanError(error.words) from None
     except GitFailed as error:
         raise SteersmanError(
             f"Cannot {'push to' if error.command == 'push' else 'read'} the origin. Git says: {error.words}\n"

@@ -165,6 +165,9 @@ def test_work_names_what_to_mend_before_it_takes_anything(project, stack):
     assert "is not in" in project.start("run", stack.add_issue()).ends(2).err
     project.git("config", "remote.origin.pushurl", "/nowhere", cwd=project.checkout)
     assert "Cannot push to the origin" in says()
+    project.git("init", "-q", "--bare", "empty.git", cwd=project.home)
+    project.git("config", "remote.origin.url", project.home / "empty.git", cwd=project.checkout)
+    assert says().strip().endswith("Push a first commit to it.")
     project.git("config", "remote.origin.url", "git@github.com:someone/fork.git", cwd=project.checkout)
     assert "would be pushed to someone/fork" in says(2)
     project.git("remote", "remove", "origin", cwd=project.checkout)

@@ -106,12 +106,16 @@ def _commits(git: Git, refs: list[str]) -> list[str]:
     return git("cat-file", "--batch-check=%(objectname)", input="\n".join(refs)).split("\n")
 
 
+class EmptyOrigin(GitFailed):
+    pass
+
+
 def list_origin(git: Git, branch: str) -> Origin:
     listed = git.transfer("ls-remote", "--symref", "origin", "HEAD", f"refs/heads/{branch}")
     commits = {name: commit for commit, name in re.findall(r"^(\w+)\t(.+)$", listed, re.MULTILINE)}
     default = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listed, re.MULTILINE)
     if not default or "HEAD" not in commits:
-        raise GitFailed("ls-remote", "The origin has no default branch. Push a first commit to it.")
+        raise EmptyOrigin("ls-remote", "The origin has no default branch. Push a first commit to it.")
     return Origin(default[1], commits["HEAD"], commits.get(f"refs/heads/{branch}"))
 
 
