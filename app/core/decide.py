@@ -77,7 +77,7 @@ def decide(stored: bytes, context: Context, rule: Callable[[Change], T]) -> Outc
     if settled := posted - posted_requests(state).keys():
         show_outcomes(change, decode(stored), settled)
     expires = _expiry(state, context)
-    expired = expires is not None and expires <= context.now and not is_syncing(state, context)
+    expired = expires is not None and expires <= context.now
     return Outcome(
         state=state,
         stored=encode(state),

@@ -345,3 +345,10 @@ def test_a_resume_says_that_a_gate_still_waits():
 def test_a_displayed_closing_that_has_been_lifted_leaves_nothing_to_resume(world):
     assert not world.act("/resume", displayed=(CLOSING,)).accepted
     assert not World().act("/resume", displayed=(CLOSING,)).accepted
+
+
+def test_of_two_cancels_the_earlier_one_ended_the_run_whichever_is_delivered_first(world):
+    first, second = world.write("/cancel", "sam"), world.write("/cancel", "noor")
+    world.deliver(second)
+    world.deliver(first)
+    assert world.state.run.cancel.by == "sam"

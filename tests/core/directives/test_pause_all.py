@@ -486,3 +486,12 @@ def test_whoever_decides_is_told_if_a_closing_or_the_repositorys_pause_still_hol
 
     assert world.say(decision) == "+1"
     assert world.replies[0].endswith(remark)
+
+
+def test_it_earns_no_rocket_for_an_own_pause_that_was_lifted_unseen():
+    _, here, other, _ = running()
+    other.say("/pause")
+    pause = other.last
+    other.say("/resume")
+    here.say("/pause all")
+    assert (other.next(), other.reactions(pause)) == ("paused", ["+1"])

@@ -416,3 +416,15 @@ def test_on_telegram_changes_show_whole_or_not_at_all_and_a_title_cannot_be_tapp
         prose.changes_to_telegram("old", "new\n" * 100, 100) == prose.changes_to_telegram("a", "a", 100) == ""
     )
     assert [prose.telegram_words(each) for each in ("a < b", "/abort")] == ["a &lt; b", "<code>/abort</code>"]
+
+
+def test_html_is_shown_as_it_was_written_and_code_outlasts_telegrams_limit_on_tags():
+    assert (
+        prose.to_html("a ![x](y) <b>")
+        == '<div class="prose"><p>a <code>![x](y)</code> <code>&lt;b&gt;</code></p></div>'
+    )
+    assert prose.telegram_html("```\nrm -rf x\n```", most_tags=0) == "<pre>rm -rf x</pre>"
+
+
+def test_the_inbox_marks_what_changed():
+    assert prose.changes_to_html("a", "b") == '<div class="diff"><del>a</del><ins>b</ins></div>'

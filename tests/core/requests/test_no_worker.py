@@ -121,3 +121,9 @@ def test_the_status_is_brought_up_to_date_when_a_worker_takes_over_a_step():
     assert seen(world) == ("no_worker", ["no_worker"])
     world.again()
     assert ShowStatus() in world.outcome.effects
+
+
+def test_a_run_that_nobody_asked_for_tells_nobody_that_it_has_no_worker():
+    world = World().start("plan")
+    world.wait(60)
+    assert (seen(world)[0], world.replies) == ("no_worker", [])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from app.core.comments.parse import read_comment
 from app.core.steps.fence import Passage, fence
-from app.core.text.escape import block, cut, ellipsized, inline, is_web_url, link, printable
+from app.core.text.escape import block, code_span, cut, ellipsized, inline, is_web_url, link, printable
 
 PIECES = [
     "`",
@@ -143,3 +143,7 @@ def test_a_url_with_a_hidden_character_is_none():
 def test_the_wraps_of_a_command_are_told_from_its_own_line_breaks():
     marked = block("x" * 500, marks_wraps=True).split("\n")[1:-1]
     assert [line.endswith("x") for line in marked] == [False] * (len(marked) - 1) + [True]
+
+
+def test_a_code_span_cannot_hold_one_of_our_hidden_markers():
+    assert "<!-- steersman" not in code_span("<!-- steersman status -->")
