@@ -60,6 +60,15 @@ class Chaos:
         ]
         self.histories = [self._start_run(n, asks=n % 4 == 0) for n in range(issues)]
         self._busy = []
+        self._bring_to_their_gates(self.histories[::8])
+
+    def _bring_to_their_gates(self, histories):
+        """In the storm, few runs get that far between their stops and redos."""
+        orchestrator = self.orchestrators[0]
+        orchestrator.winding_up = True
+        for history in histories:
+            eventually(lambda it=history: orchestrator.advance(it) or it.decision.get("reason") == "gate")
+        orchestrator.winding_up = False
 
     def _start_run(self, n, asks, **declaration):
         issue = self.stack.add_issue(self._repositories[n % _INSTALLATIONS])

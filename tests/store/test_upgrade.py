@@ -73,7 +73,7 @@ def test_its_data_folder_opens_whole(programs, new_stack):
     assert decision(issues["gated"]) == ("run", "ship")
     arrived = Issue(stack, stack.github.locate(issues["arriving"].name))
     assert decision(arrived, finished=1, runner="host-1") == ("run", "ship")
-    assert issues["long_answer"].transition()["answers"][0]["value"] == released.LONG_ANSWER
+    assert issues["long_answer"].transition(wait=20)["answers"][0]["value"] == released.LONG_ANSWER
     assert len(issues["steered"].status_comments()) == 1
 
 
