@@ -1,7 +1,7 @@
 """The settings file: rules for all repositories, for an owner's, and for one."""
 
 import tomllib
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +11,7 @@ from app.core.model.policy import Gate, Policy, Strict, Wake
 from app.settings.channels import Channel, ChannelName
 from app.settings.errors import SettingsError, closest
 from app.settings.files import is_absent, read_text
-from app.settings.values import repository
+from app.settings.values import count, repository
 from steersman import toml_hints
 
 _LISTS_OF_PEOPLE = ("authorized_users", "approvers", "exclude")
@@ -52,7 +52,7 @@ class Rulebook:
     def read(cls, path: Path, base: Policy) -> Self:
         text = read_text(path)
         try:
-            file = SettingsFile.model_validate(tomllib.loads(text))
+            file = SettingsFile.model_validate(tomllib.loads(text, parse_float=partial(_decimal, path)))
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(f"{path} {toml_hints.explain(error, text)}.") from None
         except RecursionError:
@@ -87,6 +87,14 @@ def _overlay(general: Policy, specific: Policy) -> Policy:
     return general.model_copy(update=stated | {"gates": gates})
 
 
+def _decimal(path: Path, typed: str) -> float:
+    """To TOML, 1.000 is one."""
+    try:
+        return float(count(typed))
+    except ValueError as error:
+        raise SettingsError(f"{path}: {typed} {error}.") from None
+
+
 def _explain(error: ValidationError) -> str:
     if any(each["loc"] == ("phases",) for each in error.errors()):
         return (
@@ -107,7 +115,7 @@ def _explain(error: ValidationError) -> str:
             return f"{where} has {first['input']!r}, which is no team. Write it as in its address, like @acme/back-end."
         case "string_pattern_mismatch":
             return f"{where} has {first['input']!r}, which is not a valid name. Correct or remove it."
-        case "value_error" if keys[0] == "channels":
+        case "value_error":
             return f"{where} {first['ctx']['error']}."
         case "missing":
             return f"{where} is missing. Add it."

@@ -42,7 +42,7 @@ def repository(typed: str) -> str | None:
 
 
 def count(typed: str) -> str:
-    if re.fullmatch(r"\d+([.,]\d{3})+", typed):
+    if re.fullmatch(r"[1-9]\d*([.,]\d{3})+", typed):
         raise ValueError("could be read in two ways. Write it in digits alone, such as 5000")
     return typed
 

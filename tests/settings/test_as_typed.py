@@ -60,6 +60,13 @@ def test_a_repositorys_gates_hold_however_its_name_was_copied(read, typed):
     assert settings.rulebook.channels["all"].repositories == {"acme/api"}
 
 
+@pytest.mark.parametrize("key", ["retention_days", "question_rounds", "directives_per_minute"])
+@pytest.mark.parametrize(("typed", "cause"), [("true", "is a number, not true"), ("1.000", "in two ways")])
+def test_a_number_that_would_be_read_as_one_is_refused(read, key, typed, cause):
+    with pytest.raises(SettingsError, match=cause):
+        read("steersman.toml", f"[defaults]\n{key} = {typed}")
+
+
 def test_a_start_label_needs_no_exact_spacing(read):
     assert read("steersman.toml", '[defaults]\nstart_labels = ["Agent "]').policy_for(()).start_labels == {
         "agent"

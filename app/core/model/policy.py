@@ -19,6 +19,14 @@ def _plain_name(typed: object) -> object:
     return f"@{name}" if isinstance(name, str) and "/" in name else name
 
 
+def _no_truth(typed: object) -> object:
+    if isinstance(typed, bool):
+        raise ValueError("is a number, not true or false")
+    return typed
+
+
+# pydantic would take true for 1.
+_Number = BeforeValidator(_no_truth)
 _LOGIN = "[a-z0-9][a-z0-9_-]{0,63}"
 Login = Annotated[str, StringConstraints(pattern=f"^{_LOGIN}$"), BeforeValidator(_plain_login)]
 LoginOrTeam = Annotated[
@@ -89,11 +97,11 @@ class Policy(Strict):
     require_mention: bool = False
     trusted_apps: frozenset[Login] = frozenset()
     gates: dict[PhaseName, Annotated[Gate, BeforeValidator(lambda gate: {} if gate is True else gate)]] = {}
-    question_rounds: int = Field(3, ge=1)
+    question_rounds: Annotated[int, _Number] = Field(3, ge=1)
     start_labels: frozenset[Label] = frozenset({"steersman"})
     wake: Wake | None = None
-    directives_per_minute: int = Field(30, ge=0)
-    retention_days: float = Field(90, gt=0, le=36500)
+    directives_per_minute: Annotated[int, _Number] = Field(30, ge=0)
+    retention_days: Annotated[float, _Number] = Field(90, gt=0, le=36500)
 
     @property
     def teams(self) -> frozenset[str]:
