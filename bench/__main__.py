@@ -33,6 +33,7 @@ from bench.measures import (
     label,
     outage,
     owner_queue,
+    pause_all,
     plans,
     resume,
     upkeep,
@@ -58,6 +59,7 @@ MEASURES: dict[str, Callable[[Plan], Iterator[Row]]] = {
     "commands": commands.commands,
     "agents": agents.agents,
     "stops": agents.stops,
+    "pause-all": pause_all.pause_all,
     "label": label.label,
     "workspaces": workspaces.workspaces,
     "plans": plans.plans,
@@ -115,13 +117,25 @@ def _run(names: tuple[str, ...], plan: Plan, show: Callable[[str], None]) -> Jso
     # Each waiting orchestrator is an open file.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    # So that being terminated, like Ctrl-C, ends everything that was started.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that these, like Ctrl-C, end everything that was started. Under `nohup`, a hang-up stays ignored.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
     results: Json = {"machine": _machine(), **vars(plan), "measures": []}
     show(report.heading(results))
     for name in names:
         results["measures"].append(measure := take(name, plan))
         show(report.table(measure))
+    return results
+
+
+def _show_saved(saved: TextIO, show: Callable[[str], None]) -> Json:
+    try:
+        results: Json = json.load(saved)
+        text = "\n".join([report.heading(results), *map(report.table, results["measures"])])
+    except (ValueError, KeyError, TypeError) as error:
+        raise click.UsageError(f"{saved.name} is not what `script/bench --json` prints.") from error
+    show(text)
     return results
 
 
@@ -154,9 +168,13 @@ def main(
     def show(text: str) -> None:
         click.echo(text, err=as_json)
 
+    # The chart is written last, which may be half an hour from now.
+    if svg and not (svg.parent.is_dir() and os.access(svg.parent, os.W_OK)):
+        raise click.UsageError(f"--svg needs a folder that can be written to, and {svg.parent} is not one.")
+    if saved and (only or rounds or quick):
+        raise click.UsageError("--from measures nothing, so it takes no --only, --rounds or --quick.")
     if saved:
-        results = json.load(saved)
-        show("\n".join([report.heading(results), *map(report.table, results["measures"])]))
+        results = _show_saved(saved, show)
     else:
         results = _run(only or tuple(MEASURES), Plan(rounds or (1 if quick else 5), quick), show)
     show(report.summary(results))

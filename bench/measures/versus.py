@@ -135,6 +135,7 @@ def ordinary_beside_runs(plan: Plan) -> Iterator[Row]:
                 wire.flood(side.ports, requests, expect=[200, 202])
             tally.add_usage(side, usage, count)
             side.settle()
+            require(not arena.github.reaction_count("+1"), f"{side.name} obeyed an ordinary comment.")
     yield Row("Ordinary comments, a fifth on issues with runs", "requests/s", tally["rate"], better(2.5))
     yield from tally.apparatus()
 

@@ -9,9 +9,10 @@ from statistics import mean
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 
 from bench import rounds, wire
-from bench.__main__ import MEASURES
+from bench.__main__ import MEASURES, main
 from bench.figures import Row, WorkNotDone, at_most, better, within
 from bench.sides import Arena, Probot, Steersman
 from bench.traffic import Traffic
@@ -35,6 +36,22 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark rea
 )
 def test_a_verdict_follows_the_medians(unit, ours, theirs, target, met):
     assert Row("", unit, {"ours": ours, "theirs": theirs}, target).met is met
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "error"),
+    [
+        ("--from -", "A table", "is not what `script/bench --json` prints"),
+        ("--from -", "{}", "is not what `script/bench --json` prints"),
+        ("--from -", "[]", "is not what `script/bench --json` prints"),
+        ("--from - --only burst", "", "takes no --only"),
+        ("--from - --svg nowhere/chart.svg", "", "nowhere is not one"),
+    ],
+)
+def test_a_wrong_option_is_named_before_anything_is_measured(options, given, error):
+    result = CliRunner().invoke(main, options, input=given)
+    assert result.exit_code == 2
+    assert error in result.stderr
 
 
 @on_linux
