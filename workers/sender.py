@@ -14,8 +14,8 @@ from app.store.work import Work
 from workers.deadline import STORE_RETRY_DELAY
 
 _RENEW_EVERY = LEASE / 4
-# Calls that end close together are recorded in one write.
-_GATHER_FOR = 0.005
+# Calls that end close together are recorded in one write. Their places stand empty meanwhile, so this is short.
+_GATHER_FOR = 0.001
 
 
 class Sender:
