@@ -137,3 +137,13 @@ def test_a_timeout_is_read_in_words_too(read, typed):
 def test_a_pipeline_that_would_be_misread_is_refused(read, text, cause):
     with pytest.raises(BadInput, match=cause):
         read("pipeline.toml", text)
+
+
+def test_a_program_may_have_a_space_in_its_path(read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my tools").mkdir()
+    (tmp_path / "my tools/build").touch(mode=0o755)
+
+    pipeline = read("pipeline.toml", '[[phases]]\nname = "build"\ncommand = ["my tools/build"]')
+
+    assert list(pipeline.ways) == ["build"]

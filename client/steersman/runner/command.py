@@ -1,6 +1,7 @@
 """A phase that is a command."""
 
 import re
+import shutil
 import time
 from dataclasses import dataclass
 
@@ -118,7 +119,7 @@ def _must_end(attempt: Attempt, answer: Checkpoint) -> bool:
 
 def check_program(words: list[str], where: str) -> None:
     """A list of whole commands, as CI files have, would fail only when its turn came."""
-    if re.match(r"[^/\s]+\s", words[0]):
+    if re.match(r"[^/\s]+\s", words[0]) and not shutil.which(words[0]):
         raise BadInput(
             f"{where} has {words[0]!r:.60} as a program's name. A list holds the words of one command, "
             "each in quotes of its own"
