@@ -14,6 +14,7 @@ from bench import wire
 from bench.figures import require
 from bench.sides import Side
 from sandbox.records import Draft
+from sandbox.world import EVENTS
 
 _WORDS = (  # noqa: SIM905
     "the retry budget is spent before our cache warms so requests to `api/v2` fail with **timeouts** "
@@ -124,7 +125,7 @@ class Traffic:
             self._model(draft)
         self._github.configure_app(events=[])
         events = self._github.comment_many(list(drafts))
-        self._github.configure_app(events=["issue_comment", "issues"])
+        self._github.configure_app(events=list(EVENTS))
         pairs = zip(drafts, events, strict=True)
         requests = [self._delivery(draft, event.id, event.created_at) for draft, event in pairs]
         return Batch(self.side, drafts, [event.id for event in events], requests)

@@ -217,6 +217,21 @@ def _start(scene: Scene, length: int) -> Trials:
     return {"its webhook to the feed": comment}
 
 
+def _review(scene: Scene, comments: int) -> Trials:
+    def review() -> float:
+        pull = scene.github.add_pull_request(scene.side.repository)
+        declaration = call("PUT", pull, "run", phases=["build", "ship"], on_changes_requested="build")
+        scene.by_api(declaration, "build")
+        scene.side.decision(pull)
+        remarks = [*(prose(scene.dice) for _ in range(comments - 1)), "Rename this."]
+        began = time.perf_counter()
+        scene.github.review(pull, "Too slow.", by=PEOPLE[0], state="changes_requested", diff_comments=remarks)
+        scene.by_api(call("POST", pull, "transition", finished=1, wait=55), "Rename this.")
+        return 1000 * (time.perf_counter() - began)
+
+    return {"its webhooks to the redone step": review}
+
+
 def _among_runs(scene: Scene, runs: int) -> Trials:
     seeder = Seeder(scene.side)
     seeder.finished_runs(runs - runs // 5, ["plan"])
@@ -239,6 +254,7 @@ _FEATURES: list[tuple[str, Callable[[Scene, int], Trials], str, int]] = [
     ("A command's output", _output, "characters", 10_000_000),
     ("Directives under a quotation", _directives, "lines", 100),
     ("/start", _start, "characters", 10_000),
+    ("A review that requests changes", _review, "diff comments", 50),
 ]
 
 
