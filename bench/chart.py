@@ -5,7 +5,7 @@ from html import escape
 
 from bench.report import Json, number, verdict
 
-_WIDTH, _LEFT, _LONGEST, _LINE = 760, 140, 470, 20
+_WIDTH, _LEFT, _LONGEST, _LINE = 780, 180, 450, 20
 # It paints its own background, since a page's theme need not be the one that the browser prefers.
 _STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
