@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from app.store.outbox import SendResult
+from app.store.outbox import MOST_IN_FLIGHT, SendResult
 from sandbox import Draft
 from tests.support.by_hand import claim_effects, drain_batch, read_before_its_first_step, record
 from tests.support.faults import hurry, installation
@@ -120,3 +120,18 @@ def test_by_default_github_never_has_to_refuse_us_from_one_minute_to_the_next(ne
     stack.github.wait_for_calls(160, "POST", "^/repos/", timeout=150)
 
     assert stack.github.refusals() == {}
+
+
+def test_a_worker_keeps_under_githubs_hundred_calls_at_a_time_across_installations(new_stack):
+    stack, latency = new_stack().start(), 1
+    github = stack.github
+    issues = [each for n in range(3) for each in github.add_issues(stack.add_repository(f"org{n}/api"), 80)]
+    github.set_latency(latency)
+
+    github.comment_many([Draft(issue, "/steer be brief", "maya") for issue in issues], deliver="now")
+    github.wait_for_reactions(len(issues), "+1", timeout=100)
+
+    # Calls that arrive within less than the latency are all under way together.
+    arrivals = sorted(call.arrived_at for call in github.calls() if call.path.endswith("/reactions"))
+    pairs = zip(arrivals, arrivals[MOST_IN_FLIGHT:], strict=False)
+    assert min(later - at for at, later in pairs) > 0.9 * latency
