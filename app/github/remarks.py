@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import structlog
 from msgspec import Struct, convert
@@ -52,19 +53,24 @@ class LastEdit(Struct, rename={"at": "lastEditedAt"}):
 KnownEdits = Mapping[tuple[str, str | None], LastEdit | None]
 
 
+async def _ask_about(github: GitHub, repository: Repository, number: int, query: str) -> dict[str, Any]:
+    """The query's fields of the repository, or none if GitHub cannot find it."""
+    owner, _, name = repository.name.partition("/")
+    data = await github.query(query, repository.installation, owner=owner, name=name, number=number)
+    return data["repository"] or {}
+
+
 async def latest_edits(github: GitHub, repository: Repository, number: int) -> KnownEdits:
     """Of an issue's last comments, so it need not wait for their listing."""
-    owner, _, name = repository.name.partition("/")
-    data = await github.query(_LATEST_EDITS, repository.installation, owner=owner, name=name, number=number)
-    nodes = issue["comments"]["nodes"] if (issue := (data["repository"] or {}).get("issue")) else None
+    issue = (await _ask_about(github, repository, number, _LATEST_EDITS)).get("issue")
+    nodes = issue["comments"]["nodes"] if issue else None
     return {(each["id"], each["body"]): convert(each, LastEdit) for each in nodes or () if each}
 
 
 async def editors_since(github: GitHub, repository: Repository, number: int, moment: int) -> tuple[str, ...]:
     """Who last edited an issue's body, and who its title, if that was later. REST does not show edits of a body."""
-    owner, _, name = repository.name.partition("/")
-    data = await github.query(_OWN_EDITS, repository.installation, owner=owner, name=name, number=number)
-    if not (issue := (data["repository"] or {}).get("issueOrPullRequest")):
+    issue = (await _ask_about(github, repository, number, _OWN_EDITS)).get("issueOrPullRequest")
+    if not issue:
         raise Unavailable("it is unknown whether the issue was edited")
     renames = issue["timelineItems"]["nodes"]
     edits = [issue, *({"lastEditedAt": each["createdAt"], "editor": each["actor"]} for each in renames)]
