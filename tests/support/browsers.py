@@ -30,7 +30,8 @@ def launcher():
             if engine == "chromium":
                 return playwright.chromium.launch(
                     executable_path=_program("chromium", "chromium-browser", "google-chrome"),
-                    args=["--disable-quic", "--disable-background-networking"],
+                    # Left to itself, it reloads an error page after 1 and 6 s, and so aborts a test's own reload.
+                    args=["--disable-quic", "--disable-background-networking", "--disable-auto-reload"],
                 )
             # This channel drives an ordinary Firefox, over WebDriver BiDi.
             return playwright.firefox.launch(
