@@ -6,12 +6,15 @@ import inspect
 import io
 import json
 import re
+import subprocess
+import sys
 from importlib import import_module
 from typing import get_args
 
 import pytest
 
 import steersman
+from app.cli.local_stack import free_port
 from app.core.model import pipeline as requests
 from app.core.present import api_models
 from app.core.requests.card import Kind
@@ -238,6 +241,14 @@ def test_the_shares_of_the_write_budget():
     shown = [row[2] for row in rows("reliability", "Order")]
 
     assert shown == [f"{share:.0%}" for _, share in sorted(SHARES.items()) if share]
+
+
+@pytest.mark.slow
+def test_the_sandboxs_example_runs():
+    _, program = blocks(page("sandbox"))[0]
+    subprocess.run(
+        [sys.executable, "-I", "-c", program.replace("8000", str(free_port()))], check=True, timeout=120
+    )
 
 
 def test_the_sandboxs_calls():
