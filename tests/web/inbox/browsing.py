@@ -19,6 +19,8 @@ def press(page, name):
 
 def told(page, words):
     expect(page.locator("#toast")).to_contain_text(words)
+    # The page is drawn again after that, and a button that then moves ignores a click that was on its way.
+    expect(page.locator("[aria-busy]")).to_have_count(0)
 
 
 def card_of(page, request):
