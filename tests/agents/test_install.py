@@ -68,7 +68,7 @@ def test_an_empty_file_in_any_form_is_filled(file, text):
         (b'{"a": 1, "a": 2}', "'a' twice"),
         (b"[]", "JSON object"),
         (b'{"hooks": {"Stop": {}}}', "'Stop' must be a list"),
-        pytest.param(b"[" * 100_000, "recursion", id="deep"),
+        pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_file_that_cannot_be_understood_is_left_alone(file, capsys, saved, cause):

@@ -28,7 +28,9 @@ class SettingsFile:
             ) from None
         except UnicodeError:
             raise self._left_alone("it is not UTF-8. Save it as UTF-8") from None
-        except (OSError, ValueError, RecursionError) as error:
+        except RecursionError:
+            raise self._left_alone("it is nested too deeply") from None
+        except (OSError, ValueError) as error:
             raise self._left_alone(str(error)) from None
 
     def _read(self) -> str:

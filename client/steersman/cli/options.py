@@ -34,14 +34,18 @@ class Parser(argparse.ArgumentParser):
             description=COMMANDS[name][2] + ".",
             epilog=epilog,
             allow_abbrev=False,
+            add_help=False,
             # Given a width, argparse does not import shutil and three compression libraries.
             formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
         )
+        # Added to the parser itself, an argument would make Python 3.14 import its colours, and `inspect` for them.
+        self._words, self._options = map(self.add_argument_group, ("positional arguments", "options"))
+        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
         if issue:
             self.add_argument("issue", nargs="?", help="acme/api#42 or its URL (default: STEERSMAN_ISSUE)")
 
     def add_argument(self, *names: str, **options: Any) -> argparse.Action:
-        action = super().add_argument(*names, **options)
+        action = (self._options if names[0].startswith("-") else self._words).add_argument(*names, **options)
         if action.nargs is None:
             self._valued.update(action.option_strings)
         return action
