@@ -390,6 +390,13 @@ def test_stars_and_underscores_inside_a_word_are_shown(text):
     assert prose.to_html(f"**Do** {text}") == f'<div class="prose"><p><strong>Do</strong> {text}</p></div>'
 
 
+def test_a_word_that_becomes_code_keeps_its_own_bracket():
+    assert (
+        prose.to_github("Use ${HOME}, $(pwd) (or $PWD).", ROOM).text
+        == "> Use `${HOME}`, `$(pwd)` (or `$PWD`)."
+    )
+
+
 def test_a_numbered_list_keeps_its_numbers_and_a_task_its_state_on_every_surface():
     text = "7. [x] seven\n8. [ ] eight"
     assert prose.to_github(text, ROOM).text == "> 7. ☑ seven\n> 8. ☐ eight"

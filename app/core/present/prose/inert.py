@@ -6,7 +6,17 @@ from itertools import filterfalse
 from app.core.text.document import Line, Span, merged
 
 _OPENING, _CLOSING = "([{\"'", ")]}\"'.,:;!?"
+_PARTNERS = {")": "(", "]": "[", "}": "{"}
 _RUN = re.compile(rb"\0+|\x01+")
+
+
+def _without_punctuation(word: str) -> str:
+    """A bracket that closes one inside the word, as in ${HOME}, is part of it."""
+    rest = word.lstrip(_OPENING)
+    core = rest.rstrip(_CLOSING)
+    closing = rest[len(core) : len(core) + 1]
+    is_open = closing in _PARTNERS and core.count(_PARTNERS[closing]) > core.count(closing)
+    return core + closing if is_open else core
 
 
 def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
@@ -18,7 +28,7 @@ def with_code(line: Line, word: re.Pattern[str], live: re.Pattern[str]) -> Line:
     coded = bytearray(len(text))
     for found in word.finditer(text):
         if not found[0].isalpha() and live.search(found[0]):
-            core = found[0].lstrip(_OPENING).rstrip(_CLOSING)
+            core = _without_punctuation(found[0])
             core = core if core == found[0] or live.search(core) else found[0]
             start = found.start() + found[0].index(core)
             coded[start : start + len(core)] = b"\1" * len(core)
