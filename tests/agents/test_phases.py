@@ -291,6 +291,19 @@ def test_what_nobody_could_approve_is_turned_back(job, call, told):
     assert not job.made("made")
 
 
+def test_an_agent_that_keeps_asking_for_what_nobody_could_approve_escalates(job, issue):
+    said = job.start("run('touch made ' + 'x ' * 5000)").escalates()
+    assert "cannot be put to a person" in said and "too long to show" in said
+    assert len(job.prompts) == 11
+    assert "too long to show" in job.runner.client.activity(issue.name).text
+
+
+def test_an_option_that_would_be_masked_is_turned_back(job, monkeypatch):
+    monkeypatch.setenv("KEYCLOAK_REALM", "staging")
+    job.start("if len(prompts) == 1: ask('Deploy where?', ['staging', 'production'])").ends()
+    assert "cannot hold a secret, and this one does: ${KEYCLOAK_REALM}" in job.prompts[1]
+
+
 def test_its_question_is_answered_on_the_issue(job, issue):
     job.start("if len(prompts) == 1: open('../picked', 'w').write(ask('Which database?', ['pg', 'sqlite']))")
     assert "Which database?" in issue.next_reply()

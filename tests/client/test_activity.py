@@ -32,11 +32,14 @@ def test_the_output_of_a_command_is_followed_live_and_still_reaches_the_terminal
     following = shell.start("logs", issue, "--follow")
     following.says("no log yet")
     runner = shell.start("run", issue, MY_KEY="s3cret-value")
-    eventually(lambda: following.out == "one ***\n")
+    eventually(lambda: following.out == "one ${MY_KEY}\n")
     shell.touch("go")
     assert runner.ends(0).out == "one s3cret-value\nthree" and "two " in runner.err
-    assert following.ends(0).out == "one ***\ntwo three"
-    assert (shell("logs", issue).out, shell("logs", issue, "--step", 1).out) == ("three", "one ***\ntwo ")
+    assert following.ends(0).out == "one ${MY_KEY}\ntwo three"
+    assert (shell("logs", issue).out, shell("logs", issue, "--step", 1).out) == (
+        "three",
+        "one ${MY_KEY}\ntwo ",
+    )
     assert "These steps have one: 1, 2." in shell("logs", issue, "--step", 7).err
 
 
@@ -74,7 +77,7 @@ def test_another_stream_cannot_split_a_secret():
     activity = Activity(Secrets({"KEY": "s3cret-value"}), lambda **_: None, print)
     for source, chunk in (("out", b"s3cret"), ("err", b"warning\n"), ("out", b"-value\n")):
         activity.add(source, chunk)
-    assert activity.tail() == "warning\n***\n"
+    assert activity.tail() == "warning\n${KEY}\n"
 
 
 @pytest.mark.slow

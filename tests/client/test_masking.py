@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from steersman.masking import Secrets
 from steersman.runner.stream import MOST_KEPT, Stream
 
+RANDOM = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 VARIABLES = {
+    "GH_TOKEN": f"ghp_{RANDOM[::-1]}",
+    "SMTP_PASS": "short-for-it",
+    "PWD": "/home/maya",
     "DB_PASSWORD": "correct horse battery",
     "my_key": "pâss-wörd-😀",
     "DEPLOY_SECRET": "first line of it\n  second line of it\n",
@@ -15,12 +19,13 @@ VARIABLES = {
     "EDITOR": "emacsclient",
 }
 SECRETS = Secrets(VARIABLES)
-RANDOM = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 # Each with what is left of it. Joined here, so that no scanner takes this file for a leak.
 SAMPLES = {
-    "correct horse battery": "***",
-    "pâss-wörd-😀": "***",
-    "first line of it\r\n\tsecond line of it": "***\r\n\t***",
+    "correct horse battery": "${DB_PASSWORD}",
+    "pâss-wörd-😀": "${my_key}",
+    "short-for-it": "${SMTP_PASS}",
+    f"ghp_{RANDOM[::-1]}": "${GH_TOKEN}",
+    "first line of it\r\n\tsecond line of it": "${DEPLOY_SECRET}\r\n\t${DEPLOY_SECRET}",
     f"ghp_{RANDOM}": "***",
     f"github_pat_11{RANDOM}_{RANDOM}": "***",
     f"sk-ant-api03-{RANDOM}-AA": "***",
@@ -54,6 +59,8 @@ SAMPLES = {
             ("a$b", "[ü]{x}|<`>\\"),
         )
     },
+    f"MAILER_API_KEY={RANDOM}": "MAILER_API_KEY=***",
+    f"export APP_SECRET='{RANDOM}/+Ab=='": "export APP_SECRET='***'",
     "postgres://app:hunter2@db/app": "postgres://app:***@db/app",
     f"PRIVATE KEY-----\n{RANDOM}+/\n{RANDOM}\nAb==\n-----END": "PRIVATE KEY-----\n***-----END",
 }
@@ -67,7 +74,8 @@ def test_a_secret_is_masked(secret, left):
 @pytest.mark.parametrize(
     "text",
     [
-        "false, says emacsclient",
+        "false, says emacsclient in /home/maya",
+        "set CACHE_KEY=orders_by_region_v2 and SSH_KEY=/keys/2026/deploy_ed25519",
         "the task-management-service-version-2 uses sk-learn-compatible-estimators",
         "Bearer authentication-is-required",
         "http://localhost:8080/@maya at 3f786850e387550fdab836ed7e6dc881de23001b",

@@ -23,7 +23,7 @@ def test_a_failure_goes_back_with_its_output_and_then_escalates(shell, issue):
     with_keys(shell, "on_failure = { goto = 'Build', max = 2 }")
     shell("run", issue, "--no-wait", code=10, MY_TOKEN="hunter2hunter2")
     assert shell.ran == ["build", "test"] * 3
-    assert "3 tests fail ***" in shell.read("told")
+    assert "3 tests fail ${MY_TOKEN}" in shell.read("told")
     reply = issue.next_reply()
     assert "exited with status 1" in reply and "3 tests fail" not in reply
 

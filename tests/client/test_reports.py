@@ -34,7 +34,7 @@ FILE = "steersman report --summary-file - < plan"
         (WRITE, b" ", None),
         (ARGUMENT, b"caf\xe9", "caf\ufffd"),
         (ARGUMENT, b"---\ntitle\n---", "---\ntitle\n---"),
-        (FILE, b"\xef\xbb\xbfcaf\xe9\r\nuses hunter2!", "caf\ufffd\nuses ***"),
+        (FILE, b"\xef\xbb\xbfcaf\xe9\r\nuses hunter2!", "caf\ufffd\nuses ${DB_PASSWORD}"),
     ],
 )
 def test_any_summary_reaches_the_gate(shell, stack, issue, command, plan, shown):
@@ -125,7 +125,7 @@ def test_a_failure_says_why_and_keeps_its_output_off_the_issue(shell, issue):
     ):
         assert part in posted
     assert "Credit balance" not in posted and "s3cret" not in posted
-    assert shell("logs", issue, "--step", 1).out == "Credit balance is too low for ***\n" * 2
+    assert shell("logs", issue, "--step", 1).out == "Credit balance is too low for ${MY_TOKEN}\n" * 2
 
 
 def test_a_failure_links_to_its_output_where_the_inbox_is_public(shell, new_stack):
@@ -140,7 +140,7 @@ def test_a_failure_links_to_its_output_where_the_inbox_is_public(shell, new_stac
 def test_post_output_puts_the_end_of_the_output_on_the_issue(shell, issue):
     shell.pipeline("post_output = true", plan=f"seq 100000; head -c 9000 /dev/zero; echo; sleep 0.2; {FAILS}")
     shell("run", issue, "--no-wait", code=10, MY_TOKEN="s3cret-value")
-    assert "Credit balance is too low for ***" in issue.next_reply()
+    assert "Credit balance is too low for ${MY_TOKEN}" in issue.next_reply()
 
 
 def test_no_summary_or_output_keeps_a_failure_from_being_told(shell, issue):
@@ -153,4 +153,23 @@ def test_no_summary_or_output_keeps_a_failure_from_being_told(shell, issue):
 def test_what_a_command_itself_sends_is_masked_too(shell, issue):
     shell.pipeline(plan='steersman escalate "$MY_TOKEN has expired"')
     shell("run", issue, "--no-wait", code=10, MY_TOKEN="s3cret-value")
-    assert eventually(lambda: issue.queue)[0]["what"] == "*** has expired"
+    assert eventually(lambda: issue.queue)[0]["what"] == "${MY_TOKEN} has expired"
+
+
+def test_one_answer_never_settles_two_questions_that_read_the_same_once_masked(shell, issue):
+    ask = 'steersman ask "Revoke ghp_{}?" --type boolean --no-wait >> answers'
+    shell.pipeline(plan=" && ".join(ask.format(letter * 36) for letter in "ab"))
+    for answer in ("yes", "no"):
+        shell("run", issue, "--no-wait", code=10)
+        assert "ghp_" not in issue.next_reply()
+        assert issue.comment(f"/answer {answer}").reactions == ["+1"]
+    (shell.folder / "answers").unlink()
+    shell("run", issue, "--no-wait")
+    assert [json.loads(line)["value"] for line in shell.read("answers").splitlines()] == [True, False]
+
+
+@pytest.mark.parametrize("choice", ["--option live --option staging", "--default staging"])
+def test_a_mask_is_never_offered_as_an_answer(shell, issue, choice):
+    shell.pipeline(plan=f"steersman ask Where? {choice} 2> refusal || test $? = 2")
+    shell("run", issue, "--no-wait", KEYCLOAK_REALM="staging")
+    assert "cannot hold a secret, and this one does: ${KEYCLOAK_REALM}" in shell.read("refusal")

@@ -7,12 +7,16 @@ from typing import Any
 from acp import schema
 
 from steersman.acp import forms, words
+from steersman.acp.connection import AgentError
 from steersman.acp.people import Stop
 from steersman.acp.permissions import Permissions
 from steersman.acp.pilot import Pilot
 from steersman.acp.transcript import ToolCall
 from steersman.calls import unique
 from steersman.errors import BadInput, Refused
+
+# Nobody hears of these requests, so an agent that repeats one would work unseen until its timeout.
+MOST_UNASKABLE = 10
 
 
 class Requests:
@@ -23,6 +27,7 @@ class Requests:
         self._permissions = Permissions(pilot.agent, pilot.attempt.cwd)
         # One approval at a time, so that a plain `/approve` means something.
         self._asking = asyncio.Lock()
+        self._unaskable = 0
 
     async def session_update(self, session_id: str, update: object, **_: object) -> None:
         # Outside a turn it is the replay of a loaded session.
@@ -65,7 +70,7 @@ class Requests:
         if self._pilot.has_missed(await self._people.clearance()):
             objection: str | None = words.TURNED_BACK
         elif once is None:
-            objection = words.NO_SINGLE_PERMISSION
+            objection = self._cannot_ask(words.NO_SINGLE_PERMISSION)
         else:
             call = transcript.call(asked)
             routine = self._permissions.is_routine(call)
@@ -77,22 +82,31 @@ class Requests:
         await self._pilot.interrupt(objection or "")
         return None
 
+    def _cannot_ask(self, told: str) -> str:
+        self._pilot.transcript.line(told)
+        self._unaskable += 1
+        if self._unaskable > MOST_UNASKABLE:
+            raise AgentError(
+                f"keeps making requests that cannot be put to a person. It was last told: {told}"
+            )
+        return told
+
     async def _objection(self, call: ToolCall) -> str | None:
         """Ask a person, unless that was done before the agent was parked."""
         action = self._permissions.action(call)
         if action.summary is None:
-            return words.TOO_LONG
+            return self._cannot_ask(words.TOO_LONG)
         approvals = self._conversation.approvals
         async with self._asking:
             if action.digest not in approvals:
                 try:
                     id_ = (await self._people.request(action.summary)).id
                 except BadInput as error:
-                    return words.not_asked(str(error))
+                    return self._cannot_ask(words.not_asked(str(error)))
                 except Refused as refusal:
                     if refusal.status != 422:
                         raise
-                    return words.not_asked(refusal.detail)
+                    return self._cannot_ask(words.not_asked(refusal.detail))
                 approvals[action.digest] = [id_, action.summary]
                 self._conversation.save()
                 self._pilot.transcript.hold(call, f"Waits for /approve {id_}")
@@ -132,10 +146,11 @@ class Requests:
                 await self._people.ask(**field.question, key=f"{call} {number}")
                 for number, field in enumerate(fields)
             ]
-        except Refused as refusal:
-            if refusal.code != "limit" and refusal.status != 422:
+        except (BadInput, Refused) as error:
+            if isinstance(error, Refused) and error.code != "limit" and error.status != 422:
                 raise
-            await self._pilot.interrupt(words.not_asked(refusal.detail))
+            why = error.detail if isinstance(error, Refused) else str(error)
+            await self._pilot.interrupt(self._cannot_ask(words.not_asked(why)))
             return None
         answers = [await self._people.answer(question.id) for question in posted]
         await self._people.clearance()

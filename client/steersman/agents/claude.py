@@ -6,7 +6,7 @@ from typing import Any
 from steersman import report
 from steersman.agents import park_after, words
 from steersman.agents.event import Event, Halt, Output
-from steersman.errors import Refused
+from steersman.errors import BadInput, Refused
 from steersman.values import Question
 
 EVENTS = (
@@ -42,6 +42,8 @@ def block(event: Event, reason: str) -> Output:
 def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Output:
     try:
         posted = [_post(event, number, question, hold) for number, question in enumerate(given["questions"])]
+    except BadInput as error:
+        return event.deny(f"Steersman cannot ask this: {error}")
     except Refused as refusal:
         if refusal.code != "limit" and refusal.status != 422:
             raise

@@ -61,6 +61,12 @@ def test_a_change_to_ci_is_pushed_only_with_leave_and_once_given_is_not_asked_ag
     assert {".github/workflows/ci.yml", "page"} <= project.files()
 
 
+def test_a_secret_in_a_change_to_ci_is_masked_in_any_alphabet(project):
+    project.pipeline(build=f'{WORKFLOW}; echo "$MAIL_PASSWORD" >> .github/workflows/ci.yml')
+    project.run(10, MAIL_PASSWORD="pässword-of-ours")
+    assert "> +${MAIL_PASSWORD}\n" in project.issue.next_reply()
+
+
 def test_a_refused_change_to_ci_is_in_no_commit_and_the_rest_stands(project):
     project.pipeline(build=WORKFLOW)
     project.run(10)

@@ -32,8 +32,8 @@ def changes(history: History, origin: Origin, tip: str) -> str:
 def ask(attempt: Attempt, patch: str, *, key: str, branch: str, place: str) -> Approval:
     """The same key and patch find the same request."""
     check_approvable(patch)
-    # Spelled out, so that nothing in it is invisible.
-    whole = attempt.secrets.mask(re.sub(r"[^\n\t -~]", lambda odd: ascii(odd[0])[1:-1], patch))
+    # Spelled out, so that nothing in it is invisible. Masked first, or a secret would no longer be recognised.
+    whole = re.sub(r"[^\n\t -~]", lambda odd: ascii(odd[0])[1:-1], attempt.secrets.mask(patch))
     shown = "\n".join(whole.split("\n")[:_MOST_LINES])[:_LONGEST_DIFF]
     parts = [
         f"Push a change to `{FOLDER}/` to `{branch}`. CI may run it at once, with the repository's secrets.",
