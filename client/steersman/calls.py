@@ -217,8 +217,6 @@ def ask(
         "default": default,
         "key": key,
     }
-    if api.masks:
-        _keep_meaning_under_masks(api, fields)
     until = _deadline(api.waits if wait is None else wait)
     asked = yield from api._call(Question, "POST", f"{Issue(issue).path}/questions", fields, until=until)
     if asked.state == "pending" and time.monotonic() < until:
@@ -231,20 +229,6 @@ def ask(
         _interrupt(api, issue, "question")
         raise Parked(issue, "question", f"/answer {asked.id} <value>")
     return asked
-
-
-def _keep_meaning_under_masks(api: Api, asked: dict[str, Any]) -> None:
-    import hmac
-
-    from steersman.masking import Secrets
-
-    secrets, default = Secrets(os.environ, api.token), asked["default"]
-    secrets.check_choices([*(asked["options"] or ()), *(default if isinstance(default, list) else [default])])
-    words = f"{asked['question']}\n{asked['reason']}"
-    if not asked["key"] and secrets.mask(words) != words:
-        # Once masked, two questions may read the same, and the server would give the second the first one's answer.
-        whole = ascii((words, asked["type"], asked["options"], asked["schema"]))
-        asked["key"] = hmac.new(api.token.encode(), whole.encode(), "sha256").hexdigest()
 
 
 def question(api: Api, id: str, *, wait: float = 0) -> Plan[Question]:

@@ -116,6 +116,13 @@ def test_a_usage_error_has_its_own_code_and_names_the_cause(line, cause, capsys,
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("command", ["ask", "wait", "queue"])
+def test_a_commands_help_has_one_list_of_options(capsys, command):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert capsys.readouterr().out.count("\noptions:\n") == 1
+
+
 def test_help_lists_every_command(capsys):
     assert main(["--help"]) == 0
     assert re.findall(r"^  (\w+)", capsys.readouterr().out, re.MULTILINE) == list(COMMANDS)

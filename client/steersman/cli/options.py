@@ -50,6 +50,9 @@ class Parser(argparse.ArgumentParser):
             self._valued.update(action.option_strings)
         return action
 
+    def add_mutually_exclusive_group(self, **options: Any) -> argparse._MutuallyExclusiveGroup:
+        return self._options.add_mutually_exclusive_group(**options)
+
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message.replace(_TEXT, '')}. See `{self.prog} --help`.")
 
