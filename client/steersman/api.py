@@ -145,7 +145,9 @@ class Api:
         from steersman.masking import Secrets
         from steersman.text import LONGEST_SUMMARY, cut, valid
 
-        mask = Secrets(os.environ, self.token).mask if self.masks else str
+        secrets = Secrets(os.environ, self.token) if self.masks else None
+        if secrets:
+            secrets.check_answers([fields.get(name) for name in ("options", "default", "schema")])
 
         def fit(name: str, value: Any) -> Any:
             if name not in PROSE:
@@ -156,7 +158,8 @@ class Api:
                 return {inner: fit(inner, each) for inner, each in value.items()}
             if not isinstance(value, str):
                 return value
-            text = valid(mask(value))
+            # The server takes a request that reads like an earlier one for that one.
+            text = valid(secrets.mask(value, apart=name in ("question", "reason")) if secrets else value)
             return cut(text, LONGEST_SUMMARY) if name == "summary" else text
 
         return {name: fit(name, value) for name, value in fields.items()}

@@ -1,14 +1,15 @@
 """Finds secrets in text that is about to leave the machine."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 
 from steersman.errors import BadInput
 
 MASK = "***"
 # Anything shorter is more likely a setting, such as TOKENIZERS_PARALLELISM=false.
 SHORTEST_VALUE = 6
-_NAMES = re.compile("TOKEN|SECRET|PASSWORD|KEY|_(?:PASS|PASSWD|PASSPHRASE|PWD)$", re.IGNORECASE)
+_NAMES = re.compile("TOKEN|SECRET|PASSWORD|(?:KEY|_PASS|_PASSWD|_PASSPHRASE|_PWD)$", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[a-z]{1,12}(?:\.[a-z]{1,12})?")
 _BREAK = r"(?>(?:(?:\r?\n|\\n)[ \t]*+)+)"
 # Not a port, and not what only stands for a password: $DB_PASSWORD, ${password}, $(pass).
 _IN_A_URL = r"""://[^\s/:"]{0,200}+:(?!\d{1,5}[?']|\$(?:[A-Z_]++|\{\w++\}|\([^\s()]*+\))@)([^\s/"]{3,500})@"""
@@ -36,9 +37,6 @@ _SHAPES = [
         r": (?<=(?i:authorization): )(?i:basic|token) ([\w+/-]{8,}=*)",
         r"hooks\.slack\.com/services/([\w/]{20,})",
         _IN_A_URL,
-        # A line of a `.env` file. Only a value that looks generated, since a plan may well set CACHE_KEY=orders_v2.
-        r"=(?:(?<=KEY=)|(?<=TOKEN=)|(?<=SECRET=)|(?<=PASSWORD=)|(?<=_PASS=))[\"']?"
-        r"(?=(?:[A-Za-z_+/-]{0,100}+\d){3})([\w+][\w+/-]{15,}+=*)",
         # In YAML a key is indented, and an encrypted one or PGP's opens with headers.
         rf"PRIVATE KEY(?: BLOCK)?-----{_BREAK}"
         rf"(?>(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{{0,200}}+{_BREAK}){{0,6}})"
@@ -56,38 +54,66 @@ def check_approvable(text: str) -> None:
         )
 
 
+def _is_secret(name: str, value: str) -> bool:
+    """In KEYCLOAK_REALM=staging or CACHE_KEY_PREFIX=shop, both the name and the value say that it is a setting."""
+    return bool(_NAMES.search(name) or ("KEY" in name.upper() and not _PLAIN_WORD.fullmatch(value)))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
 class Secrets:
     """Common shapes of tokens, and the values of the variables that are named like secrets."""
 
-    def __init__(self, variables: Mapping[str, str], *others: str) -> None:
+    def __init__(self, variables: Mapping[str, str], token: str = "", *others: str) -> None:
+        self._token = token
         # A variable may hold an ordinary word. By its name, people and agents can still tell what the text meant.
-        named = [(value, f"${{{name}}}") for name, value in sorted(variables.items()) if _NAMES.search(name)]
+        named = [
+            (value, "${" + re.sub(r"\W", "_", name) + "}")
+            for name, value in sorted(variables.items())
+            if _is_secret(name, value)
+        ]
         # Each secret with its mask. Line by line, because programs indent and quote what they print.
         self.values = {
             line: mask
-            for value, mask in (*named, *((other, MASK) for other in others))
+            for value, mask in (*named, *((each, MASK) for each in (token, *others)))
             for line in map(str.strip, value.splitlines())
-            if len(line) >= SHORTEST_VALUE
+            if len(line) >= SHORTEST_VALUE and line not in mask
         }
 
-    def mask(self, text: str, start: int = 0, end: int | None = None) -> str:
-        """That part of the text, also masked where a secret only reaches into it."""
+    def mask(self, text: str, start: int = 0, end: int | None = None, *, apart: bool = False) -> str:
+        """That part of the text, also masked where a secret only reaches into it.
+
+        With `apart`, different secrets get different masks.
+        """
         end = len(text) if end is None else end
         parts, done = [], start
         for begins, ends, mask in sorted(self._spans(text), key=lambda span: (span[0], -span[1], span[2])):
             if begins < end and ends > done:
                 if begins >= done:
-                    parts += [text[done:begins], mask]
+                    tag = self._tag(text[begins:ends]) if apart and mask == MASK else ""
+                    parts += [text[done:begins], mask, tag]
                 done = ends
         return "".join([*parts, text[done:end]])
 
-    def check_choices(self, choices: Iterable[object]) -> None:
-        """An option or a default comes back as the answer, where a mask would be taken for the value."""
-        for choice in choices:
-            if isinstance(choice, str) and (masked := self.mask(choice)) != choice:
+    def _tag(self, secret: str) -> str:
+        """Keyed with the token, so that no reader can try guesses against it."""
+        import hmac
+
+        return hmac.new(self._token.encode(), ascii(secret).encode(), "sha256").hexdigest()[:6]
+
+    def check_answers(self, offered: object) -> None:
+        """What a question offers comes back as its answer, where a mask would be taken for the value."""
+        for text in _strings(offered):
+            if (masked := self.mask(text)) != text:
                 raise BadInput(
-                    f"An option or default cannot hold a secret, and this one does: {masked:.200}. "
-                    "Word it differently, or rename a variable that is only named like a secret."
+                    f"A question's options, default and schema cannot hold a secret, as in: {masked:.200}. "
+                    "Word it without that value."
                 )
 
     def unfinished(self, text: str) -> int:

@@ -299,9 +299,9 @@ def test_an_agent_that_keeps_asking_for_what_nobody_could_approve_escalates(job,
 
 
 def test_an_option_that_would_be_masked_is_turned_back(job, monkeypatch):
-    monkeypatch.setenv("KEYCLOAK_REALM", "staging")
+    monkeypatch.setenv("SECRET_KEY", "staging")
     job.start("if len(prompts) == 1: ask('Deploy where?', ['staging', 'production'])").ends()
-    assert "cannot hold a secret, and this one does: ${KEYCLOAK_REALM}" in job.prompts[1]
+    assert "cannot hold a secret, as in: ${SECRET_KEY}" in job.prompts[1]
 
 
 def test_its_question_is_answered_on_the_issue(job, issue):

@@ -12,6 +12,11 @@ VARIABLES = {
     "GH_TOKEN": f"ghp_{RANDOM[::-1]}",
     "SMTP_PASS": "short-for-it",
     "PWD": "/home/maya",
+    "KEYCLOAK_REALM": "staging",
+    "GIT_CONFIG_KEY_0": "credential.helper",
+    "PG_PASSWORD": "PASSWORD",
+    "API_KEY_EU": "k3y-of-europe",
+    "INPUT_API-TOKEN": "sunshine",
     "DB_PASSWORD": "correct horse battery",
     "my_key": "pâss-wörd-😀",
     "DEPLOY_SECRET": "first line of it\n  second line of it\n",
@@ -24,6 +29,8 @@ SAMPLES = {
     "correct horse battery": "${DB_PASSWORD}",
     "pâss-wörd-😀": "${my_key}",
     "short-for-it": "${SMTP_PASS}",
+    "k3y-of-europe": "${API_KEY_EU}",
+    "https://me:sunshine@host": "https://me:${INPUT_API_TOKEN}@host",
     f"ghp_{RANDOM[::-1]}": "${GH_TOKEN}",
     "first line of it\r\n\tsecond line of it": "${DEPLOY_SECRET}\r\n\t${DEPLOY_SECRET}",
     f"ghp_{RANDOM}": "***",
@@ -59,8 +66,6 @@ SAMPLES = {
             ("a$b", "[ü]{x}|<`>\\"),
         )
     },
-    f"MAILER_API_KEY={RANDOM}": "MAILER_API_KEY=***",
-    f"export APP_SECRET='{RANDOM}/+Ab=='": "export APP_SECRET='***'",
     "postgres://app:hunter2@db/app": "postgres://app:***@db/app",
     f"PRIVATE KEY-----\n{RANDOM}+/\n{RANDOM}\nAb==\n-----END": "PRIVATE KEY-----\n***-----END",
 }
@@ -75,7 +80,7 @@ def test_a_secret_is_masked(secret, left):
     "text",
     [
         "false, says emacsclient in /home/maya",
-        "set CACHE_KEY=orders_by_region_v2 and SSH_KEY=/keys/2026/deploy_ed25519",
+        "on staging, set credential.helper and the PASSWORD",
         "the task-management-service-version-2 uses sk-learn-compatible-estimators",
         "Bearer authentication-is-required",
         "http://localhost:8080/@maya at 3f786850e387550fdab836ed7e6dc881de23001b",
@@ -87,6 +92,14 @@ def test_a_secret_is_masked(secret, left):
 )
 def test_plain_words_and_commands_are_left_to_be_read(text):
     assert SECRETS.mask(text) == text
+
+
+def test_masks_that_keep_secrets_apart_tell_nothing_without_the_token():
+    def masked(token, password):
+        return Secrets({}, token).mask(f"redis://app:{password}@db", apart=True)
+
+    assert masked("ours", "one") == masked("ours", "one")
+    assert len({masked("ours", "one"), masked("ours", "two"), masked("theirs", "one")}) == 3
 
 
 def streamed(chunks):

@@ -156,20 +156,33 @@ def test_what_a_command_itself_sends_is_masked_too(shell, issue):
     assert eventually(lambda: issue.queue)[0]["what"] == "${MY_TOKEN} has expired"
 
 
-def test_one_answer_never_settles_two_questions_that_read_the_same_once_masked(shell, issue):
-    ask = 'steersman ask "Revoke ghp_{}?" --type boolean --no-wait >> answers'
-    shell.pipeline(plan=" && ".join(ask.format(letter * 36) for letter in "ab"))
-    for answer in ("yes", "no"):
-        shell("run", issue, "--no-wait", code=10)
-        assert "ghp_" not in issue.next_reply()
-        assert issue.comment(f"/answer {answer}").reactions == ["+1"]
-    (shell.folder / "answers").unlink()
+def test_requests_that_differ_only_in_a_secret_stay_apart(shell, issue):
+    shell.pipeline(
+        plan=f"rm -f answers; for each in ghp_{'a' * 36} ghp_{'b' * 36}; do "
+        'steersman flag "Leaked $each"; '
+        'steersman ask "Revoke $each?" --type boolean --no-wait >> answers || waits=10; '
+        "done; exit ${waits:-0}"
+    )
+    shell("run", issue, "--no-wait", code=10)
+    assert sorted(item["kind"] for item in issue.queue) == ["flag", "flag", "question", "question"]
+    assert "ghp_" not in json.dumps(issue.queue) + issue.next_reply() + issue.next_reply()
+    for line, answer in zip(shell.read("answers").splitlines(), ("yes", "no"), strict=True):
+        assert issue.comment(f"/answer {json.loads(line)['id']} {answer}").reactions == ["+1"]
+
     shell("run", issue, "--no-wait")
     assert [json.loads(line)["value"] for line in shell.read("answers").splitlines()] == [True, False]
 
 
-@pytest.mark.parametrize("choice", ["--option live --option staging", "--default staging"])
-def test_a_mask_is_never_offered_as_an_answer(shell, issue, choice):
-    shell.pipeline(plan=f"steersman ask Where? {choice} 2> refusal || test $? = 2")
-    shell("run", issue, "--no-wait", KEYCLOAK_REALM="staging")
-    assert "cannot hold a secret, and this one does: ${KEYCLOAK_REALM}" in shell.read("refusal")
+@pytest.mark.parametrize(
+    "offered",
+    [
+        "--option live --option development",
+        "--default development",
+        """--schema '{"type": "object"}' --default '{"to": ["development"]}'""",
+        """--schema '{"type": "object", "description": "now development"}'""",
+    ],
+)
+def test_no_secret_is_offered_as_an_answer(shell, issue, offered):
+    shell.pipeline(plan=f"steersman ask Where? {offered} 2> refusal || test $? = 2")
+    shell("run", issue, "--no-wait", SECRET_KEY="development")
+    assert "cannot hold a secret" in shell.read("refusal") and "${SECRET_KEY}" in shell.read("refusal")
