@@ -211,6 +211,14 @@ def test_an_abort_ends_the_wait_for_an_answer(hook, issue):
 
 
 @only_claude
+def test_an_option_that_holds_a_secret_goes_back_to_claude(hook, tmp_path):
+    hook.env |= {"STEERSMAN_REPORT_FILE": str(tmp_path / "report"), "SECRET_KEY": "development"}
+    output = hook(**asking("Which one?", labels=("development", "production")))
+    assert "cannot hold a secret" in denial(output)
+    assert "continue" not in output
+
+
+@only_claude
 def test_a_question_that_cannot_be_asked_goes_back_to_claude(hook):
     output = hook(**asking("Which one?", labels=("red", "RED")))
     assert "remove one" in denial(output)
