@@ -22,6 +22,7 @@ SHARES = {
     Priority.REPLY: 0.8,
     Priority.STATUS: 0.8,
     Priority.DECORATION: 0.75,
+    Priority.IDLE_READ: 0,
 }
 # Writes are short once they come at this share of the allowed rate. Judged over a quarter of an hour too, since
 # by the time that the hour shows it, what could have been saved is spent.

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.faults import hurried, installation
+from tests.support.faults import hurried, installation, unsent
 
 DEFAULTS = {"STEERSMAN_GITHUB_WRITES_PER_MINUTE": None, "STEERSMAN_GITHUB_WRITES_PER_HOUR": None}
 PHASES = [{"name": "plan", "gate": True}, "build", "test", {"name": "review", "gate": True}, "docs", "ship"]
@@ -61,6 +61,17 @@ def test_at_thirty_runs_an_hour_no_write_waits_and_a_run_takes_at_most_twelve(ne
     # The first runs come before the load shows, and the last ones end after it.
     assert max(list(taken.values())[8:-8]) <= 12
     assert sum(taken.values()) <= 12 * len(issues)
+
+
+def test_a_title_is_read_though_no_write_is_left(new_stack):
+    stack = new_stack(**DEFAULTS).start()
+    issue = stack.add_issue()
+    stack.redis.zadd(writes(issue), {f"earlier {n}": time.time() - 600 for n in range(500)})
+
+    issue.start_run(phases=["plan"])
+
+    hurried(issue, lambda: not unsent(issue))
+    assert stack.steering.find_named(issue.repository, issue.number).state().title
 
 
 def test_when_writes_are_short_the_status_skips_steps_but_shows_a_stop_and_the_end(new_stack):

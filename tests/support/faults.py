@@ -86,7 +86,11 @@ def hurry(issue):
 
 def hurried(issue, look):
     """What `look` returns once it is true, with no delay of the outbox waited out."""
-    return eventually(lambda: look() or hurry(issue))
+    stack = issue.stack
+    return eventually(
+        lambda: look() or hurry(issue),
+        describe=lambda: f"Unsent: {stack.redis.hkeys('steersman:outbox')}\n{stack.log[-2000:]}",
+    )
 
 
 def events(issue, kind):

@@ -21,6 +21,8 @@ class Priority(IntEnum):
     REPLY = 3
     STATUS = 4
     DECORATION = 5
+    # Nobody waits for it, and it takes nothing from the budget of writes.
+    IDLE_READ = 6
 
 
 class _Effect(Frozen, frozen=True, tag_field="kind"):
@@ -89,7 +91,7 @@ class ReadTitle(_Effect, kw_only=True, frozen=True, tag="title"):
 
     key = "title"
     # Among the look-ups, those of many new runs would go ahead of a stop's, and many at a time.
-    priority = Priority.DECORATION
+    priority = Priority.IDLE_READ
     # By then, the read before the run's first step has usually brought it.
     delay = 2.0
 
