@@ -12,6 +12,7 @@ from steersman.acp.people import Stop
 from steersman.acp.permissions import Permissions
 from steersman.acp.pilot import Pilot
 from steersman.acp.transcript import ToolCall
+from steersman.agents import why_not_asked
 from steersman.calls import unique
 from steersman.errors import BadInput, Refused
 
@@ -147,9 +148,8 @@ class Requests:
                 for number, field in enumerate(fields)
             ]
         except (BadInput, Refused) as error:
-            if isinstance(error, Refused) and error.code != "limit" and error.status != 422:
+            if (why := why_not_asked(error)) is None:
                 raise
-            why = error.detail if isinstance(error, Refused) else str(error)
             await self._pilot.interrupt(self._cannot_ask(words.not_asked(why)))
             return None
         answers = [await self._people.answer(question.id) for question in posted]

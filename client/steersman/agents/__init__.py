@@ -2,7 +2,7 @@
 
 import os
 
-from steersman.errors import BadInput
+from steersman.errors import BadInput, Refused
 
 # The step is offered afresh after these holds, so waiting for them inside it would do its work twice.
 END_THE_ATTEMPT = ("escalation", "declared_wait")
@@ -21,3 +21,10 @@ def park_after() -> float:
     if not seconds.isdecimal():
         raise BadInput(f"STEERSMAN_PARK_AFTER is a number of seconds, such as 60, not {seconds!r:.40}.")
     return float(seconds)
+
+
+def why_not_asked(error: BadInput | Refused) -> str | None:
+    """What an agent is told of a question that cannot be asked. None if the fault is not the question's."""
+    if isinstance(error, BadInput):
+        return str(error)
+    return error.detail if error.code == "limit" or error.status == 422 else None

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from steersman import report
-from steersman.agents import park_after, words
+from steersman.agents import park_after, why_not_asked, words
 from steersman.agents.event import Event, Halt, Output
 from steersman.errors import BadInput, Refused
 from steersman.values import Question
@@ -42,12 +42,10 @@ def block(event: Event, reason: str) -> Output:
 def _ask_on_the_issue(event: Event, given: dict[str, Any], hold: float) -> Output:
     try:
         posted = [_post(event, number, question, hold) for number, question in enumerate(given["questions"])]
-    except BadInput as error:
-        return event.deny(f"Steersman cannot ask this: {error}")
-    except Refused as refusal:
-        if refusal.code != "limit" and refusal.status != 422:
+    except (BadInput, Refused) as error:
+        if (why := why_not_asked(error)) is None:
             raise
-        return event.deny(f"Steersman cannot ask this: {refusal.detail}")
+        return event.deny(f"Steersman cannot ask this: {why}")
     if report.path_for(event.issue):
         # The runner frees its job, and runs the step again with the answers.
         hold = min(hold, time.monotonic() - event.began + park_after())
