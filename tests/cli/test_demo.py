@@ -166,6 +166,9 @@ def test_in_a_terminal_whatever_is_typed_shows_its_effect_until_ctrl_c(user):
         terminal.type("merge", "You have merged")
         terminal.type("merge", "No pull request is open")
         terminal.type("/redo plan", "👎.*/start")
+        # GitHub's times are whole seconds, and a closing holds a run that begins in the same one.
+        second = int(time.time())
+        eventually(lambda: int(time.time()) > second)
         terminal.type("/start count them too", "As maya asks: count them too")
         terminal.type("/abort", "The run is aborted")
         terminal.type("/cancel", "The run is cancelled")

@@ -17,10 +17,14 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def redrawn(page):
+    """After a form's answer. Until then it cannot be sent again, and a button that moves ignores a click."""
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
 def told(page, words):
     expect(page.locator("#toast")).to_contain_text(words)
-    # The page is drawn again after that, and a button that then moves ignores a click that was on its way.
-    expect(page.locator("[aria-busy]")).to_have_count(0)
+    redrawn(page)
 
 
 def card_of(page, request):

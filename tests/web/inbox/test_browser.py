@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.inbox.browsing import PHONE, press, told
+from tests.web.inbox.browsing import PHONE, press, redrawn, told
 from tests.web.inbox.visitor import at_gate, path_of
 
 pytestmark = pytest.mark.slow
@@ -85,6 +85,7 @@ def test_rejecting_needs_a_note_which_the_phase_then_gets(open_inbox, issue):
     press(page, "Reject")
     expect(page.get_by_role("alert")).to_contain_text("Say what is wrong")
     page.get_by_label("Note").fill("drops a column")
+    redrawn(page)
     press(page, "Reject")
 
     told(page, "Rejected.")
@@ -196,6 +197,7 @@ def test_it_works_without_javascript(open_inbox, issue):
     expect(page.get_by_role("alert")).to_contain_text("greater than the maximum")
     expect(page.get_by_label("at most 5")).to_have_value("9")
     page.get_by_label("at most 5").fill("4")
+    redrawn(page)
     press(page, "Answer")
 
     expect(page.get_by_text('Answered: {"n": 4}.', exact=True)).to_be_visible()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.inbox.browsing import card_of, on_every_screen, press, told
+from tests.web.inbox.browsing import card_of, on_every_screen, press, redrawn, told
 from tests.web.inbox.visitor import at_gate, path_of
 
 pytestmark = [pytest.mark.slow, on_every_screen]
@@ -43,6 +43,7 @@ def test_a_number_is_read_as_in_a_comment_and_the_wheel_leaves_it_alone(open_inb
     expect(page.get_by_role("alert")).to_contain_text("could mean two numbers")
     expect(fields[0]).to_have_attribute("aria-invalid", "true")
     fields[0].fill("2,5")
+    redrawn(page)
     page.keyboard.press("Enter")
     told(page, "Answered: 2.5.")
     fields[1].press_sequentially("100")
@@ -107,6 +108,7 @@ def test_an_object_form_shows_its_schema_and_marks_the_field_at_fault(open_inbox
     expect(page.get_by_role("alert")).to_be_in_viewport()
     assert not re.search(rf"/answer|{asked['id']}", card.inner_text())
     rows.fill("1 000")
+    redrawn(page)
     press(page, "Answer")
 
     told(page, "Answered")
